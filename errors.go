@@ -1,0 +1,38 @@
+package millrace
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The errors that streams end with. They arrive wrapped in the name of the
+// operator and its figures, so match them with [errors.Is].
+var (
+	// ErrEmpty means that a value was needed and the stream had none.
+	ErrEmpty = errors.New("millrace: no value")
+	// ErrTimeout means that a source stayed silent for too long.
+	ErrTimeout = errors.New("millrace: timeout")
+	// ErrOverflow means that more elements came than there was room for.
+	ErrOverflow = errors.New("millrace: overflow")
+	// ErrInvalidRequest means that a subscriber requested fewer than one element.
+	ErrInvalidRequest = errors.New("millrace: invalid request")
+	// ErrInvalidArgument means that a source or an operator was given a bad argument.
+	ErrInvalidArgument = errors.New("millrace: invalid argument")
+)
+
+// PanicError is the error of a stream whose callback panicked or called
+// runtime.Goexit.
+type PanicError struct {
+	Value any    // what was passed to panic
+	Stack []byte // the stack of the goroutine at that moment
+}
+
+func (e *PanicError) Error() string {
+	return fmt.Sprintf("millrace: panic: %v", e.Value)
+}
+
+// Unwrap returns Value if it is an error.
+func (e *PanicError) Unwrap() error {
+	err, _ := e.Value.(error)
+	return err
+}
