@@ -45,6 +45,12 @@ func TestOptionsChangeTheVerdict(t *testing.T) {
 	}
 }
 
+func TestEntryPointsPassFlawlessImplementations(t *testing.T) {
+	t.Run("blackbox", func(t *testing.T) { VerifySubscriber(t, sealedRelays(flawless), element, Strict()) })
+	t.Run("whitebox", func(t *testing.T) { VerifyWhiteboxSubscriber(t, relays(flawless), element, Strict()) })
+	t.Run("processor", func(t *testing.T) { VerifyProcessor(t, replayers(flawless), element, Strict()) })
+}
+
 func TestEndlessPublisher(t *testing.T) {
 	endless := func(f flaw) func(int64) millrace.Publisher[int64] {
 		return func(int64) millrace.Publisher[int64] { return counters(f)(millrace.Unbounded) }

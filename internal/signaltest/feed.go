@@ -33,10 +33,15 @@ type Feed[T any] struct {
 
 // NewFeed returns a feed that queues signals until [Feed.Start].
 func NewFeed[T any](subscriber millrace.Subscriber[T], policy Policy) *Feed[T] {
+	RequireSubscriber(subscriber)
+	return &Feed[T]{subscriber: subscriber, policy: policy, delivering: true}
+}
+
+// RequireSubscriber panics if subscriber is nil.
+func RequireSubscriber[T any](subscriber millrace.Subscriber[T]) {
 	if subscriber == nil {
 		panic("millrace: nil subscriber (rule 1.9)")
 	}
-	return &Feed[T]{subscriber: subscriber, policy: policy, delivering: true}
 }
 
 // Start calls OnSubscribe, and fails the stream when ctx ends.
