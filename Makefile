@@ -1,0 +1,59 @@
+export GOTOOLCHAIN := $(shell scripts/toolchain.sh)
+
+# What `make dist` packages. contrib/go.mod must require the core at VERSION.
+VERSION := v0.1.0
+PUBLISHED := . $(patsubst %/go.mod,%,$(wildcard contrib/go.mod))
+
+MODULES := $(sort $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/testdata/*' -not -path '*/.*')))
+PLATFORMS := windows/amd64 darwin/arm64 linux/arm64 linux/386 js/wasm
+
+LINT_VERSION := v2.15.0
+LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+# $(call each,MODULES,COMMAND) runs the command in every module, and then fails if it failed in any.
+each = @status=0; for module in $(1); do echo "== $@: $$module"; (cd $$module && $(2)) || status=1; done; exit $$status
+
+.PHONY: test
+test:
+	$(call each,$(MODULES),go test -race ./...)
+
+.PHONY: lint
+lint: $(LINT)
+	$(call each,$(MODULES),go vet ./... && "$(CURDIR)/$(LINT)" run ./...)
+
+# Built here, because it can parse generic methods only if Go 1.27 or later compiled it.
+$(LINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+.PHONY: demo
+demo:
+	go build -o bin/ ./examples/checksums
+	bin/checksums "$$(go env GOROOT)/src/" > bin/checksums.txt
+	@head -n 5 bin/checksums.txt
+	@echo "All $$(wc -l < bin/checksums.txt) lines are in bin/checksums.txt."
+
+# For the flags: make bench ARGS=-h
+.PHONY: bench
+bench:
+	go build -C bench -o ../bin/ .
+	bin/bench $(ARGS)
+
+.PHONY: tck-jvm
+tck-jvm:
+	tck/jvm/run.sh
+
+.PHONY: dist
+dist:
+	scripts/dist.sh $(VERSION) $(PUBLISHED)
+
+.PHONY: test-install
+test-install: dist
+	scripts/test-install.sh $(VERSION) $(PUBLISHED)
+
+# The tests on 386 need a Linux host on x86.
+.PHONY: cross $(PLATFORMS)
+cross: $(PLATFORMS)
+	$(call each,$(PUBLISHED),GOARCH=386 go test ./...)
+
+$(PLATFORMS):
+	$(call each,$(PUBLISHED),GOOS=$(@D) GOARCH=$(@F) go build ./...)
