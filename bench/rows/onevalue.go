@@ -1,0 +1,68 @@
+package rows
+
+import (
+	"context"
+
+	"github.com/destel/rill"
+	"github.com/samber/ro"
+
+	"github.com/millrace-go/millrace/bench/measure"
+	"github.com/millrace-go/millrace/bench/work"
+	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+func oneValue() measure.Case {
+	return measure.Case{
+		Row: 8, Title: "Build and run Just, Map, Map", Elements: 1e4, Checksum: work.SumOf(mapTwice),
+		Contenders: []measure.Contender{
+			measure.Millrace(pipelineEach(func(i int) (int, error) {
+				return mono.Just(i).Map(triple).Map(increment).Block(context.Background())
+			})),
+			measure.Peer("ro", pipelineEach(func(i int) (int, error) {
+				return roSum(ro.Pipe2(ro.Just(i), ro.Map(triple), ro.Map(increment))), nil
+			})),
+			measure.Peer(seqChain, pipelineEach(func(i int) (int, error) {
+				return seqSum(seqMap(seqMap(seqRange(i, 1), triple), increment)), nil
+			})),
+		},
+		Targets: []measure.Target{measure.Faster(10, "ro")},
+	}
+}
+
+func oneValueWithHop() measure.Case {
+	first, second := work.Job{Task: triple}.Try, work.Job{Task: increment}.Try
+	return measure.Case{
+		Row: 9, Title: "Just, a hop, Map, Map, Block", Elements: 1e4, Checksum: work.SumOf(mapTwice),
+		Contenders: []measure.Contender{
+			measure.Millrace(pipelineEach(func(i int) (int, error) {
+				return mono.Just(i).PublishOn(schedulers.Parallel()).Map(triple).Map(increment).Block(context.Background())
+			})),
+			measure.Peer("rill", pipelineEach(func(i int) (int, error) {
+				return work.RillSum(rill.Map(rill.Map(rillJust(i), 1, first), 1, second))
+			})),
+			measure.Peer("goroutine and channel", pipelineEach(func(i int) (int, error) {
+				result := make(chan int, 1)
+				go func() { result <- mapTwice(i) }()
+				return <-result, nil
+			})),
+		},
+		Targets: []measure.Target{measure.Faster(2.5, "rill")},
+	}
+}
+
+func mapTwice(i int) int { return increment(triple(i)) }
+
+// pipelineEach builds and runs a whole pipeline for each element.
+func pipelineEach(run func(int) (int, error)) measure.Func {
+	return func(t *measure.Trial) (sum int, _ error) {
+		for i := range t.N {
+			v, err := run(i)
+			if err != nil {
+				return 0, err
+			}
+			sum += v
+		}
+		return sum, nil
+	}
+}

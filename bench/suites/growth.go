@@ -1,0 +1,82 @@
+package suites
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/millrace-go/millrace/bench/measure"
+	"github.com/millrace-go/millrace/bench/work"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+// Growth checks that the cost of an element stays flat as a dimension grows.
+func Growth() []measure.Case {
+	limits := []int{16, 100, 1000, 10_000}
+	return numbered(
+		growing("MapAsync", "concurrency", limits, saturated(work.Job.MapAsync)),
+		growing("MapAsyncUnordered", "concurrency", limits, saturated(work.Job.MapAsyncUnordered)),
+		growing("FlatMap on a scheduler", "concurrency", limits,
+			saturated(onOwnScheduler(flux.Flux[int].FlatMap[int, mono.Mono[int]]))),
+		growing("FlatMapSequential on a scheduler", "concurrency", limits,
+			saturated(onOwnScheduler(flux.Flux[int].FlatMapSequential[int, mono.Mono[int]]))),
+		growing("FlatMap beside silent inners", "concurrency", limits, besideSilentInners),
+	)
+}
+
+// A sized run adds up 0 to N-1 with one dimension set to size.
+type sized func(t *measure.Trial, size int) (int, error)
+
+func growing(title, dimension string, sizes []int, run sized) measure.Case {
+	c := measure.Case{
+		Title: title, Elements: 3e5, Checksum: work.SumOf(work.Identity),
+		Targets: []measure.Target{measure.Flat(2)},
+	}
+	for _, size := range sizes {
+		c.Contenders = append(c.Contenders, measure.Variant(fmt.Sprint(dimension, " ", size),
+			func(t *measure.Trial) (int, error) { return run(t, size) }))
+	}
+	return c
+}
+
+type jobRunner = func(work.Job, *measure.Trial) (int, error)
+
+// saturated makes the first tasks wait for each other. Quick tasks alone would
+// never be in flight by the thousand.
+func saturated(run jobRunner) sized {
+	return func(t *measure.Trial, limit int) (int, error) {
+		var started sync.WaitGroup
+		started.Add(min(limit, t.N))
+		return run(work.Job{Concurrency: limit, Task: func(i int) int {
+			if i < limit {
+				started.Done()
+				started.Wait()
+			}
+			return i
+		}}, t)
+	}
+}
+
+// onOwnScheduler gives flatten a scheduler with a worker for each inner.
+func onOwnScheduler(flatten func(flux.Flux[int], func(int) mono.Mono[int], int, ...flux.Option) flux.Flux[int]) jobRunner {
+	return func(job work.Job, t *measure.Trial) (int, error) {
+		pool := schedulers.NewBoundedElastic("growth", job.Concurrency, 2)
+		sum, err := work.Sum(flatten(flux.Range(0, t.N), job.On(pool), job.Concurrency))
+		return sum, errors.Join(err, pool.Shutdown(context.Background()))
+	}
+}
+
+// besideSilentInners fills all places but one with inners that never signal,
+// which costs nothing unless FlatMap scans them.
+func besideSilentInners(t *measure.Trial, limit int) (int, error) {
+	silent := limit - 1
+	return work.Sum(flux.Range(-silent, silent+t.N).FlatMap(func(i int) mono.Mono[int] {
+		if i < 0 {
+			return mono.Never[int]()
+		}
+		return mono.Just(i)
+	}, limit).Take(t.N))
+}
