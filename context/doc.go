@@ -1,0 +1,2 @@
+// Package streamctx is what a subscription's context can carry.
+package streamctx

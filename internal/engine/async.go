@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"context"
+	"math"
+
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// NewGoroutines returns a pool with no cap and no idle goroutines, for a stage
+// that bounds its own concurrency.
+func NewGoroutines() *pool.Pool { return pool.New(pool.Config{Workers: math.MaxInt}) }
+
+// A Call runs a function off the Core's goroutine, again and again, with its
+// Inlet as the receiver of each result. It allocates nothing for a run.
+type Call[T, R any] struct {
+	task   pool.Task
+	in     *Inlet[R]
+	fn     func(context.Context, T) (R, error)
+	input  T
+	result Sink[R]
+}
+
+// NewCall returns an idle Call whose results go to in.
+func NewCall[T, R any](in *Inlet[R], fn func(context.Context, T) (R, error)) *Call[T, R] {
+	c := &Call[T, R]{in: in, fn: fn}
+	c.task.Job = c
+	return c
+}
+
+// Start calls the function with input on a pool from NewGoroutines. The Inlet
+// must be new or Done. If no result comes of it, input is discarded.
+func (c *Call[T, R]) Start(goroutines *pool.Pool, input T) {
+	c.input, c.result = input, c.in.sink(true, c.in.core.lane != nil)
+	c.in.up = c
+	goroutines.Requeue(&c.task)
+}
+
+// Run implements pool.Job.
+func (c *Call[T, R]) Run() {
+	var input T
+	input, c.input = c.input, input
+	scope, result := c.in.core.Scope(), c.result
+	err, returned := scope.Interruption(), false
+	defer func() {
+		if !returned {
+			err = fault.Panic(recover())
+		}
+		if err != nil {
+			scope.Discard(input)
+		}
+		result.End(err)
+	}()
+	if err == nil {
+		var value R
+		if value, err = c.fn(scope, input); err == nil {
+			result.Next(value)
+		}
+	}
+	returned = true
+}
+
+// Reject implements pool.Job. Nobody can close the pool of a Call.
+func (c *Call[T, R]) Reject(err error) { c.result.End(err) }
+
+// Request implements Subscription.
+func (*Call[T, R]) Request(int64) {}
+
+// Cancel implements Subscription. The Core's context does the cancelling.
+func (*Call[T, R]) Cancel() {}

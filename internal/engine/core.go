@@ -1,0 +1,218 @@
+package engine
+
+import (
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// A Core is the one drain loop. Inlets, outlets and timers tell it when they
+// have changed, and it calls the operator's step function, which looks at them
+// and does what it can.
+//
+// Invariants:
+//   - Step, OnStart, OnClose and posted functions run behind the gate. Only
+//     they may use the Core and its parts; Post alone is for any goroutine.
+//   - A call that may run other stages' work in place is made after leaving the
+//     gate, so a source that blocks holds back no timer and no other inlet.
+//   - A Core with a home runs there, whoever woke it.
+//   - Once it is closed, every element that arrives is discarded, and its Scope
+//     is held until the last upstream has ended.
+type Core struct {
+	// Step is called whenever something may have changed, until the Core closes.
+	Step func()
+	// OnStart is called before the first Step.
+	OnStart func()
+	// OnClose is called once, with the outcome, to discard what the operator holds.
+	OnClose func(outcome error)
+
+	gate  gate
+	scope Scope
+	inner *Scope // for every upstream but the main one
+	main  Node
+	lane  *lane // nil unless it has a home
+
+	calls  calls
+	ports  []*port // the inlets that are open or hold elements
+	open   int     // how many of them have not ended
+	timers []*Timer
+	source Subscription // the main upstream, which Cancel reaches past the gate
+	result ending       // nil unless the Core ends an outlet of its own
+
+	started, closed, again bool
+}
+
+// ending is the main outlet of a Machine, whatever its element type.
+type ending interface {
+	End(outcome error)
+	Cancelled() bool
+}
+
+// NewCore returns a Core with no outlet, for a stage that routes to several.
+// It starts at its first event, and runs until it is closed.
+func NewCore(scope *Scope) *Core {
+	c := new(Core)
+	c.init(scope, nil, nil)
+	return c
+}
+
+func (c *Core) init(scope *Scope, main Node, home *pool.Target) {
+	c.scope.extend(scope, true)
+	c.main, c.inner = main, &c.scope
+	if home != nil {
+		c.lane = newLane(c, home)
+		if home != scope.home {
+			c.inner = c.scope.child(false)
+			c.inner.home = home
+		}
+	}
+}
+
+// Scope returns the context for the operator's callbacks, which ends with the Core.
+func (c *Core) Scope() *Scope { return &c.scope }
+
+// Live reports whether the Core has neither closed nor been cancelled. A loop
+// that runs callbacks without emitting must check it.
+func (c *Core) Live() bool { return !c.closed && !c.cancelled() }
+
+func (c *Core) cancelled() bool { return c.result != nil && c.result.Cancelled() }
+
+// Again asks for another Step even if nothing changes.
+func (c *Core) Again() { c.again = true }
+
+// Interrupted reports whether events are waiting. Step may then return at once,
+// for it will be called again.
+func (c *Core) Interrupted() bool { return c.gate.busy() }
+
+// Post runs fn behind the gate, even if the Core has closed, and then Step.
+// Any goroutine may call it.
+func (c *Core) Post(fn func()) { c.postFromAfar(&event{handler: handlerFunc(fn)}) }
+
+type handlerFunc func()
+
+func (f handlerFunc) handle() { f() }
+
+// Close ends the Core: nil completes it. It cancels the upstreams, stops the
+// timers and discards what the inlets hold. A second error goes to the hook.
+func (c *Core) Close(outcome error) {
+	if c.closed {
+		c.scope.Report(outcome)
+		return
+	}
+	c.closed = true
+	if c.result != nil {
+		c.result.End(outcome)
+	} else {
+		c.scope.stop(outcome)
+	}
+	if c.open > 0 {
+		c.scope.Hold()
+	}
+	if outcome != nil || c.open > 0 {
+		c.scope.stop(outcome)
+	}
+	for _, t := range c.timers {
+		t.release()
+	}
+	for i := len(c.ports) - 1; i >= 0; i-- {
+		c.ports[i].Cancel()
+	}
+	if c.OnClose != nil {
+		c.OnClose(outcome)
+	}
+}
+
+// post handles e in place if the gate is free.
+func (c *Core) post(e *event) {
+	if c.gate.post(e) {
+		c.drain()
+	}
+}
+
+// postFromAfar is post for a goroutine that may not be on the Core's home.
+func (c *Core) postFromAfar(e *event) {
+	switch {
+	case !c.gate.post(e):
+	case c.lane != nil:
+		c.lane.dispatch()
+	default:
+		c.drain()
+	}
+}
+
+// drain runs the Core until it has nothing to do. The caller owns the gate.
+func (c *Core) drain() {
+	var outside call // the call that is being made outside the gate
+	returned := false
+	defer func() {
+		if !returned {
+			c.recover(fault.Panic(recover()), outside)
+		}
+	}()
+	for {
+		c.turn()
+		if c.again || c.gate.busy() {
+			if c.lane != nil && c.lane.yield() {
+				break
+			}
+			c.Hurry()
+			continue
+		}
+		next, more := c.calls.take()
+		if !c.leave() {
+			c.calls.putBack(next)
+			continue
+		}
+		if next.isNone() {
+			break
+		}
+		outside = next
+		next.make()
+		outside = call{}
+		if !more || !c.comeBack(next) {
+			break
+		}
+	}
+	returned = true
+}
+
+func (c *Core) leave() bool {
+	crowded := c.calls.crowded
+	c.calls.crowded = false
+	if c.gate.leave() {
+		return true
+	}
+	c.calls.crowded = crowded
+	return false
+}
+
+func (c *Core) turn() {
+	c.again = false
+	c.gate.handleEvents()
+	if !c.closed && c.cancelled() {
+		c.Close(ErrCancelled)
+	}
+	if !c.started && !c.closed {
+		c.started = true
+		if c.OnStart != nil {
+			c.OnStart()
+		}
+	}
+	if !c.closed {
+		c.Step()
+	}
+}
+
+// recover carries on after a panic or a Goexit, from within the deferred call.
+func (c *Core) recover(err error, outside call) {
+	if outside.isNone() {
+		c.closeFirst(err)
+	} else if !c.comeBack(outside) {
+		return
+	}
+	c.drain()
+}
+
+// closeFirst makes closing the first thing that the next drain does.
+func (c *Core) closeFirst(outcome error) {
+	c.gate.backlog = &event{next: c.gate.backlog, handler: handlerFunc(func() { c.Close(outcome) })}
+}

@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// foreign returns the Plan of a Publisher from outside the engine.
+func foreign[T any](publisher millrace.Publisher[T]) *Plan[T] {
+	return Wire(Stage{Name: fmt.Sprintf("%T", publisher), Traits: Blocking}, func(scope *Scope, down Sink[T]) Subscription {
+		a := &adapter[T]{next: down.Next}
+		a.scope.extend(scope, true)
+		a.down = down.Ender
+		a.subscribe = func() { publisher.Subscribe(handoff{&a.scope}, a) }
+		return a
+	})
+}
+
+// handoff is the context given to a foreign Publisher. If that wraps one of the
+// engine's, the subscription above it joins the one below.
+type handoff struct{ *Scope }
+
+type handoffKey struct{}
+
+func (h handoff) Value(key any) any {
+	if key == (handoffKey{}) {
+		return h.Scope
+	}
+	return h.Scope.Value(key)
+}
+
+func (s *subscription) takeHandoff(ctx context.Context) {
+	below, ok := ctx.Value(handoffKey{}).(*Scope)
+	if !ok || s.then != nil || !below.waiter.tryHold() {
+		return
+	}
+	s.then = releaser{below.waiter}
+	s.scope.hooks = s.scope.hooks.with(func(h *hooks) { h.discard, h.blocked = below.hooks.discard, below.hooks.blocked })
+}
+
+type releaser struct{ held *work }
+
+func (r releaser) idle() { r.held.release() }
+
+// An adapter holds a foreign Publisher to the engine's protocol, and survives
+// one that breaks the rules.
+type adapter[T any] struct {
+	bridge
+	next func(T) bool
+}
+
+type bridge struct {
+	scope     Scope
+	down      Ender
+	subscribe func()
+
+	mu       sync.Mutex
+	up       Subscription
+	room     int64 // passed on and not met
+	owed     int64 // not passed on yet
+	outcome  error
+	started  bool
+	pumping  bool // a Request is being made: rule 2.7 wants one at a time
+	emitting bool
+	ending   bool
+}
+
+var (
+	errNilError   = errors.New("millrace: a publisher called OnError with nil")
+	errOverlapped = errors.New("millrace: a publisher's signals overlapped, against rule 1.3")
+)
+
+func (b *bridge) Request(n int64) {
+	b.mu.Lock()
+	b.owed = Plus(b.owed, n)
+	if b.started || b.ending {
+		b.pumpAndUnlock()
+		return
+	}
+	b.started = true
+	b.mu.Unlock()
+	fault.Guard(b.subscribe, b.abort)
+}
+
+func (b *bridge) pumpAndUnlock() {
+	// A publisher may answer in place, so asking during an element could overlap its signals.
+	for b.up != nil && b.owed > 0 && !b.pumping && !b.emitting && !b.ending {
+		up, n := b.up, b.owed
+		b.room, b.owed, b.pumping = Plus(b.room, n), 0, true
+		b.mu.Unlock()
+		fault.Guard(func() { up.Request(n) }, b.abort)
+		b.mu.Lock()
+		b.pumping = false
+	}
+	b.mu.Unlock()
+}
+
+func (b *bridge) Cancel() { b.abort(ErrCancelled) }
+
+func (b *bridge) abort(outcome error) { b.end(outcome, true) }
+
+// end passes the first outcome on, at once or after the element in flight.
+func (b *bridge) end(outcome error, cancel bool) {
+	b.mu.Lock()
+	late, up, emitting := b.ending, b.up, b.emitting
+	if !late {
+		b.ending, b.outcome, b.up = true, outcome, nil
+	}
+	b.mu.Unlock()
+	if late {
+		b.scope.Report(outcome)
+		return
+	}
+	if !emitting {
+		defer b.finish()
+	}
+	if cancel {
+		b.scope.stop(outcome)
+		if up != nil {
+			fault.Guard(up.Cancel, b.scope.Report)
+		}
+	}
+}
+
+func (b *bridge) finish() {
+	defer b.scope.stop(nil)
+	b.down.End(b.outcome)
+}
+
+func (b *bridge) OnSubscribe(up millrace.Subscription) {
+	fault.Check("OnSubscribe").Given("subscription", up != nil).Must()
+	b.mu.Lock()
+	if b.up != nil || b.ending {
+		b.mu.Unlock()
+		up.Cancel()
+		return
+	}
+	b.up = up
+	b.pumpAndUnlock()
+}
+
+func (b *bridge) OnError(err error) { b.end(cmp.Or(err, errNilError), false) }
+func (b *bridge) OnComplete()       { b.end(nil, false) }
+
+// admit reports whether an element may go downstream.
+func (b *bridge) admit() bool {
+	b.mu.Lock()
+	var broken error
+	switch {
+	case b.ending:
+		broken = ErrCancelled
+	case b.emitting:
+		broken = errOverlapped
+	case b.room == 0:
+		broken = fmt.Errorf("%w: a publisher sent more than was requested, against rule 1.1", millrace.ErrOverflow)
+	default:
+		b.emitting = true
+		b.room = remaining(b.room, 1)
+	}
+	b.mu.Unlock()
+	if broken != nil {
+		b.abort(broken)
+	}
+	return broken == nil
+}
+
+// emitted ends an element's passage, and asks for another if it was dropped.
+func (b *bridge) emitted(taken bool) {
+	b.mu.Lock()
+	if b.emitting = false; b.ending {
+		b.mu.Unlock()
+		b.finish()
+		return
+	}
+	if !taken && b.room != millrace.Unbounded {
+		b.owed = Plus(b.owed, 1)
+	}
+	b.pumpAndUnlock()
+}
+
+func (a *adapter[T]) OnNext(v T) {
+	if !a.admit() {
+		a.scope.Discard(v)
+		return
+	}
+	taken := true
+	defer func() { a.emitted(taken) }()
+	fault.Guard(func() { taken = a.next(v) }, a.abort)
+}

@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// Settings are what a user chooses for a subscription through its context.
+type Settings struct {
+	OnDroppedError func(context.Context, error)
+	Schedulers     map[*pool.Shared]*pool.Target // replacements for the shared ones
+	watch          *watch
+}
+
+type settingsKey struct{}
+
+// Configure returns ctx with a changed copy of its Settings. Maps are shared
+// with the original, so change must clone one before it writes to it.
+func Configure(ctx context.Context, change func(*Settings)) context.Context {
+	settings := *settingsOf(ctx)
+	change(&settings)
+	return context.WithValue(ctx, settingsKey{}, &settings)
+}
+
+func settingsOf(ctx context.Context) *Settings {
+	if settings, ok := ctx.Value(settingsKey{}).(*Settings); ok {
+		return settings
+	}
+	return defaultHooks.settings
+}
+
+// hooks is the part of a Scope that seldom changes, so scopes share it.
+type hooks struct {
+	settings *Settings
+	discard  func(element any) // one hook sees the elements of every stage above it
+	lease    *work
+	blocked  *blockedPool
+	watch    *watch
+}
+
+var defaultHooks = &hooks{settings: &Settings{OnDroppedError: fault.Log}}
+
+func (h *hooks) with(change func(*hooks)) *hooks {
+	changed := *h
+	change(&changed)
+	return &changed
+}
+
+func (h *hooks) withSettingsOf(ctx context.Context) *hooks {
+	settings := settingsOf(ctx)
+	if settings == h.settings {
+		return h
+	}
+	return h.with(func(h *hooks) { h.settings = settings })
+}
+
+func (s *Scope) withHooks(change func(*hooks)) *Scope {
+	child := s.child(false)
+	child.hooks = s.hooks.with(change)
+	return child
+}
+
+// WithDiscardHook returns a Scope in which hook sees each discarded element,
+// before the hooks of s do.
+func (s *Scope) WithDiscardHook(hook func(element any)) *Scope {
+	below := s.hooks.discard
+	return s.withHooks(func(h *hooks) {
+		h.discard = func(element any) {
+			fault.Guard(func() { hook(element) }, s.Report)
+			if below != nil {
+				below(element)
+			}
+		}
+	})
+}
+
+// Discards reports whether anybody listens to Discard.
+func (s *Scope) Discards() bool { return s.hooks.discard != nil }
+
+// Discard accounts for an element that a stage took in and cannot deliver.
+func (s *Scope) Discard[T any](element T) {
+	if s.hooks.discard != nil {
+		s.hooks.discard(element)
+	}
+}
+
+// DiscardAll calls Discard for each of elements.
+func (s *Scope) DiscardAll[T any](elements []T) {
+	if s.Discards() {
+		for _, element := range elements {
+			s.hooks.discard(element)
+		}
+	}
+}
+
+// Report hands an error that has nowhere to go to the hook, unless it is only
+// the echo of a cancellation.
+func (s *Scope) Report(err error) {
+	if err == nil || errors.Is(err, context.Canceled) || echoes(s, err) {
+		return
+	}
+	fault.Guard(
+		func() { s.hooks.settings.OnDroppedError(s, err) },
+		func(panicked error) { fault.Log(s, errors.Join(err, panicked)) })
+}
+
+// echoes reports whether err says no more than that ctx has ended.
+func echoes(ctx context.Context, err error) bool {
+	return ctx.Err() != nil &&
+		(errors.Is(err, context.Canceled) || errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx)))
+}

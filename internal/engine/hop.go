@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// SubscribeOn returns the Plan that starts src, and makes every request to it, on target.
+func SubscribeOn[T any](src *Plan[T], target *pool.Target) *Plan[T] {
+	p := &hopPlan[T]{src: src, target: target}
+	p.op, p.known = p, src.known.below(Single)
+	p.known.home = cmp.Or(p.known.home, target)
+	p.known.traits |= Detached
+	return &p.Plan
+}
+
+// Detach is SubscribeOn with a goroutine for each request, and no promise about
+// where the stages of src run.
+func Detach[T any](src *Plan[T]) *Plan[T] {
+	p := SubscribeOn(src, ownGoroutine)
+	p.known.home = src.known.home
+	return p
+}
+
+var ownGoroutine = &pool.Target{Name: "goroutine", Foreign: spawner{}}
+
+type spawner struct{}
+
+func (spawner) Schedule(task func()) error {
+	go task()
+	return nil
+}
+
+type hopPlan[T any] struct {
+	Plan[T]
+	src    *Plan[T]
+	target *pool.Target
+}
+
+func (p *hopPlan[T]) describe() Stage {
+	return Stage{Name: "SubscribeOn", Upstream: p.src, Scheduler: p.target}
+}
+
+func (p *hopPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
+	h := attachHop(scope, p.src, down, scope.resolve(p.target))
+	scope.feedFrom(h.scope.runsOn())
+	return h
+}
+
+// A hop carries requests to a scheduler. Elements and Cancel go straight past.
+//
+// One task forwards all the demand that comes while it runs, except where it
+// might be waiting in a source while a queue below that has elements to give.
+// Then later requests overtake it, each as a task of its own.
+type hop struct {
+	task    pool.Task
+	pump    pump
+	target  *pool.Target
+	down    Ender
+	overlap bool
+	stopper
+	scope   Scope
+	segment segment
+}
+
+func attachHop[T any](scope *Scope, src *Plan[T], down Sink[T], target *pool.Target) *hop {
+	h := &hop{target: target, down: down.Ender, overlap: src.Is(Blocking) && !src.Is(Inline)}
+	h.task.Job, h.segment.run = h, scope.segment.run
+	h.scope.extend(scope, false)
+	h.scope.segment, h.scope.home = &h.segment, target
+	if target == ownGoroutine {
+		h.scope.home = nil
+	}
+	h.up = src.Attach(&h.scope, Sink[T]{down.Next, h})
+	return h
+}
+
+func (h *hop) Request(n int64) {
+	if h.pump.add(n) {
+		h.dispatch()
+	}
+}
+
+func (h *hop) dispatch() {
+	if err := h.scope.submit(h.target, &h.task); err != nil {
+		h.Reject(err)
+	}
+}
+
+func (h *hop) Run() {
+	if !h.overlap {
+		h.pump.forward(h.up)
+		return
+	}
+	n := h.pump.take()
+	for n != millrace.Unbounded && !h.pump.rest() {
+		n = Plus(n, h.pump.take())
+	}
+	h.up.Request(n)
+}
+
+func (h *hop) Reject(err error) { h.stop(&h.scope, err) }
+
+func (h *hop) Cancel() {
+	h.pump.shut()
+	h.target.Withdraw(&h.task)
+	h.up.Cancel()
+}
+
+func (h *hop) End(outcome error) {
+	h.pump.shut()
+	h.down.End(h.settle(&h.scope, outcome))
+}

@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/queue"
+)
+
+// An Inlet is one upstream of a Core: its demand, its queue and its end.
+//
+// Invariants:
+//   - It holds no more elements than were requested.
+//   - Each element that arrives is either taken or discarded.
+//   - An element crosses at once. The sender that finds the gate free runs the
+//     Core itself; otherwise it publishes the element with one atomic write.
+type Inlet[T any] struct {
+	queue queue.SPSC[T]
+	port
+	next, nextOnly func(T) bool // made once, so that reopening allocates nothing
+
+	only    T // the element of a Single upstream, which crosses with the end
+	hasOnly bool
+	single  bool
+
+	list               list[T] // read in place of an upstream
+	at, listed, streak int
+	credit             int64
+}
+
+// listStreak is how many elements of a list an Inlet hands out before the Core
+// looks at its other events.
+const listStreak = 256
+
+// Open subscribes the Core to src. The Inlet keeps prefetch elements requested;
+// with 0, the operator calls Request or Follow. Upstreams start in the order in
+// which they were opened.
+func (c *Core) Open[T any](src millrace.Publisher[T], prefetch int) *Inlet[T] {
+	in, plan := NewInlet[T](c), PlanOf(src)
+	if Node(plan) == c.main && !c.started && c.source == nil {
+		in.scope = c.scope.child(true)
+		in.connect(plan, in.scope, false)
+		c.source = in.up
+	} else {
+		in.scope = c.inner.child(true)
+		in.connect(plan, in.scope, c.lane != nil && !plan.Is(Inline))
+	}
+	in.begin(prefetch)
+	return in
+}
+
+// NewInlet returns an Inlet with no upstream, for Reopen.
+func NewInlet[T any](c *Core) *Inlet[T] {
+	in := new(Inlet[T])
+	in.core, in.contents = c, in
+	in.arrival.handler, in.ending.handler = (*portArrival)(&in.port), (*portEnding)(&in.port)
+	return in
+}
+
+// Reopen is Open for an Inlet that is new or Done, and that is only ever
+// cancelled with its Core. It allocates nothing of its own.
+func (in *Inlet[T]) Reopen(plan *Plan[T], prefetch int) {
+	in.connect(plan, in.core.inner, in.core.lane != nil && !plan.Is(Inline))
+	in.begin(prefetch)
+}
+
+func (in *Inlet[T]) connect(plan *Plan[T], scope *Scope, hops bool) {
+	if elements, ok := listOf(plan, scope); ok {
+		in.reset(false, false)
+		in.list, in.at, in.listed, in.credit = elements, 0, 0, 0
+		return
+	}
+	in.detached = plan.Is(Detached)
+	in.up = plan.Attach(scope, in.sink(plan.Is(Single), hops))
+}
+
+func (in *Inlet[T]) reset(single, hops bool) {
+	in.list, in.single, in.hops, in.inner = nil, single, hops, in.core.started
+	in.expected, in.owed, in.outcome, in.ended, in.cancelled = 0, 0, nil, false, false
+	in.enlist()
+}
+
+// sink prepares the Inlet for a new upstream.
+func (in *Inlet[T]) sink(single, hops bool) Sink[T] {
+	in.reset(single, hops)
+	in.core.open++
+	if single {
+		if in.nextOnly == nil {
+			in.nextOnly = func(v T) bool {
+				in.only, in.hasOnly = v, true
+				return true
+			}
+		}
+		return Sink[T]{in.nextOnly, (*portEnding)(&in.port)}
+	}
+	if in.next == nil {
+		in.next = func(v T) bool {
+			in.queue.Put(v)
+			if !in.hops && in.core.gate.enter() {
+				in.ready += in.queue.PollUnpublished()
+				in.changed()
+				in.core.drain()
+			} else if in.queue.Publish(); in.arrival.raise() {
+				in.signal(&in.arrival.event)
+			}
+			return true
+		}
+	}
+	return Sink[T]{in.next, (*portEnding)(&in.port)}
+}
+
+func (in *Inlet[T]) begin(prefetch int) {
+	in.prefetch = int64(prefetch)
+	if in.single && prefetch > 0 {
+		in.Request(millrace.Unbounded) // which is the cheapest, and comes to the same
+	} else {
+		in.Request(in.prefetch)
+	}
+}
+
+// Peek returns the element that Take would. Run callbacks on it before taking
+// it, so that it is discarded if they panic.
+func (in *Inlet[T]) Peek() T {
+	switch {
+	case in.list != nil:
+		return in.list.at(in.at)
+	case in.single:
+		return in.only
+	}
+	return *in.queue.Front()
+}
+
+// Take removes the oldest element. The Inlet must be Ready.
+func (in *Inlet[T]) Take() T {
+	v := in.pop()
+	in.took(1)
+	return v
+}
+
+func (in *Inlet[T]) pop() (v T) {
+	switch {
+	case in.list != nil:
+		in.at++
+		return in.list.at(in.at - 1)
+	case in.single:
+		v, in.only, in.hasOnly = in.only, v, false
+		return v
+	}
+	return in.queue.Pop()
+}
+
+// Forward emits the Inlet's elements for as long as they are ready and wanted.
+func (in *Inlet[T]) Forward(out *Outlet[T]) {
+	for in.ready > 0 && out.Wanted() {
+		run := int(min(int64(in.ready), out.Room()))
+		if untilRefill := in.expected - in.prefetch/4; in.prefetch > 0 && !in.ended {
+			run = int(min(int64(run), max(1, untilRefill)))
+		}
+		if lane := in.core.lane; lane != nil {
+			lane.spent += run
+		}
+		switch {
+		case run == 1:
+			out.Emit(in.Take())
+		case in.list != nil:
+			run = in.list.emit(in.at, in.at+run, out) - in.at
+			in.at += run
+			in.took(run)
+		default:
+			in.forwardQueued(run, out)
+		}
+	}
+}
+
+func (in *Inlet[T]) forwardQueued(run int, out *Outlet[T]) {
+	sent, next := 0, out.next
+	defer func() { in.took(sent) }()
+	for sent < run && !out.cancelled.Load() {
+		sent++
+		if next(in.queue.Pop()) {
+			out.demand.sent++
+		}
+	}
+}
+
+func (in *Inlet[T]) collect(atRest bool) {
+	switch {
+	case in.list != nil:
+		in.streak = 0
+		in.grant(0)
+	case in.single:
+		if atRest && in.hasOnly {
+			in.ready = 1
+		}
+	case atRest:
+		in.ready += in.queue.PollUnpublished()
+	default:
+		in.ready += in.queue.Poll()
+	}
+}
+
+func (in *Inlet[T]) discardReady() {
+	if in.list != nil {
+		in.ready = 0
+	}
+	for ; in.ready > 0; in.ready-- {
+		in.core.scope.Discard(in.pop())
+	}
+}
+
+func (in *Inlet[T]) grant(n int64) bool {
+	if in.list == nil || in.ended {
+		return in.list != nil
+	}
+	in.credit = Plus(in.credit, n)
+	size := in.list.size()
+	granted := int(min(in.credit, int64(size-in.listed), int64(listStreak-in.streak)))
+	in.credit -= int64(granted)
+	in.listed, in.ready, in.streak = in.listed+granted, in.ready+granted, in.streak+granted
+	if in.ended = in.listed == size; in.ended {
+		in.retire()
+	} else if in.credit > 0 && in.arrival.raise() {
+		if in.core.started {
+			in.core.gate.post(&in.arrival.event)
+		} else {
+			in.arrival.next, in.core.gate.backlog = in.core.gate.backlog, &in.arrival.event
+		}
+	}
+	return true
+}

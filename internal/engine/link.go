@@ -1,0 +1,60 @@
+package engine
+
+// Map and Filter have no state, so they need no Relay: a subscription is one
+// closure, and requests and the end pass them by.
+
+// Map returns the Plan that sends fn of each element of src.
+func Map[T, R any](name string, src *Plan[T], fn func(T) R) *Plan[R] {
+	p := &mapPlan[T, R]{name: name, src: src, fn: fn}
+	p.op, p.known = p, src.known.below(throughRelays|Single)
+	return &p.Plan
+}
+
+type mapPlan[T, R any] struct {
+	Plan[R]
+	name string
+	src  *Plan[T]
+	fn   func(T) R
+}
+
+func (p *mapPlan[T, R]) describe() Stage { return Stage{Name: p.name, Upstream: p.src} }
+
+func (p *mapPlan[T, R]) attach(scope *Scope, down Sink[R]) Subscription {
+	fn, next := p.fn, down.Next
+	link := func(v T) bool { return next(fn(v)) }
+	if scope.Discards() {
+		return attachRelay(scope, p.src, down, func(*Relay[R]) func(T) bool { return link })
+	}
+	return p.src.Attach(scope, Sink[T]{link, down.Ender})
+}
+
+// Filter returns the Plan that sends the elements of src that keep accepts.
+func Filter[T any](name string, src *Plan[T], keep func(T) bool) *Plan[T] {
+	p := &filterPlan[T]{name: name, src: src, keep: keep}
+	p.op, p.known = p, src.known.below(throughRelays|Single)
+	return &p.Plan
+}
+
+type filterPlan[T any] struct {
+	Plan[T]
+	name string
+	src  *Plan[T]
+	keep func(T) bool
+}
+
+func (p *filterPlan[T]) describe() Stage { return Stage{Name: p.name, Upstream: p.src} }
+
+func (p *filterPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
+	keep, next := p.keep, down.Next
+	if scope.Discards() {
+		return attachRelay(scope, p.src, down, func(r *Relay[T]) func(T) bool {
+			return func(v T) bool {
+				if keep(v) {
+					return next(v)
+				}
+				return r.Drop(v)
+			}
+		})
+	}
+	return p.src.Attach(scope, Sink[T]{func(v T) bool { return keep(v) && next(v) }, down.Ender})
+}

@@ -1,0 +1,214 @@
+package engine
+
+import "github.com/millrace-go/millrace"
+
+// port is the part of an Inlet that does not depend on the element type.
+type port struct {
+	// OnSignal, if set, is called before Step when an element or the end has arrived.
+	OnSignal func()
+	// DelayError keeps an error for Err, behind the queued elements. Otherwise
+	// an error closes the Core.
+	DelayError bool
+
+	core     *Core
+	contents contents
+	up       Subscription // nil once it has ended, and for a list
+	scope    *Scope       // its own, if it can be cancelled by itself
+
+	ready     int   // elements that can be taken
+	expected  int64 // requested and not yet taken
+	owed      int64 // requested and not yet passed on
+	prefetch  int64 // 0 if the operator requests by hand
+	index     int   // its place in core.ports, plus one
+	outcome   error // written by the upstream before it posts ending
+	inner     bool  // opened while the Core was running
+	detached  bool  // Request is safe behind the gate
+	hops      bool  // signals come from outside the Core's home
+	due       bool  // it is in core.calls
+	direct    bool  // the upstream itself entered the gate to end
+	ended     bool
+	failed    bool // with an error that is about to close the Core
+	cancelled bool
+
+	arrival flag
+	ending  event
+}
+
+// contents is the typed side of a port.
+type contents interface {
+	// collect counts what has arrived. atRest means that the upstream is not sending.
+	collect(atRest bool)
+	discardReady()
+	// grant is Request for a list. It reports whether there is one.
+	grant(n int64) bool
+}
+
+// Ready reports whether there is an element to take.
+func (p *port) Ready() bool { return p.ready > 0 }
+
+// Len returns how many elements there are to take.
+func (p *port) Len() int { return p.ready }
+
+// Done reports whether the upstream has ended and every element has been taken.
+func (p *port) Done() bool { return p.Ended() && p.ready == 0 }
+
+// Ended reports whether the upstream has ended, though elements may be left.
+func (p *port) Ended() bool { return p.ended && !p.failed }
+
+// Err returns the error of an upstream that has Ended under DelayError.
+func (p *port) Err() error {
+	if !p.ended || p.cancelled {
+		return nil
+	}
+	return p.outcome
+}
+
+// Request asks the upstream for n more elements.
+func (p *port) Request(n int64) {
+	if p.ended || p.cancelled {
+		return
+	}
+	p.expected = Plus(p.expected, n)
+	switch {
+	case p.up == nil && p.contents.grant(n):
+	case p.detached && p.core.started && !p.due:
+		p.up.Request(n)
+	default:
+		p.owed = Plus(p.owed, n)
+		p.core.calls.request(p)
+	}
+}
+
+// Follow keeps up to want elements requested and not yet taken. It suits a stage
+// that reads no further ahead than its own demand.
+func (p *port) Follow(want int64) {
+	want = min(want, followLimit)
+	if missing := want - p.expected; missing > 0 && p.expected <= want/4 {
+		p.Request(missing)
+	}
+}
+
+// followLimit bounds the queue of an inlet that follows unbounded demand.
+const followLimit = 256
+
+// took refills the prefetch once three quarters of it are used.
+func (p *port) took(n int) {
+	p.ready -= n
+	if p.expected != millrace.Unbounded {
+		p.expected -= int64(n)
+	}
+	if p.ended {
+		p.retire()
+	} else if p.prefetch > 0 && p.expected <= p.prefetch/4 {
+		p.Request(p.prefetch - p.expected)
+	}
+}
+
+// Cancel stops the upstream, and discards what it has sent and will still send.
+func (p *port) Cancel() {
+	if p.cancelled {
+		return
+	}
+	p.cancelled = true
+	if p.up != nil {
+		if p.scope != nil {
+			p.scope.stop(nil)
+		}
+		p.up.Cancel()
+		p.contents.collect(false)
+	} else {
+		p.ended = true
+	}
+	p.contents.discardReady()
+	p.retire()
+}
+
+func (p *port) enlist() {
+	p.core.ports = append(p.core.ports, p)
+	p.index = len(p.core.ports)
+}
+
+// retire drops a port that is Done from its Core, so memory follows what is in flight.
+func (p *port) retire() {
+	if p.index == 0 || !p.ended || p.ready > 0 {
+		return
+	}
+	ports := p.core.ports
+	last := len(ports) - 1
+	ports[p.index-1], ports[last].index = ports[last], p.index
+	ports[last], p.core.ports, p.index = nil, ports[:last], 0
+	if p.inner && p.scope != nil {
+		p.scope.stop(nil)
+	}
+}
+
+// changed tells the operator of new elements or the end.
+func (p *port) changed() {
+	if p.cancelled {
+		p.contents.discardReady()
+	} else if p.OnSignal != nil {
+		p.OnSignal()
+	}
+}
+
+// signal posts e for an upstream that found the gate taken, or must not enter it.
+func (p *port) signal(e *event) {
+	if p.hops {
+		p.core.postFromAfar(e)
+	} else {
+		p.core.post(e)
+	}
+}
+
+type (
+	portArrival port
+	portEnding  port
+)
+
+func (a *portArrival) handle() {
+	p := (*port)(a)
+	p.arrival.lower()
+	p.core.calls.crowded = p.core.calls.crowded || p.up != nil
+	p.contents.collect(false)
+	p.changed()
+}
+
+// End implements Ender.
+func (e *portEnding) End(outcome error) {
+	p := (*port)(e)
+	p.outcome = outcome
+	if c := p.core; !p.hops && c.gate.enter() {
+		c.gate.backlog = &p.ending
+		p.direct = true
+		c.drain()
+	} else {
+		p.signal(&p.ending)
+	}
+}
+
+func (e *portEnding) handle() {
+	p := (*port)(e)
+	c := p.core
+	c.calls.crowded = c.calls.crowded || !p.direct && !p.cancelled
+	p.up, p.ended, p.direct = nil, true, false
+	p.failed = p.outcome != nil && !p.cancelled && !p.DelayError
+	if c.open--; c.open == 0 && c.closed {
+		defer c.scope.Release()
+	}
+	p.contents.collect(true)
+	p.changed()
+	p.retire()
+	if p.cancelled {
+		c.scope.Report(p.outcome)
+	} else if p.failed {
+		p.fail()
+	}
+}
+
+// fail closes the Core, after a last chance to deliver what came before the error.
+func (p *port) fail() {
+	defer p.core.Close(p.outcome)
+	if p.Ready() && p.core.Live() {
+		p.core.Step()
+	}
+}

@@ -1,0 +1,207 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// A Relay is one subscription of a stage that only reacts to its upstream. Its
+// element function and OnEnd never overlap, so their state needs no lock.
+//
+// If the element function panics, its element is discarded: it should run its
+// callbacks before it stores the element anywhere.
+type Relay[R any] struct {
+	next func(R) bool
+	last atomic.Pointer[R] // the element that waits for demand after the end
+	held *R
+	relay
+}
+
+// relay is the part of a Relay that does not depend on the element type.
+type relay struct {
+	// OnEnd is called once, with the outcome, and returns the one to pass on.
+	OnEnd func(outcome error) error
+	// OnRequest turns the downstream's request for n, after a total of before,
+	// into one for the upstream. Any goroutine may call it.
+	OnRequest func(n, before int64) int64
+	// OnCancel is called, from any goroutine, on the downstream's first Cancel.
+	OnCancel func()
+	// After is called once the end has been passed on. Block waits for it.
+	After func(outcome error)
+	// Above is the Scope for the upstream, if that is not the Relay's own.
+	Above *Scope
+	// Transparent spares the element function its guard. A panic then goes
+	// upstream and comes back as an error, which the stage must only pass on.
+	Transparent bool
+
+	scope     *Scope
+	down      Ender
+	demand    demand
+	cancelled atomic.Bool
+	stopper
+}
+
+// A stopper lets a stage end its stream by cancelling the upstream, and putting
+// its own outcome in place of the acknowledgement.
+type stopper struct {
+	up      Subscription
+	verdict atomic.Pointer[error]
+}
+
+func (s *stopper) stop(scope *Scope, outcome error) {
+	if s.verdict.CompareAndSwap(nil, &outcome) {
+		s.up.Cancel()
+	} else {
+		scope.Report(outcome)
+	}
+}
+
+func (s *stopper) settle(scope *Scope, outcome error) error {
+	verdict := s.verdict.Load()
+	if verdict == nil {
+		return outcome
+	}
+	scope.Report(outcome)
+	return *verdict
+}
+
+// NewRelay returns a Plan that passes the elements of src to the function that
+// setup returns. That function reports whether its element used up demand: it
+// returns what Emit did, or false. Setup is part of attaching.
+func NewRelay[T, R any](stage Stage, src *Plan[T], setup func(r *Relay[R]) func(T) bool) *Plan[R] {
+	stage.Upstream = src
+	return newCustom(stage, throughRelays, func(scope *Scope, down Sink[R]) Subscription {
+		return attachRelay(scope, src, down, setup)
+	})
+}
+
+func attachRelay[T, R any](scope *Scope, src *Plan[T], down Sink[R], setup func(*Relay[R]) func(T) bool) Subscription {
+	r := &Relay[R]{next: down.Next}
+	r.scope, r.Above, r.down = scope, scope, down.Ender
+	next := setup(r)
+	if !r.Transparent || r.Above.Discards() {
+		next = guarded(&r.relay, next)
+	}
+	r.up = src.Attach(r.Above, Sink[T]{next, r})
+	return r
+}
+
+func guarded[T any](r *relay, next func(T) bool) func(T) bool {
+	return func(v T) (taken bool) {
+		returned := false
+		defer func() {
+			if !returned {
+				taken = true
+				r.Stop(fault.Panic(recover()))
+				r.scope.Discard(v)
+			}
+		}()
+		taken = next(v)
+		returned = true
+		return taken
+	}
+}
+
+// Scope returns the context for the stage's callbacks.
+func (r *relay) Scope() *Scope { return r.scope }
+
+// Stop cancels the upstream and ends the stream with outcome: nil completes it.
+// Any goroutine may call it, once the subscription has started.
+func (r *relay) Stop(outcome error) { r.stop(r.scope, outcome) }
+
+// Emit sends v in answer to the element at hand, and reports whether it was taken.
+func (r *Relay[R]) Emit(v R) bool {
+	taken := r.next(v)
+	if taken {
+		r.demand.sent++
+	}
+	return taken
+}
+
+// Drop discards v, and returns the false that asks for another.
+func (r *relay) Drop[T any](v T) bool {
+	r.scope.Discard(v)
+	return false
+}
+
+// Last, called from OnEnd, sends v as soon as there is demand. The stream must
+// then complete; otherwise, or on Cancel, v is discarded.
+func (r *Relay[R]) Last(v R) { r.held = &v }
+
+// Request implements Subscription.
+func (r *Relay[R]) Request(n int64) {
+	before := r.demand.add(n)
+	if r.last.Load() != nil {
+		r.flush()
+		return
+	}
+	if r.OnRequest == nil {
+		r.up.Request(n)
+		return
+	}
+	var upward int64
+	if fault.Guard(func() { upward = r.OnRequest(n, before) }, r.Stop) {
+		r.up.Request(upward)
+	}
+}
+
+// Cancel implements Subscription.
+func (r *Relay[R]) Cancel() {
+	if r.cancelled.Swap(true) {
+		return
+	}
+	defer r.flush()
+	defer r.up.Cancel()
+	if r.OnCancel != nil {
+		fault.Guard(r.OnCancel, r.scope.Report)
+	}
+}
+
+// End implements Ender.
+func (r *Relay[R]) End(outcome error) {
+	outcome = r.settle(r.scope, outcome)
+	if r.OnEnd == nil {
+		r.finish(outcome)
+		return
+	}
+	fault.Try(func() error { return r.OnEnd(outcome) }, func(result error) {
+		if _, panicked := result.(*millrace.PanicError); panicked && result != outcome { //nolint:errorlint // only a new panic hides the outcome
+			r.scope.Report(outcome)
+		}
+		if r.held != nil && result == nil {
+			r.last.Store(r.held)
+			r.flush()
+			return
+		}
+		if r.held != nil {
+			r.scope.Discard(*r.held)
+		}
+		r.finish(result)
+	})
+}
+
+func (r *Relay[R]) flush() {
+	if r.last.Load() == nil || !r.cancelled.Load() && r.demand.room() <= 0 {
+		return
+	}
+	last := r.last.Swap(nil)
+	switch {
+	case last == nil:
+	case r.cancelled.Load():
+		r.scope.Discard(*last)
+		r.finish(ErrCancelled)
+	default:
+		fault.Try(func() error { r.next(*last); return nil }, r.finish)
+	}
+}
+
+func (r *relay) finish(outcome error) {
+	if r.After != nil {
+		r.scope.Hold()
+		defer r.scope.Release()
+		defer fault.Guard(func() { r.After(outcome) }, r.scope.Report)
+	}
+	r.down.End(outcome)
+}

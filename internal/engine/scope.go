@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// A Scope is what a stage knows of the subscription below it, and the context
+// that its callbacks get.
+//
+// Only a stage that can cancel its upstream while callbacks are running there
+// makes a stoppable Scope. That costs nothing until somebody asks for Done.
+type Scope struct {
+	parent    context.Context
+	live      atomic.Pointer[liveContext]
+	hooks     *hooks
+	waiter    *work        // what Block, or the nearest Timeout, waits for
+	home      *pool.Target // where every Request to this scope comes from, if that is promised
+	segment   *segment
+	stoppable bool
+}
+
+// liveContext is a stoppable Scope's real context or, if it was stopped before
+// it needed one, only the cause.
+type liveContext struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	cause  error
+}
+
+var stoppedWithoutCause = new(liveContext)
+
+type scopeKey struct{}
+
+// extend makes s a child of parent, in place.
+func (s *Scope) extend(parent *Scope, stoppable bool) {
+	s.parent, s.stoppable = parent, stoppable
+	s.hooks, s.waiter, s.home, s.segment = parent.hooks, parent.waiter, parent.home, parent.segment
+}
+
+func (s *Scope) child(stoppable bool) *Scope {
+	child := new(Scope)
+	child.extend(s, stoppable)
+	return child
+}
+
+// stop cancels a stoppable Scope. The first cause stays.
+func (s *Scope) stop(cause error) {
+	live := s.live.Load()
+	if live == nil {
+		stopped := stoppedWithoutCause
+		if IsFailure(cause) {
+			stopped = &liveContext{cause: cause}
+		}
+		if s.live.CompareAndSwap(nil, stopped) {
+			return
+		}
+		live = s.live.Load()
+	}
+	if live.cancel != nil {
+		if !IsFailure(cause) {
+			cause = nil
+		}
+		live.cancel(cause)
+	}
+}
+
+// realize returns the real context of a stoppable Scope, made at first need.
+func (s *Scope) realize() context.Context {
+	for {
+		old := s.live.Load()
+		if old != nil && old.ctx != nil {
+			return old.ctx
+		}
+		ctx, cancel := context.WithCancelCause(s.parent)
+		if old != nil {
+			cancel(old.cause)
+		}
+		if s.live.CompareAndSwap(old, &liveContext{ctx: ctx, cancel: cancel}) {
+			return ctx
+		}
+		cancel(nil)
+	}
+}
+
+func (s *Scope) current() context.Context {
+	if s.live.Load() == nil {
+		return s.parent
+	}
+	return s.realize()
+}
+
+// Deadline implements [context.Context].
+func (s *Scope) Deadline() (time.Time, bool) { return s.parent.Deadline() }
+
+// Done implements [context.Context].
+func (s *Scope) Done() <-chan struct{} {
+	if !s.stoppable {
+		return s.parent.Done()
+	}
+	return s.realize().Done()
+}
+
+// Err implements [context.Context].
+func (s *Scope) Err() error { return s.current().Err() }
+
+// Value implements [context.Context].
+func (s *Scope) Value(key any) any {
+	switch key.(type) {
+	case scopeKey:
+		return s
+	case handoffKey:
+		return nil // a handoff reaches no further than the subscription that took it
+	}
+	return s.current().Value(key)
+}
+
+// Interruption returns why s has ended, or nil. No operator may recover from it.
+func (s *Scope) Interruption() error {
+	if s.Err() == nil {
+		return nil
+	}
+	return context.Cause(s)
+}

@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// A Turn tells a Sequence's operator how far the stream has come.
+type Turn struct {
+	Scope   *Scope
+	Index   int   // how many upstreams have ended
+	Err     error // the error of the last one
+	Emitted int64 // how many elements of the last one were taken
+}
+
+// A Chooser returns the next upstream, or nil and the outcome. It is not asked
+// once the stream is cancelled or its context has ended.
+type Chooser[T any] func(turn Turn) (next *Plan[T], outcome error)
+
+// Sequence returns a Plan that runs upstreams one after another, on a flat
+// stack, with demand passed straight through. Setup makes the Chooser for one
+// subscription, as part of attaching.
+// A Single one does not recover once its element has gone.
+func Sequence[T any](stage Stage, setup func() Chooser[T]) (plan *Plan[T]) {
+	plan = newCustom(stage, Detached, func(scope *Scope, down Sink[T]) Subscription {
+		s := &sequence[T]{scope: scope, down: down.Ender, choose: setup(), single: plan.Is(Single)}
+		s.next = relayTo(&s.arbiter, down.Next)
+		return s
+	})
+	return plan
+}
+
+// Lazy returns a Plan whose one upstream is made when the subscription starts.
+func Lazy[T any](stage Stage, create func(scope *Scope) (*Plan[T], error)) *Plan[T] {
+	choose := func(turn Turn) (*Plan[T], error) {
+		if turn.Index > 0 {
+			return nil, turn.Err
+		}
+		return create(turn.Scope)
+	}
+	return Sequence(stage, func() Chooser[T] { return choose })
+}
+
+type sequence[T any] struct {
+	arbiter
+	scope  *Scope
+	down   Ender
+	next   func(T) bool
+	choose Chooser[T]
+
+	single     bool
+	index      int
+	sentBefore int64
+	strayed    bool // the last upstream may have ended away from the scope's home
+
+	// An upstream that ends while it is being started leaves its outcome for the
+	// starter's loop. A starter that a Timeout has given up on cannot be relied on.
+	starter  *starter
+	timeouts uint32
+}
+
+type starter struct {
+	ended   bool
+	outcome error
+}
+
+func (s *sequence[T]) Request(n int64) {
+	if s.request(n) {
+		s.run(nil)
+	}
+}
+
+func (s *sequence[T]) Cancel() {
+	if s.cancel() {
+		s.down.End(ErrCancelled)
+	}
+}
+
+func (s *sequence[T]) End(outcome error) {
+	s.mu.Lock()
+	s.current = nil
+	starter := s.starter
+	s.starter = nil
+	if starter != nil && s.timeouts == s.scope.segment.run.timeouts.Load() {
+		starter.ended, starter.outcome = true, outcome
+		s.mu.Unlock()
+		return
+	}
+	s.mu.Unlock()
+	s.run(outcome)
+}
+
+// run starts upstreams until one of them is still going when its start returns.
+func (s *sequence[T]) run(outcome error) {
+	self := new(starter)
+	returned := false
+	defer func() {
+		if !returned && s.resign(self) { // a Goexit passed through
+			s.run(self.outcome)
+		}
+	}()
+	for {
+		plan := s.advance(outcome)
+		if plan == nil {
+			break
+		}
+		if home := s.scope.home; home != nil && s.strayed && !plan.Is(Detached) && !plan.hasNoCallbacks() {
+			plan = SubscribeOn(plan, home)
+		}
+		s.strayed = !plan.Is(Inline)
+		up := plan.Attach(s.scope, Sink[T]{s.next, s})
+		s.mu.Lock()
+		s.starter, s.timeouts = self, s.scope.segment.run.timeouts.Load()
+		s.mu.Unlock()
+		s.begin(up)
+		if !s.resign(self) {
+			break
+		}
+		outcome = self.outcome
+	}
+	returned = true
+}
+
+// resign reports whether the upstream that self started has left it an outcome.
+func (s *sequence[T]) resign(self *starter) (ended bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.starter == self {
+		s.starter = nil
+	}
+	ended, self.ended = self.ended, false
+	return ended
+}
+
+// advance returns the next upstream, or ends the stream and returns nil.
+func (s *sequence[T]) advance(outcome error) (plan *Plan[T]) {
+	s.mu.Lock()
+	veto := s.veto()
+	s.mu.Unlock()
+	if veto = cmp.Or(veto, s.scope.Interruption()); veto != nil {
+		s.scope.Report(outcome)
+		s.down.End(veto)
+		return nil
+	}
+	if s.single && s.sent > 0 && outcome != nil {
+		s.down.End(outcome)
+		return nil
+	}
+	turn := Turn{s.scope, s.index, outcome, s.sent - s.sentBefore}
+	s.index, s.sentBefore = s.index+1, s.sent
+	chosen := fault.Guard(func() { plan, outcome = s.choose(turn) }, func(panicked error) {
+		s.scope.Report(turn.Err)
+		s.down.End(panicked)
+	})
+	if chosen && plan == nil {
+		s.down.End(outcome)
+	}
+	return plan
+}
+
+func (p *Plan[T]) hasNoCallbacks() bool {
+	switch p.op.(type) {
+	case *justPlan[T], *listPlan[T]:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,185 @@
+// Package pool is the limiter behind every scheduler: a cap on running tasks,
+// one shared bounded FIFO queue, and a submit that never blocks.
+//
+// Invariants, all under Pool.mu:
+//   - running + list.size <= Workers + Queue, apart from lanes that yield.
+//   - While a task waits and a slot is free, one goroutine is the scout: it is
+//     on its way to the queue. So tasks that block each get a goroutine, and a
+//     burst of short ones costs one wake-up.
+//   - A slot is free when its task returns, and no sooner.
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime/pprof"
+	"sync"
+	"time"
+
+	"github.com/millrace-go/millrace/internal/clock"
+)
+
+// ErrRejected is the error of a scheduler that cannot take a task.
+var ErrRejected = errors.New("millrace: task rejected")
+
+// Config sets up a Pool.
+type Config struct {
+	Name        string
+	Workers     int           // the most tasks that run at once
+	Queue       int           // the most tasks that wait
+	IdleTTL     time.Duration // how long an idle goroutine stays; 0 is not at all
+	NonBlocking bool          // its tasks must not wait for other streams
+	Fresh       bool          // each task gets a new goroutine
+}
+
+// Stats is a snapshot of a scheduler.
+type Stats struct {
+	Name       string
+	MaxWorkers int           // the cap on Running; 0 if the scheduler has none of its own
+	MaxQueued  int           // the cap on Queued
+	Workers    int           // goroutines, idle ones included
+	Running    int           // tasks that hold a slot
+	Queued     int           // tasks that wait for a slot
+	Completed  int64         // tasks that have returned or panicked
+	Rejected   int64         // tasks that were refused, or dropped by Close
+	QueueTime  time.Duration // the total that tasks have waited for a slot
+}
+
+type phase uint8
+
+const (
+	open phase = iota
+	draining
+	closed
+)
+
+// A Pool runs tasks on plain goroutines.
+type Pool struct {
+	mu       sync.Mutex
+	list     taskList
+	running  int
+	scouting bool
+	phase    phase
+
+	completed, rejected int64
+	queueTime           time.Duration
+	workers             int
+	idle                *worker       // a stack, so that the coldest expire
+	stopped             chan struct{} // made by Shutdown, closed by the last worker
+
+	Config
+	labels context.Context
+}
+
+// New returns a pool with no goroutines. Those of a pool without a name keep
+// the pprof labels of whoever submits.
+func New(config Config) *Pool {
+	p := &Pool{Config: config}
+	p.Queue = min(p.Queue, math.MaxInt-p.Workers)
+	if p.Name != "" {
+		p.labels = pprof.WithLabels(context.Background(), pprof.Labels("scheduler", p.Name))
+	}
+	return p
+}
+
+// Submit accepts t, or returns an error that wraps ErrRejected.
+func (p *Pool) Submit(t *Task) error { return p.admit(t, p.Queue) }
+
+// SubmitNow is Submit for a task that must not wait for a slot, because one of
+// this pool's own tasks waits for it.
+func (p *Pool) SubmitNow(t *Task) error {
+	if err := p.admit(t, 0); err != nil {
+		return fmt.Errorf("%w (a task of this scheduler is blocked on it, so waiting could deadlock)", err)
+	}
+	return nil
+}
+
+// Offer accepts t only if a slot is free. A refusal is not a rejection.
+func (p *Pool) Offer(t *Task) bool {
+	p.mu.Lock()
+	if p.phase != open || p.running+p.list.size >= p.Workers {
+		p.mu.Unlock()
+		return false
+	}
+	p.enqueueAndUnlock(t)
+	return true
+}
+
+func (p *Pool) admit(t *Task, room int) error {
+	p.mu.Lock()
+	queued := p.running + p.list.size + 1 - p.Workers
+	if p.phase == open && queued <= room {
+		p.enqueueAndUnlock(t)
+		return nil
+	}
+	p.rejected++
+	full := p.phase == open
+	p.mu.Unlock()
+	if full {
+		return fmt.Errorf("%w: scheduler %q is full: %d running, %d queued, room for %d",
+			ErrRejected, p.Name, p.Workers, queued, room)
+	}
+	return p.closedError()
+}
+
+func (p *Pool) enqueueAndUnlock(t *Task) {
+	t.queuedAt = 0
+	if p.running+p.list.size >= p.Workers {
+		t.queuedAt = clock.Now()
+	}
+	p.list.push(t)
+	p.scoutAndUnlock()
+}
+
+func (p *Pool) closedError() error {
+	return fmt.Errorf("%w: scheduler %q is closed", ErrRejected, p.Name)
+}
+
+// Contended reports whether a long-running task should give up its slot, and
+// fails once the pool is closed.
+func (p *Pool) Contended() (bool, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.phase == closed {
+		return false, p.closedError()
+	}
+	return p.running+p.list.size > p.Workers, nil
+}
+
+// Requeue puts the rest of a running task at the back of the queue. The bound
+// does not apply, because the caller is about to free a slot.
+func (p *Pool) Requeue(t *Task) {
+	p.mu.Lock()
+	p.enqueueAndUnlock(t)
+}
+
+// Withdraw takes t out of the queue, if it is still there.
+func (p *Pool) Withdraw(t *Task) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.list.holds(t) {
+		p.dequeue(t)
+	}
+}
+
+func (p *Pool) dequeue(t *Task) {
+	p.list.remove(t)
+	if t.queuedAt != 0 {
+		p.queueTime += clock.Now() - t.queuedAt
+	}
+}
+
+// Stats returns a snapshot. A task for which a slot is free counts as running
+// from the moment it is accepted, so the figures do not depend on a race.
+func (p *Pool) Stats() Stats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	tasks := p.running + p.list.size
+	return Stats{
+		Name: p.Name, MaxWorkers: p.Workers, MaxQueued: p.Queue,
+		Workers: p.workers, Running: min(tasks, p.Workers), Queued: max(0, tasks-p.Workers),
+		Completed: p.completed, Rejected: p.rejected, QueueTime: p.queueTime,
+	}
+}

@@ -1,0 +1,188 @@
+package pool
+
+import (
+	"runtime"
+	"runtime/pprof"
+	"time"
+)
+
+// A second goroutine makes a run of very short tasks slower, because the two
+// fight over the same cache lines. So a scout that sees the queue moving this
+// fast only watches it, and a worker that keeps meeting another at the lock
+// steps back to watch.
+const (
+	watchSpins    = 2000 // about a microsecond
+	briskTasks    = 3    // completed during one watch
+	longestWatch  = 16   // in multiples of watchSpins
+	crowdedStreak = 4    // collisions at the lock that make a worker step back
+)
+
+// worker is the state of a goroutine that waits in the idle stack.
+type worker struct {
+	wake       chan struct{} // a value makes it the scout; closing dismisses it
+	timer      *time.Timer
+	prev, next *worker
+}
+
+// scoutAndUnlock keeps the invariant that waiting work has a scout.
+func (p *Pool) scoutAndUnlock() {
+	if p.scouting || p.list.size == 0 || p.running >= p.Workers {
+		p.mu.Unlock()
+		return
+	}
+	p.scouting = true
+	if p.idle != nil {
+		p.popIdle().wake <- struct{}{}
+		p.mu.Unlock()
+		return
+	}
+	p.workers++
+	completed := p.completed
+	p.mu.Unlock()
+	go p.work(completed)
+}
+
+// work is a goroutine's whole life. It starts as the scout.
+func (p *Pool) work(completedAtCall int64) {
+	returned := false
+	defer func() {
+		if !returned {
+			p.abort(recover())
+		}
+	}()
+	if p.labels != nil {
+		pprof.SetGoroutineLabels(p.labels)
+	}
+	var self *worker
+	p.mu.Lock()
+	for {
+		p.watch(completedAtCall)
+		if crowded := p.runTasks(); crowded && !p.scouting {
+			p.scouting, completedAtCall = true, -1
+			continue
+		}
+		if p.IdleTTL == 0 || p.phase != open {
+			break
+		}
+		if self == nil {
+			self = &worker{wake: make(chan struct{}, 1), timer: time.NewTimer(p.IdleTTL)}
+		}
+		if completedAtCall = p.completed; !p.rest(self) {
+			break
+		}
+	}
+	returned = true
+	p.retireAndUnlock()
+}
+
+// watch returns, as a scout no more, once another worker would be of use.
+func (p *Pool) watch(completed int64) {
+	brisk := p.completed != completed && !p.Fresh
+	for length := 1; brisk && p.running > 0 && p.list.size > 0; length = min(2*length, longestWatch) {
+		completed = p.completed
+		p.mu.Unlock()
+		spin(length * watchSpins)
+		if length == longestWatch {
+			runtime.Gosched()
+		}
+		p.mu.Lock()
+		brisk = p.completed-completed >= int64(length*briskTasks)
+	}
+	p.scouting = false
+}
+
+//go:noinline
+func spin(times int) (sum int) {
+	for i := range times {
+		sum += i
+	}
+	return sum
+}
+
+// runTasks works through the queue, and reports whether it stopped because
+// other workers are getting through it faster without this one.
+func (p *Pool) runTasks() (crowded bool) {
+	collisions := 0
+	for p.list.size > 0 && p.running < p.Workers {
+		if collisions >= crowdedStreak && p.running > 0 {
+			return true
+		}
+		job := p.list.front.Job
+		p.dequeue(p.list.front)
+		p.running++
+		p.scoutAndUnlock()
+
+		job.Run()
+
+		if p.mu.TryLock() {
+			collisions = max(0, collisions-1)
+		} else {
+			p.mu.Lock()
+			collisions += 2
+		}
+		p.running--
+		p.completed++
+		if p.Fresh {
+			break
+		}
+	}
+	return false
+}
+
+// rest waits in the idle stack, and reports whether it was called to scout.
+func (p *Pool) rest(w *worker) (called bool) {
+	if w.next = p.idle; w.next != nil {
+		w.next.prev = w
+	}
+	p.idle = w
+	p.mu.Unlock()
+	w.timer.Reset(p.IdleTTL)
+	select {
+	case _, called = <-w.wake:
+		p.mu.Lock()
+	case <-w.timer.C:
+		p.mu.Lock()
+		if p.idle == w || w.prev != nil {
+			p.unlink(w)
+		} else {
+			_, called = <-w.wake
+		}
+	}
+	return called
+}
+
+func (p *Pool) popIdle() *worker {
+	w := p.idle
+	p.unlink(w)
+	return w
+}
+
+func (p *Pool) unlink(w *worker) {
+	if w.prev == nil {
+		p.idle = w.next
+	} else {
+		w.prev.next = w.next
+	}
+	if w.next != nil {
+		w.next.prev = w.prev
+	}
+	w.prev, w.next = nil, nil
+}
+
+// abort frees the slot of a task that took its goroutine with it.
+func (p *Pool) abort(recovered any) {
+	logPanic(recovered)
+	p.mu.Lock()
+	p.running--
+	p.completed++
+	p.retireAndUnlock()
+}
+
+func (p *Pool) retireAndUnlock() {
+	p.workers--
+	if p.workers == 0 && p.list.size == 0 && p.stopped != nil {
+		close(p.stopped)
+		p.stopped = nil
+	}
+	p.scoutAndUnlock()
+}

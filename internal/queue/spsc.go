@@ -1,0 +1,106 @@
+package queue
+
+import "sync/atomic"
+
+const (
+	firstChunk   = 2
+	largestChunk = 128
+)
+
+// An SPSC is a queue between one producer and one consumer.
+//
+// The producer calls Put and then Publish, its only atomic write. The consumer
+// calls Poll once for a whole run of elements, and reads them with no atomics.
+// The queue has no bound of its own: demand is what bounds it.
+type SPSC[T any] struct {
+	back      *chunk[T]
+	writeAt   int
+	written   uint32
+	published atomic.Uint32
+	first     *chunk[T]                // handed to the consumer by the first Publish
+	spare     atomic.Pointer[chunk[T]] // an emptied chunk on its way back
+
+	_ [64]byte // keeps the two sides off each other's cache line
+
+	front  *chunk[T]
+	readAt int
+	seen   uint32
+}
+
+type chunk[T any] struct {
+	slots []T
+	next  *chunk[T]
+}
+
+// Put adds v, which the consumer does not see before Publish or PollUnpublished.
+func (q *SPSC[T]) Put(v T) {
+	if q.back == nil || q.writeAt == len(q.back.slots) {
+		q.extend()
+	}
+	q.back.slots[q.writeAt] = v
+	q.writeAt++
+	q.written++
+}
+
+// Publish makes what was put visible to Poll.
+func (q *SPSC[T]) Publish() { q.published.Store(q.written) }
+
+// Poll returns how many elements have appeared since the last poll.
+func (q *SPSC[T]) Poll() int { return q.advance(q.published.Load()) }
+
+// PollUnpublished is Poll for a consumer that knows the producer is at rest.
+func (q *SPSC[T]) PollUnpublished() int { return q.advance(q.written) }
+
+func (q *SPSC[T]) advance(to uint32) int {
+	fresh := int32(to - q.seen) // the counters wrap, and their difference is signed
+	if fresh <= 0 {
+		return 0
+	}
+	q.seen = to
+	return int(fresh)
+}
+
+// Front returns the slot of the oldest element, which a poll must have counted.
+func (q *SPSC[T]) Front() *T {
+	if q.front == nil || q.readAt == len(q.front.slots) {
+		q.turn()
+	}
+	return &q.front.slots[q.readAt]
+}
+
+// Pop removes the oldest element, which a poll must have counted.
+func (q *SPSC[T]) Pop() T {
+	var zero T
+	slot := q.Front()
+	v := *slot
+	*slot = zero
+	q.readAt++
+	return v
+}
+
+func (q *SPSC[T]) extend() {
+	q.writeAt = 0
+	if q.back == nil {
+		q.back = &chunk[T]{slots: make([]T, firstChunk)}
+		q.first = q.back
+		return
+	}
+	next := q.spare.Swap(nil)
+	if next == nil {
+		next = &chunk[T]{slots: make([]T, min(4*len(q.back.slots), largestChunk))}
+	}
+	q.back.next, q.back = next, next
+}
+
+func (q *SPSC[T]) turn() {
+	q.readAt = 0
+	if q.front == nil {
+		q.front, q.first = q.first, nil
+		return
+	}
+	emptied := q.front
+	q.front, emptied.next = emptied.next, nil
+	if len(emptied.slots) == len(q.front.slots) {
+		q.spare.Store(emptied)
+	}
+}

@@ -1,0 +1,20 @@
+package mono
+
+import (
+	"context"
+
+	"github.com/millrace-go/millrace/operators"
+)
+
+// Block runs the Mono and returns its value, or millrace.ErrEmpty if it has none.
+// A value that arrived just before ctx ended is returned beside the error.
+func (m Mono[T]) Block[_ lazy](ctx context.Context) (T, error) { return operators.Block(ctx, m) }
+
+// A Handle cancels or waits for a subscription made by [Mono.SubscribeFunc].
+type Handle = operators.Handle
+
+// SubscribeFunc runs the Mono. Any callback may be nil; without onError, an error
+// is also logged. Work that no scheduler moves away runs within this call.
+func (m Mono[T]) SubscribeFunc[_ lazy](ctx context.Context, onValue func(T), onError func(error), onComplete func()) Handle {
+	return operators.SubscribeFunc(ctx, m, onValue, onError, onComplete)
+}

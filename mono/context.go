@@ -1,0 +1,13 @@
+package mono
+
+import (
+	"context"
+
+	"github.com/millrace-go/millrace/operators"
+)
+
+// ContextWrite gives the stages above it the context that fn makes, once for each
+// subscription. If that context ends by itself, the Mono fails with its cause.
+func (m Mono[T]) ContextWrite[_ lazy](fn func(context.Context) context.Context) Mono[T] {
+	return wrap(operators.ContextWrite(m, fn))
+}

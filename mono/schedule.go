@@ -1,0 +1,18 @@
+package mono
+
+import (
+	"github.com/millrace-go/millrace/operators"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+// SubscribeOn runs the stages above it on scheduler; of several, the one nearest
+// the source wins. A task that is cancelled while it is queued never runs.
+func (m Mono[T]) SubscribeOn[_ lazy](scheduler schedulers.Scheduler) Mono[T] {
+	return wrap(operators.SubscribeOn(m, scheduler))
+}
+
+// PublishOn runs the stages below it on scheduler. Directly after [FromFunc], it
+// runs the function there too.
+func (m Mono[T]) PublishOn[_ lazy](scheduler schedulers.Scheduler) Mono[T] {
+	return wrap(operators.PublishOn(m, scheduler))
+}

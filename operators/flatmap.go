@@ -1,0 +1,103 @@
+package operators
+
+import (
+	"context"
+	"math"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// FlatMap runs the stream of each element, up to concurrency at a time, and sends
+// their elements as they come. It takes [Prefetch] and [DelayErrors].
+func FlatMap[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P, concurrency int, options ...Option) millrace.Publisher[R] {
+	return flatMap(engine.Stage{Name: "FlatMap", Concurrency: concurrency}, src, fn, false, options)
+}
+
+// FlatMapSequential is [FlatMap] that sends the streams in the order of their elements.
+func FlatMapSequential[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P, concurrency int, options ...Option) millrace.Publisher[R] {
+	return flatMap(engine.Stage{Name: "FlatMapSequential", Concurrency: concurrency}, src, fn, true, options)
+}
+
+// Merge runs all the sources at once, and sends their elements as they come. It
+// takes [Prefetch] and [DelayErrors].
+func Merge[T any](sources []millrace.Publisher[T], options ...Option) millrace.Publisher[T] {
+	return merge("Merge", sources, false, options)
+}
+
+func merge[T any](name string, sources []millrace.Publisher[T], ordered bool, options []Option) millrace.Publisher[T] {
+	plans, nodes := plansOf(sources)
+	stage := engine.Stage{Name: name, Others: nodes, Concurrency: max(1, len(plans))}
+	return flatMap(stage, engine.Slice(name, plans), func(p *engine.Plan[T]) *engine.Plan[T] { return p }, ordered, options)
+}
+
+func plansOf[T any](sources []millrace.Publisher[T]) ([]*engine.Plan[T], []engine.Node) {
+	plans, nodes := make([]*engine.Plan[T], len(sources)), make([]engine.Node, len(sources))
+	for i, source := range sources {
+		plans[i] = engine.PlanOf(source)
+		nodes[i] = plans[i]
+	}
+	return plans, nodes
+}
+
+func flatMap[T, R any, P millrace.Publisher[R]](stage engine.Stage, src millrace.Publisher[T], fn func(T) P, ordered bool, options []Option) millrace.Publisher[R] {
+	args := fault.Check(stage.Name).Given("fn", fn != nil).AtLeast("concurrency", stage.Concurrency, 1)
+	s, err := configure(args, innerPrefetch, options, "Prefetch", "DelayErrors")
+	if err != nil {
+		return Error[R](err)
+	}
+	stage.Buffer = int(min(engine.Times(int64(stage.Concurrency), int64(s.prefetch)), math.MaxInt))
+	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() {
+		observed := f.m.Scope().Observed()
+		return func() {
+			inner := engine.PlanOf(fn(f.outer.Peek()))
+			if element := f.outer.Take(); observed {
+				inner = engine.ObserveInner(f.m.Scope(), element, inner)
+			}
+			if value, ok := inner.Constant(); ok && f.due.Len() == 0 && f.m.Wanted() {
+				f.m.Emit(value)
+				f.outer.Request(1)
+				return
+			}
+			slot := f.acquire()
+			slot.Reopen(inner, s.prefetch)
+			f.notice(slot)
+			if slot.Ready() {
+				f.forward() // before the next callback, as a subscription would
+			}
+		}
+	})
+}
+
+// MapAsync calls fn for up to concurrency elements at a time, on goroutines of
+// its own, and sends the results in order. It takes [DelayErrors].
+func MapAsync[T, R any](src millrace.Publisher[T], fn func(context.Context, T) (R, error), concurrency int, options ...Option) millrace.Publisher[R] {
+	return mapAsync("MapAsync", src, fn, concurrency, true, options)
+}
+
+// MapAsyncUnordered is [MapAsync] that sends each result as soon as it is there.
+func MapAsyncUnordered[T, R any](src millrace.Publisher[T], fn func(context.Context, T) (R, error), concurrency int, options ...Option) millrace.Publisher[R] {
+	return mapAsync("MapAsyncUnordered", src, fn, concurrency, false, options)
+}
+
+func mapAsync[T, R any](name string, src millrace.Publisher[T], fn func(context.Context, T) (R, error), concurrency int, ordered bool, options []Option) millrace.Publisher[R] {
+	s, err := configure(fault.Check(name).Given("fn", fn != nil).AtLeast("concurrency", concurrency, 1), 1, options, "DelayErrors")
+	if err != nil {
+		return Error[R](err)
+	}
+	stage := engine.Stage{Name: name, Concurrency: concurrency, Buffer: concurrency}
+	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() {
+		goroutines, fn := engine.NewGoroutines(), fn
+		if f.m.Scope().Observed() {
+			fn = engine.ObserveCalls(f.m.Scope(), fn)
+		}
+		return func() {
+			slot := f.acquire()
+			if slot.call == nil {
+				slot.call = engine.NewCall(slot.Inlet, fn)
+			}
+			slot.call.Start(goroutines, f.outer.Take())
+		}
+	})
+}

@@ -1,0 +1,58 @@
+package operators
+
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+)
+
+// Reduce folds the elements into seed, and sends the result when src completes.
+// If it does not, a result that has taken in an element is discarded.
+func Reduce[T, A any](src millrace.Publisher[T], seed A, fn func(A, T) A) millrace.Publisher[A] {
+	if fn == nil {
+		return missing[A]("Reduce", "fn")
+	}
+	return fold(engine.Stage{Name: "Reduce"}, src, func(r *engine.Relay[A]) func(T) bool {
+		result, begun := seed, false
+		r.OnEnd = func(outcome error) error {
+			if outcome == nil || begun {
+				r.Last(result)
+			}
+			return outcome
+		}
+		return func(v T) bool {
+			result, begun = fn(result, v), true
+			return true
+		}
+	})
+}
+
+// CollectList sends all the elements as one slice, which is never nil.
+func CollectList[T any, S ~[]T](src millrace.Publisher[T]) millrace.Publisher[S] {
+	return fold(engine.Stage{Name: "CollectList", Buffer: engine.Collects}, src, func(r *engine.Relay[S]) func(T) bool {
+		list := S{}
+		r.OnEnd = func(outcome error) error {
+			if outcome == nil {
+				r.Last(list)
+			} else {
+				r.Scope().DiscardAll(list)
+			}
+			return outcome
+		}
+		return func(v T) bool {
+			list = append(list, v)
+			return true
+		}
+	})
+}
+
+// fold is a relay that reads all of src once its one result is requested. It
+// gives that result with Last.
+func fold[T, R any](stage engine.Stage, src millrace.Publisher[T], setup func(*engine.Relay[R]) func(T) bool) millrace.Publisher[R] {
+	stage.Traits |= engine.Single
+	return engine.NewRelay(stage, engine.PlanOf(src), func(r *engine.Relay[R]) func(T) bool {
+		r.Transparent, r.OnRequest = true, requestAll
+		return setup(r)
+	})
+}
+
+func requestAll(n, _ int64) int64 { return engine.Times(n, millrace.Unbounded) }

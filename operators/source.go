@@ -1,0 +1,97 @@
+package operators
+
+import (
+	"context"
+	"iter"
+	"math"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// Just sends one value.
+func Just[T any](value T) millrace.Publisher[T] { return engine.Just(value) }
+
+// Empty completes at once.
+func Empty[T any]() millrace.Publisher[T] { return engine.Ended[T](nil) }
+
+// Never sends nothing, and does not end.
+func Never[T any]() millrace.Publisher[T] { return engine.Never[T]() }
+
+// Error fails at once with err.
+func Error[T any](err error) millrace.Publisher[T] {
+	if err == nil {
+		err = fault.Check("Error").Given("err", false).Err
+	}
+	return engine.Ended[T](err)
+}
+
+// FromSlice sends the elements of a slice, which it does not copy.
+func FromSlice[T any](elements []T) millrace.Publisher[T] {
+	if len(elements) == 0 {
+		return Empty[T]()
+	}
+	return engine.Slice("FromSlice", elements)
+}
+
+// Range sends count integers from start on.
+func Range(start, count int) millrace.Publisher[int] {
+	fits := start <= 0 || count-1 <= math.MaxInt-start
+	if err := fault.Check("Range").AtLeast("count", count, 0).That(fits, "count", count, "a range that fits in an int").Err; err != nil {
+		return Error[int](err)
+	}
+	return engine.Range(start, count)
+}
+
+// FromFunc calls fn when its value is first requested.
+func FromFunc[T any](fn func(context.Context) (T, error)) millrace.Publisher[T] {
+	if fn == nil {
+		return missing[T]("FromFunc", "fn")
+	}
+	return engine.Func(fn)
+}
+
+// FromSeq sends the elements of an iterator, which runs only while there is demand.
+func FromSeq[T any](seq iter.Seq[T]) millrace.Publisher[T] {
+	if seq == nil {
+		return missing[T]("FromSeq", "seq")
+	}
+	return engine.Produce("FromSeq", func(_ context.Context, emit func(T) bool) error {
+		seq(emit)
+		return nil
+	})
+}
+
+// Create sends what produce emits, and ends when it returns.
+func Create[T any](produce func(ctx context.Context, emit func(T) bool) error) millrace.Publisher[T] {
+	if produce == nil {
+		return missing[T]("Create", "produce")
+	}
+	return engine.Produce("Create", produce)
+}
+
+// FromChan receives from ch, on a goroutine of its own, while there is demand.
+func FromChan[T any](ch <-chan T) millrace.Publisher[T] {
+	if ch == nil {
+		return missing[T]("FromChan", "ch")
+	}
+	receive := func(ctx context.Context) (v T, open bool, err error) {
+		select {
+		case v, open = <-ch: // a receive that need not wait costs half as much by itself
+		default:
+			select {
+			case v, open = <-ch:
+			case <-ctx.Done():
+				err = context.Cause(ctx)
+			}
+		}
+		return v, open, err
+	}
+	return engine.Rehome(engine.Detach(engine.Generate("FromChan", func() func(context.Context) (T, bool, error) { return receive })))
+}
+
+// missing is the stream of an operator whose argument is nil.
+func missing[T any](operator, argument string) millrace.Publisher[T] {
+	return Error[T](fault.Check(operator).Given(argument, false).Err)
+}

@@ -1,0 +1,69 @@
+// Package schedulers says where work runs.
+//
+// Single, parallel and bounded elastic are settings of one limiter over plain
+// goroutines: a cap on running tasks, one shared bounded FIFO queue, and a
+// Schedule that never blocks. They promise order and bounds, not the identity
+// of a goroutine or thread.
+package schedulers
+
+import (
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// A Scheduler runs tasks. Implement it to bring your own; if it has a String
+// method, errors use that as its name.
+type Scheduler interface {
+	// Schedule must not block. It either returns an error, or runs task exactly once.
+	Schedule(task func()) error
+}
+
+// ErrRejected is the error of a scheduler that is full or closed. In a stream
+// it arrives through OnError.
+var ErrRejected = pool.ErrRejected
+
+// Stats is a snapshot of a scheduler's gauges and counters.
+type Stats = pool.Stats
+
+type ref = pool.Ref
+
+// An Executor is a Scheduler that has nothing to close.
+type Executor struct {
+	ref
+	target pool.Target
+	stats  func() Stats // nil if a limiter keeps them
+}
+
+func newExecutor(target pool.Target, stats func() Stats) *Executor {
+	e := new(Executor)
+	e.init(e, target, stats)
+	return e
+}
+
+func (e *Executor) init(owner Scheduler, target pool.Target, stats func() Stats) {
+	e.target, e.stats = target, stats
+	pool.Bind(&e.ref, owner, &e.target)
+}
+
+// Schedule accepts task, or returns an error that wraps [ErrRejected]. On a
+// worker, a panic in task is logged and costs the scheduler no capacity.
+func (e *Executor) Schedule(task func()) error {
+	if task == nil {
+		return fault.Check("Schedule").Given("task", false).Err
+	}
+	return e.target.Submit(&pool.Task{Job: pool.Func(task)})
+}
+
+// Stats returns a snapshot.
+func (e *Executor) Stats() Stats {
+	if e.stats != nil {
+		return e.stats()
+	}
+	if limiter := e.target.Limiter(); limiter != nil {
+		return limiter.Stats()
+	}
+	return Stats{Name: e.target.Name}
+}
+
+// String returns the scheduler's name.
+func (e *Executor) String() string { return e.target.Name }
