@@ -1,0 +1,2 @@
+// Package otel reports streams to OpenTelemetry.
+package otel
