@@ -1,0 +1,163 @@
+package operators
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/queue"
+)
+
+// MapAsyncByKey is [MapAsyncUnordered] that runs the elements of one key one after
+// another, in order. It takes [Prefetch] and [DelayErrors].
+func MapAsyncByKey[T any, K comparable, R any](src millrace.Publisher[T], key func(T) K, fn func(context.Context, T) (R, error), concurrency int, options ...Option) millrace.Publisher[R] {
+	args := fault.Check("MapAsyncByKey").Given("key", key != nil).Given("fn", fn != nil).AtLeast("concurrency", concurrency, 1)
+	s, err := configure(args, hopPrefetch, options, "Prefetch", "DelayErrors")
+	if err != nil {
+		return Error[R](err)
+	}
+	plan, bound := engine.PlanOf(src), min(engine.Plus(int64(concurrency), int64(s.prefetch)), math.MaxInt)
+	stage := engine.Stage{Name: "MapAsyncByKey", Upstream: plan, Concurrency: concurrency, Buffer: int(bound)}
+	return engine.NewMachine(stage, func(m *engine.Machine[R]) func() {
+		d := &keyDispatcher[T, K, R]{
+			m: m, in: m.Open(plan, 0), key: key, fn: fn, concurrency: concurrency,
+			goroutines: engine.NewGoroutines(), behind: map[K]*queue.FIFO[T]{},
+		}
+		if m.Scope().Observed() {
+			d.fn = engine.ObserveCalls(m.Scope(), fn)
+		}
+		d.in.DelayError, m.OnClose = s.delayErrors, d.abandon
+		d.in.Request(bound)
+		return d.step
+	})
+}
+
+// A keyDispatcher gives each key one turn at a time. The turn lasts until the
+// result has been sent on, and a key with no element in flight is forgotten.
+type keyDispatcher[T any, K comparable, R any] struct {
+	m           *engine.Machine[R]
+	in          *engine.Inlet[T]
+	key         func(T) K
+	fn          func(context.Context, T) (R, error)
+	goroutines  *pool.Pool
+	concurrency int
+
+	turns    queue.FIFO[keyTurn[T, K]] // wait only for a free call
+	behind   map[K]*queue.FIFO[T]      // for each key that has a turn, its later elements or nil
+	active   int
+	answered queue.FIFO[*keyCall[T, K, R]]
+	idle     []*keyCall[T, K, R]
+	errs     []error
+}
+
+type keyTurn[T any, K comparable] struct {
+	key     K
+	element T
+}
+
+type keyCall[T any, K comparable, R any] struct {
+	*engine.Call[T, R]
+	result *engine.Inlet[R]
+	key    K
+}
+
+func (d *keyDispatcher[T, K, R]) step() {
+	for d.m.Live() {
+		if d.active < d.concurrency && d.turns.Len() > 0 {
+			d.start(d.turns.Pop())
+		} else if d.answered.Len() > 0 && d.m.Wanted() {
+			d.m.Hurry()
+			call := d.answered.Pop()
+			d.m.Emit(call.result.Take())
+			d.finish(call)
+		} else if d.in.Ready() {
+			d.admit()
+		} else {
+			break
+		}
+	}
+	if d.active == 0 && d.in.Done() && d.m.Live() {
+		errs := append(d.errs, d.in.Err())
+		d.errs = nil
+		d.m.Close(errors.Join(errs...))
+	}
+}
+
+func (d *keyDispatcher[T, K, R]) admit() {
+	key := d.key(d.in.Peek())
+	later, busy := d.behind[key]
+	if !busy {
+		if isFindable(key) {
+			d.behind[key] = nil
+		}
+		d.turns.Push(keyTurn[T, K]{key, d.in.Take()})
+		return
+	}
+	if later == nil {
+		later = new(queue.FIFO[T])
+		d.behind[key] = later
+	}
+	later.Push(d.in.Take())
+}
+
+// isFindable is false for a key with a NaN in it, which a map would keep for ever.
+func isFindable[K comparable](key K) bool {
+	same := key
+	return key == same
+}
+
+func (d *keyDispatcher[T, K, R]) start(turn keyTurn[T, K]) {
+	var call *keyCall[T, K, R]
+	if last := len(d.idle) - 1; last >= 0 {
+		call, d.idle = d.idle[last], d.idle[:last]
+	} else {
+		call = d.newCall()
+	}
+	d.active++
+	call.key = turn.key
+	call.Start(d.goroutines, turn.element)
+}
+
+func (d *keyDispatcher[T, K, R]) newCall() *keyCall[T, K, R] {
+	result := engine.NewInlet[R](&d.m.Core)
+	call := &keyCall[T, K, R]{Call: engine.NewCall(result, d.fn), result: result}
+	result.DelayError = d.in.DelayError
+	result.OnSignal = func() {
+		if result.Ready() {
+			d.answered.Push(call)
+		} else if result.Done() {
+			d.errs = append(d.errs, result.Err())
+			d.finish(call)
+		}
+	}
+	return call
+}
+
+// finish passes the turn to the key's next element, behind the keys that wait already.
+func (d *keyDispatcher[T, K, R]) finish(call *keyCall[T, K, R]) {
+	if later := d.behind[call.key]; later != nil && later.Len() > 0 {
+		d.turns.Push(keyTurn[T, K]{call.key, later.Pop()})
+	} else {
+		delete(d.behind, call.key)
+	}
+	d.active--
+	d.idle = append(d.idle, call)
+	d.in.Request(1)
+}
+
+func (d *keyDispatcher[T, K, R]) abandon(error) {
+	scope := d.m.Scope()
+	for d.turns.Len() > 0 {
+		scope.Discard(d.turns.Pop().element)
+	}
+	for _, later := range d.behind {
+		for later != nil && later.Len() > 0 {
+			scope.Discard(later.Pop())
+		}
+	}
+	scope.Report(errors.Join(d.errs...))
+}
