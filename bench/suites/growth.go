@@ -16,6 +16,7 @@ import (
 // Growth checks that the cost of an element stays flat as a dimension grows.
 func Growth() []measure.Case {
 	limits := []int{16, 100, 1000, 10_000}
+	keyCounts := []int{10, 1000, 100_000}
 	return numbered(
 		growing("MapAsync", "concurrency", limits, saturated(work.Job.MapAsync)),
 		growing("MapAsyncUnordered", "concurrency", limits, saturated(work.Job.MapAsyncUnordered)),
@@ -24,6 +25,7 @@ func Growth() []measure.Case {
 		growing("FlatMapSequential on a scheduler", "concurrency", limits,
 			saturated(onOwnScheduler(flux.Flux[int].FlatMapSequential[int, mono.Mono[int]]))),
 		growing("FlatMap beside silent inners", "concurrency", limits, besideSilentInners),
+		growing("MapAsyncByKey", "keys", keyCounts, mapAsyncByKey),
 	)
 }
 
@@ -79,4 +81,9 @@ func besideSilentInners(t *measure.Trial, limit int) (int, error) {
 		}
 		return mono.Just(i)
 	}, limit).Take(t.N))
+}
+
+func mapAsyncByKey(t *measure.Trial, keys int) (int, error) {
+	key := func(i int) int { return i % keys }
+	return work.Sum(flux.Range(0, t.N).MapAsyncByKey(key, work.Job{Task: work.Identity}.Call, concurrency))
 }
