@@ -18,15 +18,25 @@ type Call[T, R any] struct {
 	task   pool.Task
 	in     *Inlet[R]
 	fn     func(context.Context, T) (R, error)
+	scope  *Scope
 	input  T
 	result Sink[R]
 }
 
 // NewCall returns an idle Call whose results go to in.
 func NewCall[T, R any](in *Inlet[R], fn func(context.Context, T) (R, error)) *Call[T, R] {
-	c := &Call[T, R]{in: in, fn: fn}
+	c := &Call[T, R]{in: in, fn: fn, scope: in.core.offsideScope()}
 	c.task.Job = c
 	return c
+}
+
+// offsideScope returns the Core's Scope for callbacks that run on no scheduler.
+func (c *Core) offsideScope() *Scope {
+	if c.offside == nil {
+		c.offside = c.scope.child(false)
+		c.offside.home, c.offside.segment = nil, &segment{run: c.scope.segment.run}
+	}
+	return c.offside
 }
 
 // Start calls the function with input on a pool from NewGoroutines. The Inlet
@@ -41,7 +51,7 @@ func (c *Call[T, R]) Start(goroutines *pool.Pool, input T) {
 func (c *Call[T, R]) Run() {
 	var input T
 	input, c.input = c.input, input
-	scope, result := c.in.core.Scope(), c.result
+	scope, result := c.scope, c.result
 	err, returned := scope.Interruption(), false
 	defer func() {
 		if !returned {

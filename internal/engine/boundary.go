@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/pool"
@@ -59,7 +58,6 @@ type boundary[T any] struct {
 	*Machine[T]
 	in    *Inlet[T]
 	above segment
-	begun atomic.Bool
 	begin func() // starts the upstream in place; nil if the first Step does
 }
 

@@ -38,7 +38,7 @@ func ConcatMap[T, R any](name string, src *Plan[T], inner func(T) *Plan[R]) *Pla
 }
 
 func attachInner[T any](home *pool.Target, scope *Scope, plan *Plan[T], sink Sink[T]) Subscription {
-	if plan.Is(Inline) && home == scope.home {
+	if plan.Is(Inline|Single) || plan.Is(Inline) && home == scope.home { // it is only ever asked on home
 		home = nil
 	}
 	return attachAt(home, scope, plan, sink)

@@ -25,11 +25,12 @@ type Core struct {
 	// OnClose is called once, with the outcome, to discard what the operator holds.
 	OnClose func(outcome error)
 
-	gate  gate
-	scope Scope
-	inner *Scope // for every upstream but the main one
-	main  Node
-	lane  *lane // nil unless it has a home
+	gate    gate
+	scope   Scope
+	inner   *Scope // for every upstream but the main one
+	offside *Scope
+	main    Node
+	lane    *lane // nil unless it has a home
 
 	calls  calls
 	ports  []*port // the inlets that are open or hold elements
@@ -145,7 +146,7 @@ func (c *Core) drain() {
 	returned := false
 	defer func() {
 		if !returned {
-			c.recover(fault.Panic(recover()), outside)
+			c.carryOn(recover(), outside)
 		}
 	}()
 	for {
@@ -202,14 +203,19 @@ func (c *Core) turn() {
 	}
 }
 
-// recover carries on after a panic or a Goexit, from within the deferred call.
-func (c *Core) recover(err error, outside call) {
+// carryOn continues after a panic or a Goexit, from within the deferred call.
+func (c *Core) carryOn(recovered any, outside call) {
 	if outside.isNone() {
-		c.closeFirst(err)
-	} else if !c.comeBack(outside) {
+		c.closeFirst(fault.Panic(recovered))
+		c.drain()
 		return
 	}
-	c.drain()
+	if recovered != nil { // only a Goexit should get through a call
+		c.scope.Report(fault.Panic(recovered))
+	}
+	if c.comeBack(outside) {
+		c.drain()
+	}
 }
 
 // closeFirst makes closing the first thing that the next drain does.

@@ -104,7 +104,6 @@ func (h *hop) Run() {
 func (h *hop) Reject(err error) { h.stop(&h.scope, err) }
 
 func (h *hop) Cancel() {
-	h.pump.shut()
 	h.target.Withdraw(&h.task)
 	h.up.Cancel()
 }

@@ -81,7 +81,9 @@ func (in *Inlet[T]) reset(single, hops bool) {
 // sink prepares the Inlet for a new upstream.
 func (in *Inlet[T]) sink(single, hops bool) Sink[T] {
 	in.reset(single, hops)
-	in.core.open++
+	if in.core.open++; in.core.open == 1 && in.core.closed {
+		in.core.scope.Hold()
+	}
 	if single {
 		if in.nextOnly == nil {
 			in.nextOnly = func(v T) bool {
@@ -109,7 +111,9 @@ func (in *Inlet[T]) sink(single, hops bool) Sink[T] {
 
 func (in *Inlet[T]) begin(prefetch int) {
 	in.prefetch = int64(prefetch)
-	if in.single && prefetch > 0 {
+	if in.core.closed {
+		in.Cancel()
+	} else if in.single && prefetch > 0 {
 		in.Request(millrace.Unbounded) // which is the cheapest, and comes to the same
 	} else {
 		in.Request(in.prefetch)

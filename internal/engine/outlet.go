@@ -16,6 +16,7 @@ type tap struct {
 
 	demand    demand
 	cancelled atomic.Bool
+	begun     atomic.Bool
 	ended     bool
 	hops      bool // requests come from outside the Core's home
 	core      *Core
@@ -64,8 +65,8 @@ func (t *tap) Cancelled() bool { return t.cancelled.Load() }
 
 // Request implements Subscription.
 func (t *tap) Request(n int64) {
-	before := t.demand.add(n)
-	if t.hops && before > 0 {
+	t.demand.add(n)
+	if t.hops && t.begun.Swap(true) {
 		if t.signal.raise() {
 			t.core.postFromAfar(&t.signal.event)
 		}

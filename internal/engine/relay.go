@@ -142,7 +142,7 @@ func (r *Relay[R]) Request(n int64) {
 		return
 	}
 	var upward int64
-	if fault.Guard(func() { upward = r.OnRequest(n, before) }, r.Stop) {
+	if fault.Guard(func() { upward = r.OnRequest(n, before) }, r.Stop) && (upward > 0 || before == 0) {
 		r.up.Request(upward)
 	}
 }
@@ -161,6 +161,9 @@ func (r *Relay[R]) Cancel() {
 
 // End implements Ender.
 func (r *Relay[R]) End(outcome error) {
+	if outcome != nil && echoes(r.scope, outcome) {
+		outcome = ErrCancelled // whether or not a callback above noticed before Cancel got there
+	}
 	outcome = r.settle(r.scope, outcome)
 	if r.OnEnd == nil {
 		r.finish(outcome)
