@@ -2,6 +2,7 @@ package operators
 
 import (
 	"context"
+	"errors"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/engine"
@@ -25,7 +26,9 @@ func TryMap[T, R any](src millrace.Publisher[T], fn func(context.Context, T) (R,
 		return func(v T) bool {
 			result, err := fn(r.Scope(), v)
 			if err != nil {
-				r.Stop(err)
+				if !errors.Is(err, millrace.ErrSkip) {
+					r.Stop(err)
+				}
 				return r.Drop(v)
 			}
 			return r.Emit(result)

@@ -1,0 +1,25 @@
+package mono
+
+import (
+	"context"
+
+	"github.com/millrace-go/millrace/operators"
+)
+
+// Defer calls create for each subscription, with its context, and runs the Mono
+// that it returns.
+func Defer[T any](create func(context.Context) Mono[T]) Mono[T] { return wrap(operators.Defer(create)) }
+
+// Transform applies fn now, so that a chain of operators can be named and reused.
+func (m Mono[T]) Transform[R any](fn func(Mono[T]) Mono[R]) Mono[R] {
+	return From(operators.Transform(m, fn))
+}
+
+// TransformDeferred applies fn for each subscription, with its context. State
+// that fn declares belongs to that subscription alone.
+func (m Mono[T]) TransformDeferred[R any](fn func(context.Context, Mono[T]) Mono[R]) Mono[R] {
+	return wrap(operators.TransformDeferred[T, R](m, fn))
+}
+
+// As returns fn(m), which keeps a function of a Mono in the chain's order.
+func (m Mono[T]) As[R any](fn func(Mono[T]) R) R { return fn(m) }
