@@ -2,8 +2,10 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"math"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/pool"
 )
@@ -59,6 +61,9 @@ func (c *Call[T, R]) Run() {
 		}
 		if err != nil {
 			scope.Discard(input)
+		}
+		if returned && errors.Is(err, millrace.ErrSkip) {
+			err = nil
 		}
 		result.End(err)
 	}()

@@ -21,11 +21,12 @@ func (p *mapPlan[T, R]) describe() Stage { return Stage{Name: p.name, Upstream: 
 
 func (p *mapPlan[T, R]) attach(scope *Scope, down Sink[R]) Subscription {
 	fn, next := p.fn, down.Next
-	link := func(v T) bool { return next(fn(v)) }
 	if scope.Discards() {
-		return attachRelay(scope, p.src, down, func(*Relay[R]) func(T) bool { return link })
+		return attachRelay(scope, p.src, down, func(r *Relay[R]) func(T) bool {
+			return func(v T) bool { return r.Emit(fn(v)) }
+		})
 	}
-	return p.src.Attach(scope, Sink[T]{link, down.Ender})
+	return p.src.Attach(scope, Sink[T]{func(v T) bool { return next(fn(v)) }, down.Ender})
 }
 
 // Filter returns the Plan that sends the elements of src that keep accepts.
@@ -50,7 +51,7 @@ func (p *filterPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
 		return attachRelay(scope, p.src, down, func(r *Relay[T]) func(T) bool {
 			return func(v T) bool {
 				if keep(v) {
-					return next(v)
+					return r.Emit(v)
 				}
 				return r.Drop(v)
 			}

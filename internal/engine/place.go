@@ -86,11 +86,10 @@ func (s *Scope) blockIn(ctx context.Context, call string) error {
 		return nil
 	}
 	blocked := outer.hooks.blocked
-	if t := outer.runsOn(); t != nil && t.Pool != nil {
-		if t.Pool.NonBlocking {
-			return fmt.Errorf("%w: %s was called on scheduler %q, which must not block; use FlatMap or BoundedElastic",
-				pool.ErrRejected, call, t.Name)
-		}
+	if t := outer.runsOn(); t != nil && t.NonBlocking() {
+		return fmt.Errorf("%w: %s was called on scheduler %q, which must not block; use FlatMap or BoundedElastic",
+			pool.ErrRejected, call, t.Name)
+	} else if t != nil && t.Pool != nil {
 		blocked = &blockedPool{t.Pool, blocked}
 	}
 	if blocked != nil {

@@ -32,9 +32,10 @@ func Generate[T any](name string, setup func() func(context.Context) (v T, more 
 	})
 }
 
-// offer emits v, unless the downstream cancelled while it was being made.
+// offer emits v, unless the downstream cancelled while it was being made. A
+// drain is no such case: it still wants what has left the outside world.
 func (m *Machine[T]) offer(v T) {
-	if m.Live() {
+	if m.Live() || !m.closed && m.Room() > 0 && m.scope.Draining() {
 		m.Emit(v)
 	} else {
 		m.scope.Discard(v)

@@ -40,6 +40,7 @@ type relay struct {
 	down      Ender
 	demand    demand
 	cancelled atomic.Bool
+	passing   bool // the stage below has the element, and answers for it: a Goexit unwinds every guard
 	stopper
 }
 
@@ -80,6 +81,14 @@ func NewRelay[T, R any](stage Stage, src *Plan[T], setup func(r *Relay[R]) func(
 func attachRelay[T, R any](scope *Scope, src *Plan[T], down Sink[R], setup func(*Relay[R]) func(T) bool) Subscription {
 	r := &Relay[R]{next: down.Next}
 	r.scope, r.Above, r.down = scope, scope, down.Ender
+	if scope.Discards() {
+		r.next = func(v R) bool {
+			r.passing = true
+			taken := down.Next(v)
+			r.passing = false
+			return taken
+		}
+	}
 	next := setup(r)
 	if !r.Transparent || r.Above.Discards() {
 		next = guarded(&r.relay, next)
@@ -95,7 +104,9 @@ func guarded[T any](r *relay, next func(T) bool) func(T) bool {
 			if !returned {
 				taken = true
 				r.Stop(fault.Panic(recover()))
-				r.scope.Discard(v)
+				if !r.passing {
+					r.scope.Discard(v)
+				}
 			}
 		}()
 		taken = next(v)

@@ -23,6 +23,19 @@ type Target struct {
 	Decorate func(task func()) func()
 }
 
+// A Queue is a Foreign scheduler that runs one task at a time, and that can
+// drop those it has accepted.
+type Queue interface {
+	Submit(task *Task) error
+	Withdraw(task *Task)
+}
+
+// NonBlocking reports whether t's tasks must not wait for other streams.
+func (t *Target) NonBlocking() bool {
+	_, serial := t.Foreign.(Queue)
+	return serial || t.Pool != nil && t.Pool.NonBlocking
+}
+
 // A Ref is embedded by the module's own schedulers, to lead TargetOf to their
 // Target without exporting it.
 type Ref struct {
@@ -71,6 +84,9 @@ func (t *Target) Submit(task *Task) error {
 		task.Job.Run()
 		return nil
 	}
+	if queue, ok := t.Foreign.(Queue); ok {
+		return queue.Submit(task)
+	}
 	return Refusal(t.Name, func() error { return t.Foreign.Schedule(task.Job.Run) })
 }
 
@@ -78,6 +94,8 @@ func (t *Target) Submit(task *Task) error {
 func (t *Target) Withdraw(task *Task) {
 	if t.Pool != nil {
 		t.Pool.Withdraw(task)
+	} else if queue, ok := t.Foreign.(Queue); ok {
+		queue.Withdraw(task)
 	}
 }
 
