@@ -13,10 +13,11 @@ var (
 		return parallelConfig("Single", name, 1)
 	})
 	parallel = newShared("parallel", func(name string) pool.Config {
-		return parallelConfig("Parallel", name, runtime.GOMAXPROCS(0))
+		return parallelConfig("Parallel", name, envCount(envParallelWorkers, 1, runtime.GOMAXPROCS(0)))
 	})
 	boundedElastic = newShared("boundedElastic", func(name string) pool.Config {
-		return boundedConfig("BoundedElastic", name, 10*runtime.GOMAXPROCS(0), defaultQueuePerWorker)
+		return boundedConfig("BoundedElastic", name,
+			envCount(envElasticWorkers, 1, 10*runtime.GOMAXPROCS(0)), envCount(envElasticQueue, 0, defaultQueuePerWorker))
 	})
 )
 
@@ -34,9 +35,11 @@ func Immediate() *Executor { return immediate }
 func Single() *Executor { return single }
 
 // Parallel returns the shared scheduler for work that does not block. It runs
-// GOMAXPROCS tasks at a time.
+// GOMAXPROCS tasks at a time, or MILLRACE_PARALLEL_WORKERS.
 func Parallel() *Executor { return parallel }
 
 // BoundedElastic returns the shared scheduler for work that blocks. It runs
-// 10 x GOMAXPROCS tasks at a time, and queues 100,000 for each.
+// 10 x GOMAXPROCS tasks at a time, and queues 100,000 for each. The
+// environment variables MILLRACE_ELASTIC_WORKERS and
+// MILLRACE_ELASTIC_QUEUE_PER_WORKER override those, and are read at first use.
 func BoundedElastic() *Executor { return boundedElastic }

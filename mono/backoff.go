@@ -1,0 +1,13 @@
+package mono
+
+import (
+	"github.com/millrace-go/millrace/operators"
+	"github.com/millrace-go/millrace/resilience"
+)
+
+// RetryBackoff is [Mono.Retry] that waits between attempts, on no goroutine. When
+// the retries are used up, the error matches both the last one and
+// resilience.ErrExhausted.
+func (m Mono[T]) RetryBackoff[_ lazy](policy resilience.Backoff) Mono[T] {
+	return wrap(operators.RetryBackoff(m, policy))
+}

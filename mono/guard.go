@@ -1,0 +1,17 @@
+package mono
+
+import (
+	"github.com/millrace-go/millrace/operators"
+	"github.com/millrace-go/millrace/resilience"
+)
+
+// Guard runs the Mono once a bulkhead, rate limit or breaker consents, or fails
+// with its refusal. Put it after [Mono.SubscribeOn], so that only admitted calls
+// reach the scheduler.
+//
+// It waits on no goroutine, and then goes on from a new one. The permit is held
+// until the callbacks above have really returned, even past a Timeout, and is
+// back before the stages below get the value.
+func (m Mono[T]) Guard[_ lazy](guard resilience.Guard) Mono[T] {
+	return wrap(operators.Guard(m, guard))
+}

@@ -1,0 +1,25 @@
+package schedulers
+
+import (
+	"context"
+	"maps"
+
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// Replace returns a context whose subscriptions use replacement wherever their
+// chain names shared, which is [Single], [Parallel] or [BoundedElastic]. Other
+// subscriptions, and direct calls of Schedule, are not affected.
+func Replace(ctx context.Context, shared *Executor, replacement Scheduler) context.Context {
+	fault.Check("Replace").Given("replacement", replacement != nil).
+		That(shared == single || shared == parallel || shared == boundedElastic,
+			"shared", shared, "Single, Parallel or BoundedElastic").Must()
+	return engine.Configure(ctx, func(s *engine.Settings) {
+		replaced := make(map[*pool.Shared]*pool.Target, len(s.Schedulers)+1)
+		maps.Copy(replaced, s.Schedulers)
+		replaced[shared.target.Shared] = pool.TargetOf(replacement)
+		s.Schedulers = replaced
+	})
+}
