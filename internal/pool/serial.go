@@ -222,3 +222,19 @@ func (s *Serial) resubmit() {
 		s.drop(err, nil)
 	}
 }
+
+// Starved returns a rejection if s would have to wait for a slot of blocked, a
+// pool that has a task waiting for s.
+func (s *Serial) Starved(blocked *Pool) error {
+	if s.Stats().Running > 0 {
+		return nil
+	}
+	if parent, ok := s.parent.Foreign.(*Serial); ok {
+		return parent.Starved(blocked)
+	}
+	if s.parent.Limiter() != blocked || blocked.Stats().Running < blocked.Workers {
+		return nil
+	}
+	return fmt.Errorf("%w: worker %q needs a slot of scheduler %q, which is full (a task there is blocked on it, so waiting could deadlock)",
+		ErrRejected, s.stats.Name, blocked.Name)
+}

@@ -1,0 +1,26 @@
+package registry
+
+import (
+	"context"
+	"time"
+
+	"github.com/millrace-go/millrace/resilience"
+)
+
+// drainedLimit makes its first caller wait.
+func drainedLimit() resilience.Guard {
+	limit := resilience.NewRateLimit("limit", float64(time.Second/tick), 1, long)
+	_ = limit.Do(context.Background(), func(context.Context) error { return nil })
+	return limit
+}
+
+var briefBackoff = resilience.NewBackoff(2, tick)
+
+var _ = rows(
+	op("Flux.Guard", 0, func(_ *env, f F) F { return f.Guard(resilience.NewBulkhead("bulkhead", 1000, long)) }),
+	op("Flux.Guard", 0, func(_ *env, f F) F { return f.Guard(drainedLimit()) }),
+	monoOp("Mono.Guard", 0, func(_ *env, m M) M { return m.Guard(resilience.NewBreaker("breaker", 1000, long)) }),
+	monoOp("Mono.Guard", 0, func(_ *env, m M) M { return m.Guard(drainedLimit()) }),
+	op("Flux.RetryBackoff", 0, func(_ *env, f F) F { return f.RetryBackoff(briefBackoff) }, recovers),
+	monoOp("Mono.RetryBackoff", 0, func(_ *env, m M) M { return m.RetryBackoff(briefBackoff) }, recovers),
+)
