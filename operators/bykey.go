@@ -8,7 +8,6 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
-	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/queue"
 )
 
@@ -25,7 +24,7 @@ func MapAsyncByKey[T any, K comparable, R any](src millrace.Publisher[T], key fu
 	return engine.NewMachine(stage, func(m *engine.Machine[R]) func() {
 		d := &keyDispatcher[T, K, R]{
 			m: m, in: m.Open(plan, 0), key: key, fn: fn, concurrency: concurrency,
-			goroutines: engine.NewGoroutines(), behind: map[K]*queue.FIFO[T]{},
+			behind: map[K]*queue.FIFO[T]{},
 		}
 		if m.Scope().Observed() {
 			d.fn = engine.ObserveCalls(m.Scope(), fn)
@@ -43,7 +42,6 @@ type keyDispatcher[T any, K comparable, R any] struct {
 	in          *engine.Inlet[T]
 	key         func(T) K
 	fn          func(context.Context, T) (R, error)
-	goroutines  *pool.Pool
 	concurrency int
 
 	turns    queue.FIFO[keyTurn[T, K]] // wait only for a free call
@@ -60,9 +58,8 @@ type keyTurn[T any, K comparable] struct {
 }
 
 type keyCall[T any, K comparable, R any] struct {
-	*engine.Call[T, R]
-	result *engine.Inlet[R]
-	key    K
+	*engine.Job[T, R]
+	key K
 }
 
 func (d *keyDispatcher[T, K, R]) step() {
@@ -72,7 +69,7 @@ func (d *keyDispatcher[T, K, R]) step() {
 		} else if d.answered.Len() > 0 && d.m.Wanted() {
 			d.m.Hurry()
 			call := d.answered.Pop()
-			d.m.Emit(call.result.Take())
+			d.m.Emit(call.Take())
 			d.finish(call)
 		} else if d.in.Ready() {
 			d.admit()
@@ -119,18 +116,17 @@ func (d *keyDispatcher[T, K, R]) start(turn keyTurn[T, K]) {
 	}
 	d.active++
 	call.key = turn.key
-	call.Start(d.goroutines, turn.element)
+	call.Start(turn.element)
 }
 
 func (d *keyDispatcher[T, K, R]) newCall() *keyCall[T, K, R] {
-	result := engine.NewInlet[R](&d.m.Core)
-	call := &keyCall[T, K, R]{Call: engine.NewCall(result, d.fn), result: result}
-	result.DelayError = d.in.DelayError
-	result.OnSignal = func() {
-		if result.Ready() {
+	call := &keyCall[T, K, R]{Job: engine.NewJob(&d.m.Core, d.fn)}
+	call.DelayError = d.in.DelayError
+	call.OnSignal = func() {
+		if call.Ready() {
 			d.answered.Push(call)
-		} else if result.Done() {
-			d.errs = append(d.errs, result.Err())
+		} else {
+			d.errs = append(d.errs, call.Err())
 			d.finish(call)
 		}
 	}

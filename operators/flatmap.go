@@ -42,8 +42,12 @@ func plansOf[T any](sources []millrace.Publisher[T]) ([]*engine.Plan[T], []engin
 }
 
 func flatMap[T, R any, P millrace.Publisher[R]](stage engine.Stage, src millrace.Publisher[T], fn func(T) P, ordered bool, options []Option) millrace.Publisher[R] {
+	prefetch := innerPrefetch
+	if stage.Others != nil { // a merge has few inners, and long ones
+		prefetch = hopPrefetch
+	}
 	args := fault.Check(stage.Name).Given("fn", fn != nil).AtLeast("concurrency", stage.Concurrency, 1)
-	s, err := configure(args, innerPrefetch, options, "Prefetch", "DelayErrors")
+	s, err := configure(args, prefetch, options, "Prefetch", "DelayErrors")
 	if err != nil {
 		return Error[R](err)
 	}
@@ -55,19 +59,26 @@ func flatMap[T, R any, P millrace.Publisher[R]](stage engine.Stage, src millrace
 			if element := f.outer.Take(); observed {
 				inner = engine.ObserveInner(f.m.Scope(), element, inner)
 			}
-			if value, ok := inner.Constant(); ok && f.due.Len() == 0 && f.m.Wanted() {
-				f.m.Emit(value)
-				f.outer.Request(1)
-				return
-			}
-			slot := f.acquire()
-			slot.Reopen(inner, s.prefetch)
-			f.notice(slot)
-			if slot.Ready() {
-				f.forward() // before the next callback, as a subscription would
-			}
+			f.open(inner, observed)
 		}
 	})
+}
+
+// open starts an inner stream, by the cheapest means that it allows.
+func (f *flattener[T, R]) open(inner *engine.Plan[R], observed bool) {
+	if value, ok := inner.Constant(); ok && f.due.Len() == 0 && f.m.Wanted() {
+		f.freed++
+		f.m.Emit(value)
+		return
+	}
+	slot := f.acquire()
+	if inner.IsCall() && !observed && f.jobOf(slot, nil).Adopt(inner) {
+		return
+	}
+	f.inletOf(slot).Reopen(inner, f.prefetch)
+	if f.notice(slot); slot.ready() {
+		f.forward() // before the next callback, as a subscription would
+	}
 }
 
 // MapAsync calls fn for up to concurrency elements at a time, on goroutines of
@@ -88,16 +99,10 @@ func mapAsync[T, R any](name string, src millrace.Publisher[T], fn func(context.
 	}
 	stage := engine.Stage{Name: name, Concurrency: concurrency, Buffer: concurrency}
 	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() {
-		goroutines, fn := engine.NewGoroutines(), fn
+		fn := fn
 		if f.m.Scope().Observed() {
 			fn = engine.ObserveCalls(f.m.Scope(), fn)
 		}
-		return func() {
-			slot := f.acquire()
-			if slot.call == nil {
-				slot.call = engine.NewCall(slot.Inlet, fn)
-			}
-			slot.call.Start(goroutines, f.outer.Take())
-		}
+		return func() { f.jobOf(f.acquire(), fn).Start(f.outer.Take()) }
 	})
 }

@@ -1,15 +1,16 @@
 package operators
 
 import (
+	"context"
 	"errors"
 
 	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/queue"
 )
 
-// A flattener runs up to a fixed number of inner streams, one for each outer
-// element. An inner keeps its slot until its last element has been sent on, so
-// the slots bound both the work in flight and the results that wait.
+// A flattener runs up to a fixed number of inner streams or calls, one for each
+// outer element. An inner keeps its slot until its last element has been sent on,
+// so the slots bound both the work in flight and the results that wait.
 type flattener[T, R any] struct {
 	m       *engine.Machine[R]
 	outer   *engine.Inlet[T]
@@ -18,15 +19,38 @@ type flattener[T, R any] struct {
 	settings
 
 	active int
+	freed  int64                   // slots that the outer has not been told of
 	due    queue.FIFO[*slot[T, R]] // if ordered, all the active slots; otherwise those with news
-	free   []*slot[T, R]
+	idle   []*slot[T, R]
 	errs   []error
 }
 
+// A slot runs an inner stream through its inlet, or a call through its job.
 type slot[T, R any] struct {
-	*engine.Inlet[R]
-	call  *engine.Call[T, R] // for MapAsync
-	isDue bool
+	inlet        *engine.Inlet[R]
+	job          *engine.Job[T, R]
+	isJob, isDue bool
+}
+
+func (s *slot[T, R]) ready() bool {
+	if s.isJob {
+		return s.job.Ready()
+	}
+	return s.inlet.Ready()
+}
+
+func (s *slot[T, R]) done() bool {
+	if s.isJob {
+		return s.job.Done()
+	}
+	return s.inlet.Done()
+}
+
+func (s *slot[T, R]) err() error {
+	if s.isJob {
+		return s.job.Err()
+	}
+	return s.inlet.Err()
 }
 
 func flatten[T, R any](stage engine.Stage, src *engine.Plan[T], ordered bool, s settings, setup func(*flattener[T, R]) (start func())) *engine.Plan[R] {
@@ -46,14 +70,13 @@ func flatten[T, R any](stage engine.Stage, src *engine.Plan[T], ordered bool, s 
 }
 
 func (f *flattener[T, R]) step() {
-	for {
-		for f.outer.Ready() && f.m.Live() && !f.m.Starting() {
-			f.start()
+	if f.m.InRound() {
+		for f.forward() { //nolint:revive // forward does the work
 		}
-		if !f.forward() {
-			break
-		}
+	}
+	for f.fill(); f.forward(); f.fill() {
 		if f.m.Interrupted() {
+			f.refill()
 			return
 		}
 	}
@@ -64,47 +87,80 @@ func (f *flattener[T, R]) step() {
 	}
 }
 
+// fill starts an inner for each outer element that has a slot.
+func (f *flattener[T, R]) fill() {
+	for f.refill(); f.outer.Ready() && f.m.Live() && !f.m.Starting(); {
+		if f.start(); !f.outer.Ready() {
+			f.refill()
+		}
+	}
+	f.refill()
+}
+
+func (f *flattener[T, R]) refill() {
+	if f.freed > 0 {
+		f.outer.Request(f.freed)
+		f.freed = 0
+	}
+}
+
 // forward sends on what the first due inner has, and reports whether that got anywhere.
 func (f *flattener[T, R]) forward() bool {
 	if f.due.Len() == 0 {
 		return false
 	}
 	s := f.due.At(0)
-	if s.Ready() {
-		f.m.Hurry()
-		s.Forward(&f.m.Outlet)
+	if s.ready() && f.m.Wanted() {
+		if f.m.Hurry(); s.isJob {
+			f.m.Emit(s.job.Take())
+		} else {
+			s.inlet.Forward(&f.m.Outlet)
+		}
 	}
-	if s.Done() {
-		f.due.Pop().isDue = false
-		f.release(s)
-		return true
-	}
-	if f.ordered || s.Ready() {
+	done := s.done()
+	if !done && (f.ordered || s.ready()) {
 		return false
 	}
-	f.due.Pop().isDue = false
+	if f.due.Pop().isDue = false; done {
+		f.release(s)
+	}
 	return true
 }
 
-func (f *flattener[T, R]) acquire() *slot[T, R] {
+func (f *flattener[T, R]) acquire() (s *slot[T, R]) {
 	f.active++
-	if last := len(f.free) - 1; last >= 0 {
-		s := f.free[last]
-		f.free = f.free[:last]
-		return f.inOrder(s)
+	if last := len(f.idle) - 1; last >= 0 {
+		s, f.idle = f.idle[last], f.idle[:last]
+	} else {
+		s = new(slot[T, R])
 	}
-	s := &slot[T, R]{Inlet: engine.NewInlet[R](&f.m.Core)}
-	if s.DelayError = f.delayErrors; !f.ordered {
-		s.OnSignal = func() { f.notice(s) }
-	}
-	return f.inOrder(s)
-}
-
-func (f *flattener[T, R]) inOrder(s *slot[T, R]) *slot[T, R] {
 	if f.ordered {
 		f.due.Push(s)
 	}
 	return s
+}
+
+func (f *flattener[T, R]) inletOf(s *slot[T, R]) *engine.Inlet[R] {
+	if s.isJob = false; s.inlet == nil {
+		s.inlet = engine.NewInlet[R](&f.m.Core)
+		s.inlet.DelayError, s.inlet.OnSignal = f.delayErrors, f.noticer(s)
+	}
+	return s.inlet
+}
+
+func (f *flattener[T, R]) jobOf(s *slot[T, R], fn func(context.Context, T) (R, error)) *engine.Job[T, R] {
+	if s.isJob = true; s.job == nil {
+		s.job = engine.NewJob(&f.m.Core, fn)
+		s.job.DelayError, s.job.OnSignal = f.delayErrors, f.noticer(s)
+	}
+	return s.job
+}
+
+func (f *flattener[T, R]) noticer(s *slot[T, R]) func() {
+	if f.ordered {
+		return nil
+	}
+	return func() { f.notice(s) }
 }
 
 // notice queues an inner that has news. One that ended with nothing to send
@@ -112,19 +168,19 @@ func (f *flattener[T, R]) inOrder(s *slot[T, R]) *slot[T, R] {
 func (f *flattener[T, R]) notice(s *slot[T, R]) {
 	switch {
 	case f.ordered || s.isDue:
-	case s.Done():
-		f.release(s)
-	case s.Ready():
+	case s.ready():
 		s.isDue = true
 		f.due.Push(s)
+	case s.done():
+		f.release(s)
 	}
 }
 
 func (f *flattener[T, R]) release(s *slot[T, R]) {
-	if err := s.Err(); err != nil {
-		f.errs = append(f.errs, err)
+	if f.delayErrors && s.err() != nil {
+		f.errs = append(f.errs, s.err())
 	}
 	f.active--
-	f.free = append(f.free, s)
-	f.outer.Request(1)
+	f.freed++
+	f.idle = append(f.idle, s)
 }

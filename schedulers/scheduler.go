@@ -51,7 +51,7 @@ func (e *Executor) Schedule(task func()) error {
 	if task == nil {
 		return fault.Check("Schedule").Given("task", false).Err
 	}
-	return e.target.Submit(&pool.Task{Job: pool.Func(task)})
+	return e.target.Schedule(task)
 }
 
 // Stats returns a snapshot.

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/pool"
 )
 
@@ -17,6 +16,9 @@ func PublishOn[T any](src *Plan[T], target *pool.Target, prefetch int) *Plan[T] 
 	}
 	stage := Stage{Name: "PublishOn", Upstream: src, Scheduler: target, Buffer: prefetch, Traits: pinned}
 	p := newCustom(stage, Single|Detached, func(scope *Scope, down Sink[T]) Subscription {
+		if src.Is(Single) {
+			return attachSingleHop(scope, src, down, scope.resolve(target))
+		}
 		b := newBoundary(scope, down, scope.resolve(target))
 		b.open(src, prefetch)
 		return b
@@ -32,6 +34,7 @@ func Rehome[T any](src *Plan[T]) *Plan[T] {
 		return attachAt(scope.home, scope, src, down)
 	})
 	p.known = src.known
+	p.known.traits &^= computed
 	return p
 }
 
@@ -82,13 +85,10 @@ func (b *boundary[T]) open(src *Plan[T], prefetch int) {
 		return
 	}
 	in, first := b.in, int64(prefetch)
-	sink := in.sink(src.Is(Single), true)
-	if in.single {
-		first = millrace.Unbounded
-	}
+	sink := in.sink(false, true)
 	in.prefetch, in.expected, in.detached = int64(prefetch), first, true
-	if src.Is(Detached) || in.single {
-		in.up = src.Attach(&b.scope, sink)
+	if src.Is(Detached) {
+		in.up = in.attach(src, &b.scope, sink)
 		b.source = in.up
 		b.begin = func() { b.source.Request(first) }
 		return

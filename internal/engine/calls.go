@@ -82,8 +82,10 @@ func (q *calls) take() (next call, more bool) {
 	} else {
 		next = q.takeRequest()
 	}
-	return next, next.serial || q.ends != nil || q.hasRequest()
+	return next, next.serial || q.pending()
 }
+
+func (q *calls) pending() bool { return q.ends != nil || q.hasRequest() }
 
 func (q *calls) hasRequest() bool { return q.free.Len() > 0 || q.serial.Len() > 0 && !q.inSerial }
 

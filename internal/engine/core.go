@@ -25,17 +25,17 @@ type Core struct {
 	// OnClose is called once, with the outcome, to discard what the operator holds.
 	OnClose func(outcome error)
 
-	gate    gate
-	scope   Scope
-	inner   *Scope // for every upstream but the main one
-	offside *Scope
-	main    Node
-	lane    *lane // nil unless it has a home
+	gate  gate
+	scope Scope
+	inner *Scope // for every upstream but the main one
+	main  Node
+	lane  *lane // nil unless it has a home
 
 	calls  calls
 	ports  []*port // the inlets that are open or hold elements
 	open   int     // how many of them have not ended
 	timers []*Timer
+	crew   *crew        // nil unless it has Jobs
 	source Subscription // the main upstream, which Cancel reaches past the gate
 	result ending       // nil unless the Core ends an outlet of its own
 
@@ -117,8 +117,25 @@ func (c *Core) Close(outcome error) {
 	for i := len(c.ports) - 1; i >= 0; i-- {
 		c.ports[i].Cancel()
 	}
+	if c.crew != nil {
+		c.crew.abandon()
+	}
 	if c.OnClose != nil {
 		c.OnClose(outcome)
+	}
+}
+
+// opened counts an upstream or a call that has yet to end.
+func (c *Core) opened() {
+	if c.open++; c.open == 1 && c.closed {
+		c.scope.Hold()
+	}
+}
+
+// releaseIfLast ends the hold of a closed Core.
+func (c *Core) releaseIfLast() {
+	if c.open == 0 {
+		c.scope.Release()
 	}
 }
 
@@ -156,6 +173,12 @@ func (c *Core) drain() {
 				break
 			}
 			c.Hurry()
+			continue
+		}
+		if !c.calls.pending() {
+			if c.leave() {
+				break
+			}
 			continue
 		}
 		next, more := c.calls.take()
@@ -200,6 +223,9 @@ func (c *Core) turn() {
 	}
 	if !c.closed {
 		c.Step()
+	}
+	if c.crew != nil {
+		c.crew.endRound()
 	}
 }
 

@@ -69,7 +69,40 @@ func (in *Inlet[T]) connect(plan *Plan[T], scope *Scope, hops bool) {
 		return
 	}
 	in.detached = plan.Is(Detached)
-	in.up = plan.Attach(scope, in.sink(plan.Is(Single), hops))
+	in.up = in.attach(plan, scope, in.sink(plan.Is(Single), hops))
+}
+
+// attach is plan.Attach, but a list on a scheduler hands over whole runs: no
+// callback can come between its elements, so none is held back by waiting for the rest.
+func (in *Inlet[T]) attach(plan *Plan[T], scope *Scope, sink Sink[T]) Subscription {
+	if hop, ok := plan.op.(*hopPlan[T]); ok && !in.single {
+		if elements, ok := listOf(hop.src, scope); ok {
+			plan = SubscribeOn(Wire(Stage{Traits: Inline}, func(scope *Scope, down Sink[T]) Subscription {
+				return attachList(scope, down, elements.size(), func(start, end int, out *Outlet[T]) int {
+					for at := start; at < end; {
+						room := in.queue.Reserve(end - at)
+						elements.copyTo(room, at)
+						at += len(room)
+					}
+					out.demand.sent += int64(end - start)
+					in.arrived()
+					return end
+				})
+			}), hop.target)
+		}
+	}
+	return plan.Attach(scope, sink)
+}
+
+// arrived tells the Core of what has been put in the queue.
+func (in *Inlet[T]) arrived() {
+	if !in.hops && in.core.gate.enter() {
+		in.ready += in.queue.PollUnpublished()
+		in.changed()
+		in.core.drain()
+	} else if in.queue.Publish(); in.arrival.raise() {
+		in.signal(&in.arrival.event)
+	}
 }
 
 func (in *Inlet[T]) reset(single, hops bool) {
@@ -81,9 +114,7 @@ func (in *Inlet[T]) reset(single, hops bool) {
 // sink prepares the Inlet for a new upstream.
 func (in *Inlet[T]) sink(single, hops bool) Sink[T] {
 	in.reset(single, hops)
-	if in.core.open++; in.core.open == 1 && in.core.closed {
-		in.core.scope.Hold()
-	}
+	in.core.opened()
 	if single {
 		if in.nextOnly == nil {
 			in.nextOnly = func(v T) bool {
@@ -96,13 +127,7 @@ func (in *Inlet[T]) sink(single, hops bool) Sink[T] {
 	if in.next == nil {
 		in.next = func(v T) bool {
 			in.queue.Put(v)
-			if !in.hops && in.core.gate.enter() {
-				in.ready += in.queue.PollUnpublished()
-				in.changed()
-				in.core.drain()
-			} else if in.queue.Publish(); in.arrival.raise() {
-				in.signal(&in.arrival.event)
-			}
+			in.arrived()
 			return true
 		}
 	}
@@ -175,11 +200,16 @@ func (in *Inlet[T]) Forward(out *Outlet[T]) {
 }
 
 func (in *Inlet[T]) forwardQueued(run int, out *Outlet[T]) {
-	sent, next := 0, out.next
-	defer func() { in.took(sent) }()
-	for sent < run && !out.cancelled.Load() {
-		sent++
-		if next(in.queue.Pop()) {
+	elements, sent, next := in.queue.Run(run), 0, out.next
+	defer func() {
+		in.queue.Skip(sent)
+		in.took(sent)
+	}()
+	for _, v := range elements {
+		if out.cancelled.Load() {
+			break
+		}
+		if sent++; next(v) {
 			out.demand.sent++
 		}
 	}

@@ -7,6 +7,7 @@ import "sync/atomic"
 type list[T any] interface {
 	size() int
 	at(i int) T
+	copyTo(dst []T, start int)
 	// emit sends the elements from start up to end, and returns how far it came
 	// before the downstream cancelled.
 	emit(start, end int, out *Outlet[T]) int
@@ -37,7 +38,11 @@ func (l *listPlan[T]) init(name string, elements list[T]) *Plan[T] {
 func (l *listPlan[T]) describe() Stage { return Stage{Name: l.name} }
 
 func (l *listPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
-	m, at, size := newMachine(scope, down, nil, scope.home), 0, l.elements.size()
+	return attachList(scope, down, l.elements.size(), l.elements.emit)
+}
+
+func attachList[T any](scope *Scope, down Sink[T], size int, emit func(start, end int, out *Outlet[T]) int) Subscription {
+	m, at := newMachine(scope, down, nil, scope.home), 0
 	m.Step = func() {
 		for budget := sourceRun; at < size && m.Wanted(); {
 			if budget == 0 {
@@ -45,7 +50,7 @@ func (l *listPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
 				return
 			}
 			run := int(min(int64(min(size-at, budget)), m.Room()))
-			at, budget = l.elements.emit(at, at+run, &m.Outlet), budget-run
+			at, budget = emit(at, at+run, &m.Outlet), budget-run
 		}
 		if at == size && m.Live() {
 			m.Close(nil)
@@ -75,6 +80,8 @@ type sliceList[T any] struct{ elements []T }
 func (l *sliceList[T]) size() int  { return len(l.elements) }
 func (l *sliceList[T]) at(i int) T { return l.elements[i] }
 
+func (l *sliceList[T]) copyTo(dst []T, start int) { copy(dst, l.elements[start:]) }
+
 func (l *sliceList[T]) emit(start, end int, out *Outlet[T]) int {
 	return emitEach(start, end, out.next, &out.cancelled, &out.demand.sent, func(i int) T { return l.elements[i] })
 }
@@ -92,6 +99,13 @@ type rangeList struct{ first, count int }
 
 func (l *rangeList) size() int    { return l.count }
 func (l *rangeList) at(i int) int { return l.first + i }
+
+func (l *rangeList) copyTo(dst []int, start int) {
+	first := l.first + start
+	for i := range dst {
+		dst[i] = first + i
+	}
+}
 
 func (l *rangeList) emit(start, end int, out *Outlet[int]) int {
 	first := l.first

@@ -47,6 +47,8 @@ const (
 	Accounted
 	// pinned plans signal on their home, and so must the stages below.
 	pinned
+	// computed plans are a Just and some Maps.
+	computed
 
 	fromAnyUpstream = Blocking | Accounted
 	throughRelays   = Inline | Detached
@@ -106,6 +108,7 @@ type Plan[T any] struct {
 type operator[T any] interface {
 	attach(scope *Scope, down Sink[T]) Subscription
 	describe() Stage
+	computable[T]
 }
 
 // Subscribe implements [millrace.Publisher].

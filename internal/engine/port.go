@@ -192,8 +192,8 @@ func (e *portEnding) handle() {
 	c.calls.crowded = c.calls.crowded || !p.direct && !p.cancelled
 	p.up, p.ended, p.direct = nil, true, false
 	p.failed = p.outcome != nil && !p.cancelled && !p.DelayError
-	if c.open--; c.open == 0 && c.closed {
-		defer c.scope.Release()
+	if c.open--; c.closed {
+		defer c.releaseIfLast()
 	}
 	p.contents.collect(true)
 	p.changed()

@@ -56,7 +56,7 @@ func (e *ended) Request(int64) {
 // Just returns the Plan of one value.
 func Just[T any](value T) *Plan[T] {
 	p := &justPlan[T]{value: value}
-	p.op, p.known.traits = p, Single|Inline
+	p.op, p.known.traits = p, Single|Inline|computed
 	return &p.Plan
 }
 

@@ -57,11 +57,16 @@ const (
 
 // A Pool runs tasks on plain goroutines.
 type Pool struct {
-	mu       sync.Mutex
-	list     taskList
-	running  int
-	scouting bool
-	phase    phase
+	mu         sync.Mutex
+	list       taskList
+	running    int
+	scouting   bool
+	streak     int // tasks taken since the scout was last needed
+	phase      phase
+	now        time.Duration // the last reading of the clock
+	readings   uint
+	spares     *Task // for SubmitFunc
+	spareCount int
 
 	completed, rejected int64
 	queueTime           time.Duration
@@ -85,12 +90,48 @@ func New(config Config) *Pool {
 }
 
 // Submit accepts t, or returns an error that wraps ErrRejected.
-func (p *Pool) Submit(t *Task) error { return p.admit(t, p.Queue) }
+func (p *Pool) Submit(t *Task) error {
+	p.mu.Lock()
+	return p.admitAndUnlock(t, p.Queue)
+}
+
+// SubmitFunc is Submit for a plain function, with a Task that the pool reuses.
+func (p *Pool) SubmitFunc(f Func) error {
+	p.mu.Lock()
+	t := p.spares
+	if t == nil {
+		t = &Task{lent: true}
+	} else {
+		p.spares, t.next = t.next, nil
+		p.spareCount--
+	}
+	t.Job = f
+	return p.admitAndUnlock(t, p.Queue)
+}
+
+// SubmitAll empties b into the queue. A task that does not fit is rejected.
+func (p *Pool) SubmitAll(b *Batch) {
+	p.mu.Lock()
+	if p.phase == open && b.list.size <= p.Workers-p.running-p.list.size {
+		p.list.splice(&b.list)
+		p.scoutAndUnlock()
+		return
+	}
+	p.mu.Unlock()
+	for b.list.size > 0 {
+		t := b.list.front
+		b.list.remove(t)
+		if err := p.Submit(t); err != nil {
+			t.Job.Reject(err)
+		}
+	}
+}
 
 // SubmitNow is Submit for a task that must not wait for a slot, because one of
 // this pool's own tasks waits for it.
 func (p *Pool) SubmitNow(t *Task) error {
-	if err := p.admit(t, 0); err != nil {
+	p.mu.Lock()
+	if err := p.admitAndUnlock(t, 0); err != nil {
 		return fmt.Errorf("%w (a task of this scheduler is blocked on it, so waiting could deadlock)", err)
 	}
 	return nil
@@ -107,8 +148,7 @@ func (p *Pool) Offer(t *Task) bool {
 	return true
 }
 
-func (p *Pool) admit(t *Task, room int) error {
-	p.mu.Lock()
+func (p *Pool) admitAndUnlock(t *Task, room int) error {
 	queued := p.running + p.list.size + 1 - p.Workers
 	if p.phase == open && queued <= room {
 		p.enqueueAndUnlock(t)
@@ -125,9 +165,8 @@ func (p *Pool) admit(t *Task, room int) error {
 }
 
 func (p *Pool) enqueueAndUnlock(t *Task) {
-	t.queuedAt = 0
 	if p.running+p.list.size >= p.Workers {
-		t.queuedAt = clock.Now()
+		t.queuedAt = p.readClock()
 	}
 	p.list.push(t)
 	p.scoutAndUnlock()
@@ -155,20 +194,37 @@ func (p *Pool) Requeue(t *Task) {
 	p.enqueueAndUnlock(t)
 }
 
-// Withdraw takes t out of the queue, if it is still there.
-func (p *Pool) Withdraw(t *Task) {
+// Withdraw takes t out of the queue, and reports whether it was still there.
+func (p *Pool) Withdraw(t *Task) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.list.holds(t) {
+	held := p.list.holds(t)
+	if held {
 		p.dequeue(t)
 	}
+	return held
 }
 
 func (p *Pool) dequeue(t *Task) {
 	p.list.remove(t)
 	if t.queuedAt != 0 {
-		p.queueTime += clock.Now() - t.queuedAt
+		p.queueTime += p.readClock() - t.queuedAt
+		t.queuedAt = 0
 	}
+	if t.lent && p.spareCount < mostSpares {
+		t.Job, t.next, p.spares = nil, p.spares, t
+		p.spareCount++
+	}
+}
+
+const mostSpares = 1024
+
+// readClock skips most readings while tasks are shorter than a reading is.
+func (p *Pool) readClock() time.Duration {
+	if p.readings++; p.streak < briskStreak || p.readings%briskStreak == 0 || p.now == 0 {
+		p.now = clock.Now()
+	}
+	return p.now
 }
 
 // Stats returns a snapshot. A task for which a slot is free counts as running

@@ -74,6 +74,16 @@ func (t *Target) Limiter() *Pool {
 	return t.Pool
 }
 
+// Schedule is Submit for a plain function.
+func (t *Target) Schedule(task func()) error {
+	if t.Decorate == nil {
+		if limiter := t.Limiter(); limiter != nil {
+			return limiter.SubmitFunc(task)
+		}
+	}
+	return t.Submit(&Task{Job: Func(task)})
+}
+
 // Submit hands task over, or returns an error that wraps ErrRejected.
 func (t *Target) Submit(task *Task) error {
 	task = t.Decorated(task)

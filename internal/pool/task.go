@@ -17,7 +17,10 @@ type Job interface {
 // A Task is a Job's place in a queue. Owners embed it, so that submitting
 // allocates nothing, and may submit it again once its Job has been called.
 type Task struct {
-	Job        Job
+	Job Job
+	// Brisk, set before Run, says that one worker has been keeping up with the whole queue.
+	Brisk      bool
+	lent       bool // it belongs to the pool's spares
 	prev, next *Task
 	queuedAt   time.Duration // zero if a slot was free
 }
@@ -30,6 +33,12 @@ func (f Func) Run() { f() }
 
 // Reject logs err.
 func (Func) Reject(err error) { fault.Log(context.Background(), err) }
+
+// A Batch is tasks that are submitted together.
+type Batch struct{ list taskList }
+
+// Add appends t.
+func (b *Batch) Add(t *Task) { b.list.push(t) }
 
 // taskList is an intrusive FIFO, so a task can leave from the middle at no cost.
 type taskList struct {
@@ -45,6 +54,16 @@ func (l *taskList) push(t *Task) {
 	}
 	l.back = t
 	l.size++
+}
+
+// splice moves all of other to the back of l.
+func (l *taskList) splice(other *taskList) {
+	if other.front.prev = l.back; l.back == nil {
+		l.front = other.front
+	} else {
+		l.back.next = other.front
+	}
+	l.back, l.size, *other = other.back, l.size+other.size, taskList{}
 }
 
 func (l *taskList) holds(t *Task) bool { return t.prev != nil || l.front == t }

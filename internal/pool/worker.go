@@ -14,6 +14,7 @@ const (
 	watchSpins    = 2000 // about a microsecond
 	briskTasks    = 3    // completed during one watch
 	longestWatch  = 16   // in multiples of watchSpins
+	briskStreak   = 32   // tasks taken under the scout's eyes that make a pool brisk
 	crowdedStreak = 4    // collisions at the lock that make a worker step back
 )
 
@@ -78,7 +79,7 @@ func (p *Pool) work(completedAtCall int64) {
 // watch returns, as a scout no more, once another worker would be of use.
 func (p *Pool) watch(completed int64) {
 	brisk := p.completed != completed && !p.Fresh
-	for length := 1; brisk && p.running > 0 && p.list.size > 0; length = min(2*length, longestWatch) {
+	for length := 1; brisk && p.running > 0 && (p.list.size > 0 || p.streak >= briskStreak); length = min(2*length, longestWatch) {
 		completed = p.completed
 		p.mu.Unlock()
 		spin(length * watchSpins)
@@ -88,7 +89,7 @@ func (p *Pool) watch(completed int64) {
 		p.mu.Lock()
 		brisk = p.completed-completed >= int64(length*briskTasks)
 	}
-	p.scouting = false
+	p.scouting, p.streak = false, 0
 }
 
 //go:noinline
@@ -107,7 +108,11 @@ func (p *Pool) runTasks() (crowded bool) {
 		if collisions >= crowdedStreak && p.running > 0 {
 			return true
 		}
+		if p.scouting {
+			p.streak++
+		}
 		job := p.list.front.Job
+		p.list.front.Brisk = p.streak >= briskStreak
 		p.dequeue(p.list.front)
 		p.running++
 		p.scoutAndUnlock()

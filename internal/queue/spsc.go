@@ -42,6 +42,17 @@ func (q *SPSC[T]) Put(v T) {
 	q.written++
 }
 
+// Reserve is Put for up to n elements: the caller fills in what it returns.
+func (q *SPSC[T]) Reserve(n int) []T {
+	if q.back == nil || q.writeAt == len(q.back.slots) {
+		q.extend()
+	}
+	room := q.back.slots[q.writeAt:min(q.writeAt+n, len(q.back.slots))]
+	q.writeAt += len(room)
+	q.written += uint32(len(room))
+	return room
+}
+
 // Publish makes what was put visible to Poll.
 func (q *SPSC[T]) Publish() { q.published.Store(q.written) }
 
@@ -76,6 +87,18 @@ func (q *SPSC[T]) Pop() T {
 	*slot = zero
 	q.readAt++
 	return v
+}
+
+// Run returns the oldest elements, at least one and at most n, which a poll must have counted.
+func (q *SPSC[T]) Run(n int) []T {
+	q.Front()
+	return q.front.slots[q.readAt:min(q.readAt+n, len(q.front.slots))]
+}
+
+// Skip removes the first n elements of the last Run.
+func (q *SPSC[T]) Skip(n int) {
+	clear(q.front.slots[q.readAt : q.readAt+n])
+	q.readAt += n
 }
 
 func (q *SPSC[T]) extend() {

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"math"
+
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// A crew is what the Jobs of one Core share.
+//
+// Calls so short that one worker keeps up with all of them are handled in
+// rounds. The worker does not run the Core after each: it leaves the gate to a
+// task at the back of the pool's queue, which finds all the answers at once and
+// submits the next calls together. If a call blocks after all, the pool's scout
+// takes that task like any other, so no answer is held back.
+type crew struct {
+	core  *Core
+	jobs  []*job
+	own   *site
+	sites map[*pool.Target]*site
+	last  struct {
+		target *pool.Target
+		site   *site
+	}
+
+	round   pool.Task
+	inRound bool
+	batch   pool.Batch
+	batchTo *pool.Pool
+}
+
+// A site is a pool that calls run on, and the Scope that they get there.
+type site struct {
+	pool  *pool.Pool
+	scope *Scope
+}
+
+// mostSites bounds what a crew remembers when each element brings its own scheduler.
+const mostSites = 64
+
+func (c *Core) staff() *crew {
+	if c.crew == nil {
+		c.crew = &crew{core: c}
+		c.crew.round.Job = c.crew
+	}
+	return c.crew
+}
+
+// InRound reports whether answers come so fast that Step should send on all it
+// has before it starts more.
+func (c *Core) InRound() bool { return c.crew != nil && c.crew.inRound }
+
+func (w *crew) newSite(p *pool.Pool, home *pool.Target) *site {
+	scope := w.core.scope.child(false)
+	scope.home, scope.segment = home, &segment{run: scope.segment.run}
+	return &site{p, scope}
+}
+
+// ownSite has no cap and no idle goroutines: the stage bounds its own concurrency.
+func (w *crew) ownSite() *site {
+	if w.own == nil {
+		w.own = w.newSite(pool.New(pool.Config{Workers: math.MaxInt}), nil)
+	}
+	return w.own
+}
+
+// siteOn returns nil if tasks for target need more than its pool's Submit.
+func (w *crew) siteOn(target *pool.Target) *site {
+	if w.last.target == target {
+		return w.last.site
+	}
+	found, known := w.sites[target]
+	if !known {
+		scope := &w.core.scope
+		if t := scope.resolve(target); t.Pool != nil && t.Decorate == nil && scope.hooks.blocked == nil {
+			found = w.newSite(t.Pool, t)
+			if w.core.lane == nil {
+				scope.feedFrom(t)
+			}
+		}
+		if w.sites == nil || len(w.sites) == mostSites {
+			w.sites = map[*pool.Target]*site{}
+		}
+		w.sites[target] = found
+	}
+	w.last.target, w.last.site = target, found
+	return found
+}
+
+func (w *crew) submit(to *pool.Pool, task *pool.Task) {
+	task.Brisk = false
+	if !w.inRound {
+		if err := to.Submit(task); err != nil {
+			task.Job.Reject(err)
+		}
+		return
+	}
+	if to != w.batchTo {
+		w.flush()
+		w.batchTo = to
+	}
+	w.batch.Add(task)
+}
+
+func (w *crew) flush() {
+	if w.batchTo != nil {
+		w.batchTo.SubmitAll(&w.batch)
+		w.batchTo = nil
+	}
+}
+
+// endRound is called after each Step, and before the Core closes.
+func (w *crew) endRound() {
+	w.flush()
+	w.inRound = false
+}
+
+func (w *crew) abandon() {
+	w.endRound()
+	for _, j := range w.jobs {
+		j.abandon()
+	}
+}
+
+// Run is a round. The task was given the gate.
+func (w *crew) Run() {
+	w.inRound = true
+	w.core.drain()
+}
+
+// Reject is never called, for a pool drops no task that it took as an offer.
+func (w *crew) Reject(error) { w.core.drain() }

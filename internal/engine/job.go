@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// A Job makes one call at a time on a pool, and brings the result to its Core.
+// It is an Inlet for a single function: reusable, and with no allocation for a
+// call. A result that is not taken, and an input that gave none, is discarded.
+type Job[T, R any] struct {
+	job
+	fn    func(context.Context, T) (R, error)
+	thunk func(context.Context) (R, error) // called instead of fn, with no input
+	input T
+	value R
+}
+
+// job is the part of a Job that does not depend on the types.
+type job struct {
+	// OnSignal, if set, is called before Step when the call has returned.
+	OnSignal func()
+	// DelayError keeps an error for Err. Otherwise an error closes the Core.
+	DelayError bool
+
+	running, ready bool // behind the gate
+	gave, direct   bool // written by the worker before it posts answer
+	err            error
+	core           *Core
+	site           *site
+	discardValue   func()
+	task           pool.Task
+	answer         event
+}
+
+// NewJob returns an idle Job of c. Fn is for Start, and may be nil otherwise.
+func NewJob[T, R any](c *Core, fn func(context.Context, T) (R, error)) *Job[T, R] {
+	j := &Job[T, R]{fn: fn}
+	j.core, j.task.Job, j.answer.handler = c, j, &j.job
+	j.discardValue = func() { c.scope.Discard(j.Take()) }
+	c.staff().jobs = append(c.staff().jobs, &j.job)
+	return j
+}
+
+// Start calls the function with input, on a goroutine of the Core's own. The Job must be Done.
+func (j *Job[T, R]) Start(input T) {
+	j.input = input
+	j.start(j.core.crew.ownSite())
+}
+
+// Adopt runs plan in place of a subscription to it, if it is nothing but one
+// function on a scheduler, and reports whether it was. The Job must be Done.
+func (j *Job[T, R]) Adopt(plan *Plan[R]) bool {
+	hop, ok := plan.op.(*hopPlan[R])
+	if !ok {
+		return false
+	}
+	call, ok := hop.src.op.(*funcPlan[R])
+	if !ok {
+		return false
+	}
+	site := j.core.crew.siteOn(hop.target)
+	if site != nil {
+		j.thunk = call.fn
+		j.start(site)
+	}
+	return site != nil
+}
+
+// IsCall reports whether p may be one that a Job can Adopt.
+func (p *Plan[T]) IsCall() bool {
+	hop, ok := p.op.(*hopPlan[T])
+	return ok && hop.src.Is(Single|Inline)
+}
+
+// Take removes the result. The Job must be Ready.
+func (j *Job[T, R]) Take() (v R) {
+	v, j.value, j.ready = j.value, v, false
+	return v
+}
+
+// Run implements pool.Job.
+func (j *Job[T, R]) Run() {
+	returned := false
+	defer func() {
+		if !returned {
+			j.Reject(fault.Panic(recover()))
+		}
+	}()
+	var (
+		value R
+		err   error
+	)
+	switch scope := j.site.scope; {
+	case j.core.scope.Err() != nil:
+		err = context.Cause(scope)
+	case j.thunk != nil:
+		value, err = j.thunk(scope)
+	default:
+		value, err = j.fn(scope, j.input)
+	}
+	if returned = true; err != nil {
+		j.Reject(err)
+		return
+	}
+	var none T
+	j.value, j.input, j.thunk, j.gave = value, none, nil, true
+	j.deliver()
+}
+
+// Reject implements pool.Job. It ends a call that gave no result.
+func (j *Job[T, R]) Reject(err error) {
+	defer j.deliver()
+	var input T
+	input, j.input, j.err = j.input, input, err
+	if j.thunk != nil {
+		j.thunk = nil
+		return
+	}
+	if _, panicked := err.(*millrace.PanicError); !panicked && errors.Is(err, millrace.ErrSkip) { //nolint:errorlint // only this call's own panic
+		j.err = nil
+	}
+	j.core.scope.Discard(input)
+}
+
+// Ready reports whether there is a result to take.
+func (j *job) Ready() bool { return j.ready }
+
+// Done reports whether the call has returned and left nothing to take.
+func (j *job) Done() bool { return !j.running && !j.ready }
+
+// Err returns the error of a call that is Done, under DelayError.
+func (j *job) Err() error { return j.err }
+
+func (j *job) start(site *site) {
+	j.site, j.running, j.gave, j.err = site, true, false, nil
+	j.core.opened()
+	j.core.crew.submit(site.pool, &j.task)
+}
+
+// deliver takes the answer to the Core.
+func (j *job) deliver() {
+	c, brisk, from := j.core, j.task.Brisk, j.site.pool
+	switch {
+	case c.lane != nil:
+		c.postFromAfar(&j.answer)
+	case brisk:
+		j.direct = true
+		if c.gate.post(&j.answer) && !from.Offer(&c.crew.round) {
+			c.drain()
+		}
+	case c.gate.enter():
+		j.direct, c.gate.backlog = true, &j.answer
+		c.drain()
+	default:
+		c.post(&j.answer)
+	}
+}
+
+func (j *job) handle() {
+	c := j.core
+	c.calls.crowded = c.calls.crowded || !j.direct
+	j.running, j.ready, j.direct = false, j.gave, false
+	switch c.open--; {
+	case c.closed:
+		defer c.releaseIfLast()
+		j.abandon()
+		c.scope.Report(j.err)
+	case j.err != nil && !j.DelayError:
+		c.Close(j.err)
+	case j.OnSignal != nil:
+		j.OnSignal()
+	}
+}
+
+// abandon discards the result, or takes a call that has not begun off its queue.
+func (j *job) abandon() {
+	if j.ready {
+		j.discardValue()
+	} else if j.running && j.site.pool.Withdraw(&j.task) {
+		j.task.Job.Reject(ErrCancelled)
+	}
+}
