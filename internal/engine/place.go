@@ -68,6 +68,11 @@ func (s *Scope) submit(t *pool.Target, task *pool.Task) error {
 		if blocked.pool == t.Pool {
 			return t.Pool.SubmitNow(t.Decorated(task))
 		}
+		if lane, ok := t.Foreign.(*pool.Serial); ok {
+			if err := lane.Starved(blocked.pool); err != nil {
+				return err
+			}
+		}
 	}
 	return t.Submit(task)
 }
