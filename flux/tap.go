@@ -1,0 +1,23 @@
+package flux
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/millrace-go/millrace/operators"
+)
+
+// A Listener watches one subscription for [Flux.Tap]. Any of its functions may be nil.
+type Listener[T any] = operators.Listener[T]
+
+// Tap calls create for each subscription, with its context, and shows that
+// subscription's signals to the [Listener] that it returns.
+func (f Flux[T]) Tap[_ lazy](create func(context.Context) Listener[T]) Flux[T] {
+	return From(operators.Tap(f, create))
+}
+
+// Log writes a record for each signal, with the subscription's context: subscribe,
+// request, next, complete, error and cancel. Name the stream with logger.With.
+func (f Flux[T]) Log[_ lazy](logger *slog.Logger, level slog.Level) Flux[T] {
+	return From(operators.Log(f, logger, level))
+}

@@ -1,0 +1,132 @@
+package operators
+
+import (
+	"context"
+	"time"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/queue"
+)
+
+// Handlers are the logic of one subscription of an operator made by [Operate].
+// Their calls never overlap, so the state that they share needs no lock. Only
+// OnNext is required. An error or a panic fails the stream.
+type Handlers[T any] struct {
+	// OnNext is called with each element, which is discarded if it fails.
+	OnNext func(element T) error
+	// OnTimer is called when the time given to [Emitter.StartTimer] has passed.
+	OnTimer func() error
+	// OnComplete is called when the upstream has completed, to emit what is left.
+	OnComplete func() error
+	// OnClose is called last, however the stream ended, to discard what is held.
+	// The outcome is nil, the error, or one that matches context.Canceled.
+	OnClose func(outcome error)
+}
+
+// An Emitter is the output of one subscription of an operator made by [Operate].
+// Only that subscription's [Handlers] may use it.
+type Emitter[R any] struct {
+	m          *engine.Machine[R]
+	pending    queue.FIFO[R]
+	timer      *engine.Timer
+	completing bool
+}
+
+// Context returns the subscription's context, which ends with the stream.
+func (e *Emitter[R]) Context() context.Context { return e.m.Scope() }
+
+// Emit sends elements, after the handler has returned, as they are requested.
+// Those that are not delivered are discarded.
+func (e *Emitter[R]) Emit(elements ...R) {
+	for _, element := range elements {
+		e.pending.Push(element)
+	}
+}
+
+// Discard hands an element that the operator will not deliver to DoOnDiscard.
+func (e *Emitter[R]) Discard[D any](element D) { e.m.Scope().Discard(element) }
+
+// Complete cancels the upstream, and completes once what was emitted has gone.
+func (e *Emitter[R]) Complete() { e.completing = true }
+
+// StartTimer has OnTimer called after d, in place of any earlier time.
+func (e *Emitter[R]) StartTimer(d time.Duration) { e.timer.Start(d) }
+
+// StopTimer undoes StartTimer.
+func (e *Emitter[R]) StopTimer() { e.timer.Stop() }
+
+// Operate applies an operator of your own, whose Handlers setup makes for each subscription.
+func Operate[T, R any](src millrace.Publisher[T], name string, setup func(out *Emitter[R]) Handlers[T]) millrace.Publisher[R] {
+	if setup == nil {
+		return missing[R](name, "setup")
+	}
+	plan := engine.PlanOf(src)
+	return engine.NewMachine(engine.Stage{Name: name, Upstream: plan, Buffer: 1}, func(m *engine.Machine[R]) func() {
+		c := &customStage[T, R]{Emitter: Emitter[R]{m: m, timer: m.NewTimer()}, in: m.Open(plan, 0)}
+		m.OnStart = func() {
+			if c.on = setup(&c.Emitter); c.on.OnNext == nil {
+				m.Close(fault.Check(name).Given("OnNext", false).Err)
+			}
+		}
+		m.OnClose = c.close
+		return c.step
+	})
+}
+
+type customStage[T, R any] struct {
+	Emitter[R]
+	in *engine.Inlet[T]
+	on Handlers[T]
+}
+
+func (c *customStage[T, R]) step() {
+	for c.m.Live() {
+		if c.completing {
+			c.in.Cancel()
+		}
+		for c.pending.Len() > 0 && c.m.Wanted() {
+			c.m.Emit(c.pending.Pop())
+		}
+		if c.pending.Len() > 0 || !c.m.Live() {
+			return
+		}
+		if idle, err := c.advance(); err != nil {
+			c.m.Close(err)
+		} else if idle {
+			return
+		}
+	}
+}
+
+// advance calls the handler that is due, or reports that there is nothing to do but wait.
+func (c *customStage[T, R]) advance() (idle bool, err error) {
+	switch {
+	case c.completing:
+		c.m.Close(nil)
+	case c.timer.Due():
+		if c.timer.Stop(); c.on.OnTimer != nil {
+			err = c.on.OnTimer()
+		}
+	case c.in.Ready():
+		if err = c.on.OnNext(c.in.Peek()); err == nil {
+			c.in.Take()
+		}
+	case c.in.Done():
+		if c.completing = true; c.on.OnComplete != nil {
+			err = c.on.OnComplete()
+		}
+	default:
+		c.in.Follow(min(c.m.Room(), 1))
+		idle = !c.in.Ready() && !c.in.Done()
+	}
+	return idle, err
+}
+
+func (c *customStage[T, R]) close(outcome error) {
+	defer func() { c.m.Scope().DiscardAll(popAll(&c.pending)) }()
+	if c.on.OnClose != nil {
+		c.on.OnClose(outcome)
+	}
+}

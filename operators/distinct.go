@@ -1,0 +1,46 @@
+package operators
+
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+)
+
+// Distinct discards each element whose key it has seen before.
+func Distinct[T any, K comparable](src millrace.Publisher[T], key func(T) K) millrace.Publisher[T] {
+	if key == nil {
+		return missing[T]("Distinct", "key")
+	}
+	return transparent(engine.Stage{Name: "Distinct", Buffer: engine.Collects}, src, func(r *engine.Relay[T]) func(T) bool {
+		seen := map[K]struct{}{}
+		r.OnEnd = func(outcome error) error {
+			seen = nil
+			return outcome
+		}
+		return func(v T) bool {
+			before := len(seen)
+			if seen[key(v)] = struct{}{}; len(seen) == before {
+				return r.Drop(v)
+			}
+			return r.Emit(v)
+		}
+	})
+}
+
+// DistinctUntilChanged discards each element that has the key of the one before it.
+func DistinctUntilChanged[T any, K comparable](src millrace.Publisher[T], key func(T) K) millrace.Publisher[T] {
+	if key == nil {
+		return missing[T]("DistinctUntilChanged", "key")
+	}
+	return transparent(engine.Stage{Name: "DistinctUntilChanged"}, src, func(r *engine.Relay[T]) func(T) bool {
+		var last K
+		begun := false
+		return func(v T) bool {
+			k := key(v)
+			if begun && k == last {
+				return r.Drop(v)
+			}
+			last, begun = k, true
+			return r.Emit(v)
+		}
+	})
+}

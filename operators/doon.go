@@ -1,0 +1,96 @@
+package operators
+
+import (
+	"context"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+// DoFirst calls fn when a subscription starts, before src does.
+func DoFirst[T any](src millrace.Publisher[T], fn func()) millrace.Publisher[T] {
+	return atStart("DoFirst", src, fn != nil, func(context.Context) { fn() })
+}
+
+// DoOnSubscribe is [DoFirst] with the subscription's context.
+func DoOnSubscribe[T any](src millrace.Publisher[T], fn func(context.Context)) millrace.Publisher[T] {
+	return atStart("DoOnSubscribe", src, fn != nil, fn)
+}
+
+func atStart[T any](name string, src millrace.Publisher[T], given bool, fn func(context.Context)) millrace.Publisher[T] {
+	if !given {
+		return missing[T](name, "fn")
+	}
+	plan := engine.PlanOf(src)
+	return engine.Lazy(engine.Stage{Name: name, Upstream: plan}, func(scope *engine.Scope) (*engine.Plan[T], error) {
+		fn(scope)
+		return plan, nil
+	})
+}
+
+// DoOnRequest calls fn with each request, until the demand is unbounded.
+func DoOnRequest[T any](src millrace.Publisher[T], fn func(n int64)) millrace.Publisher[T] {
+	return listen("DoOnRequest", src, fn != nil, Listener[T]{OnRequest: fn})
+}
+
+// DoOnCancel calls fn if the subscription is cancelled before it has ended.
+func DoOnCancel[T any](src millrace.Publisher[T], fn func()) millrace.Publisher[T] {
+	return listen("DoOnCancel", src, fn != nil, Listener[T]{OnCancel: fn})
+}
+
+// DoOnComplete calls fn before it passes on completion.
+func DoOnComplete[T any](src millrace.Publisher[T], fn func()) millrace.Publisher[T] {
+	return listen("DoOnComplete", src, fn != nil, Listener[T]{OnComplete: fn})
+}
+
+// DoOnError calls fn before it passes on an error.
+func DoOnError[T any](src millrace.Publisher[T], fn func(error)) millrace.Publisher[T] {
+	return listen("DoOnError", src, fn != nil, Listener[T]{OnError: fn})
+}
+
+// DoOnTerminate calls fn before it passes on completion or an error.
+func DoOnTerminate[T any](src millrace.Publisher[T], fn func()) millrace.Publisher[T] {
+	return listen("DoOnTerminate", src, fn != nil, Listener[T]{OnComplete: fn, OnError: func(error) { fn() }})
+}
+
+// DoAfterTerminate calls fn after it has passed on completion or an error.
+func DoAfterTerminate[T any](src millrace.Publisher[T], fn func()) millrace.Publisher[T] {
+	return listen("DoAfterTerminate", src, fn != nil, Listener[T]{AfterTerminate: fn})
+}
+
+// DoFinally calls fn after the subscription has ended, however it did.
+func DoFinally[T any](src millrace.Publisher[T], fn func(outcome error)) millrace.Publisher[T] {
+	return listen("DoFinally", src, fn != nil, Listener[T]{Finally: fn})
+}
+
+// DoOnEach calls fn with each element, and with completion or the error.
+func DoOnEach[T any](src millrace.Publisher[T], fn func(Signal[T])) millrace.Publisher[T] {
+	return listen("DoOnEach", src, fn != nil, Listener[T]{
+		OnNext:     func(v T) { fn(signalOfElement(v)) },
+		OnComplete: func() { fn(signalOfEnd[T](nil)) },
+		OnError:    func(err error) { fn(signalOfEnd[T](err)) },
+	})
+}
+
+// DoOnSuccess calls fn with each element and true or, if src completes with none, with false.
+func DoOnSuccess[T any](src millrace.Publisher[T], fn func(value T, found bool)) millrace.Publisher[T] {
+	if fn == nil {
+		return missing[T]("DoOnSuccess", "fn")
+	}
+	var none T
+	return switchIfEmpty("DoOnSuccess", DoOnNext(src, func(v T) { fn(v, true) }), engine.PlanOf(DoFirst(Empty[T](), func() { fn(none, false) })))
+}
+
+// CancelOn passes a cancellation to src on scheduler.
+func CancelOn[T any](src millrace.Publisher[T], scheduler schedulers.Scheduler) millrace.Publisher[T] {
+	target := pool.TargetOf(scheduler)
+	if target == nil {
+		return missing[T]("CancelOn", "scheduler")
+	}
+	if target.IsNoHop() {
+		return src
+	}
+	return engine.CancelOn(engine.PlanOf(src), target)
+}

@@ -1,0 +1,75 @@
+package operators
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// Next sends the first element, if there is one, and cancels src.
+func Next[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
+	return engine.MarkSingle(engine.PlanOf(Take(src, 1)))
+}
+
+// ElementAt sends the element at index, or fails with ErrEmpty.
+func ElementAt[T any](src millrace.Publisher[T], index int) millrace.Publisher[T] {
+	if err := fault.Check("ElementAt").AtLeast("index", index, 0).Err; err != nil {
+		return Error[T](err)
+	}
+	return required("ElementAt", Next(Skip(src, index)), "no element at index "+strconv.Itoa(index))
+}
+
+// Last sends the last element, or fails with ErrEmpty.
+func Last[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
+	return required("Last", keepOne(engine.Stage{Name: "KeepLast"}, src, nil), "the stream was empty")
+}
+
+// Single sends the only element. It fails with ErrEmpty if there is none, and
+// with ErrOverflow at a second.
+func Single[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
+	return required("Single", SingleOrEmpty(src), "the stream was empty")
+}
+
+var errNotSingle = fmt.Errorf("%w: Single: the stream has more than one element", millrace.ErrOverflow)
+
+// SingleOrEmpty is [Single] that lets an empty stream complete.
+func SingleOrEmpty[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
+	return keepOne(engine.Stage{Name: "SingleOrEmpty"}, src, errNotSingle)
+}
+
+// SingleOptional is [SingleOrEmpty] that sends a pointer, which is nil for an empty stream.
+func SingleOptional[T any, P ~*T](src millrace.Publisher[T]) millrace.Publisher[P] {
+	return switchIfEmpty("SingleOptional", Map(SingleOrEmpty(src), func(v T) P { return &v }), engine.Just[P](nil))
+}
+
+// keepOne holds the latest element until src completes. A second one fails it
+// with tooMany, unless that is nil.
+func keepOne[T any](stage engine.Stage, src millrace.Publisher[T], tooMany error) millrace.Publisher[T] {
+	stage.Buffer = 1
+	return fold(stage, src, func(r *engine.Relay[T]) func(T) bool {
+		var kept T
+		found := false
+		r.OnEnd = func(outcome error) error {
+			if found {
+				r.Last(kept)
+			}
+			return outcome
+		}
+		return func(v T) bool {
+			if found {
+				if r.Drop(kept); tooMany != nil {
+					r.Stop(tooMany)
+				}
+			}
+			kept, found = v, true
+			return true
+		}
+	})
+}
+
+func required[T any](name string, src millrace.Publisher[T], lack string) millrace.Publisher[T] {
+	return engine.MarkSingle(switchIfEmpty(name, src, engine.Ended[T](fmt.Errorf("%w: %s: %s", millrace.ErrEmpty, name, lack))))
+}

@@ -1,0 +1,68 @@
+package operators
+
+import (
+	"context"
+	"errors"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+)
+
+// Generate calls next once for each element that is requested, with a state that
+// starts as a copy of seed, until it reports that there is no more.
+func Generate[S, T any](seed S, next func(ctx context.Context, state *S) (T, bool, error)) millrace.Publisher[T] {
+	if next == nil {
+		return missing[T]("Generate", "next")
+	}
+	return engine.Generate("Generate", func() func(context.Context) (T, bool, error) {
+		state := seed
+		return func(ctx context.Context) (T, bool, error) { return next(ctx, &state) }
+	})
+}
+
+// FromSupplier calls fn when its value is first requested.
+func FromSupplier[T any](fn func() T) millrace.Publisher[T] {
+	if fn == nil {
+		return missing[T]("FromSupplier", "fn")
+	}
+	return engine.Func(func(context.Context) (T, error) { return fn(), nil })
+}
+
+// FromRunnable calls fn when it starts, and ends with its result.
+func FromRunnable(fn func(context.Context) error) millrace.Publisher[struct{}] {
+	if fn == nil {
+		return missing[struct{}]("FromRunnable", "fn")
+	}
+	return engine.Lazy(engine.Stage{Name: "FromRunnable"}, func(scope *engine.Scope) (*engine.Plan[struct{}], error) { return nil, fn(scope) })
+}
+
+// FromCallback calls start when its value is first requested, and ends with the
+// first call of done. ErrEmpty completes it with no value.
+func FromCallback[T any](start func(ctx context.Context, done func(T, error))) millrace.Publisher[T] {
+	if start == nil {
+		return missing[T]("Create", "start")
+	}
+	return engine.NewMachine(engine.Stage{Name: "Create"}, func(m *engine.Machine[T]) func() {
+		settle := func(value T, err error) {
+			switch {
+			case errors.Is(err, millrace.ErrEmpty):
+				err = nil
+			case err != nil:
+			case m.Wanted():
+				m.Emit(value)
+			default:
+				m.Scope().Discard(value)
+			}
+			if err != nil || m.Live() {
+				m.Close(err)
+			}
+		}
+		started := false
+		return func() {
+			if !started && m.Wanted() {
+				started = true
+				start(m.Scope(), func(value T, err error) { m.Post(func() { settle(value, err) }) })
+			}
+		}
+	})
+}

@@ -1,0 +1,117 @@
+package operators
+
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// Repeat subscribes to src again each time it completes, up to repeats times.
+func Repeat[T any](src millrace.Publisher[T], repeats int) millrace.Publisher[T] {
+	if err := fault.Check("Repeat").AtLeast("repeats", repeats, 0).Err; err != nil {
+		return Error[T](err)
+	}
+	plan := engine.PlanOf(src)
+	choose := func(turn engine.Turn) (*engine.Plan[T], error) {
+		if turn.Err != nil || turn.Index > repeats {
+			return nil, turn.Err
+		}
+		return plan, nil
+	}
+	return engine.Sequence(engine.Stage{Name: "Repeat", Upstream: plan}, func() engine.Chooser[T] { return choose })
+}
+
+// A Round is one finished subscription to the upstream of [RetryWhen] or [RepeatWhen].
+type Round struct {
+	Index    int   // how many rounds came before it
+	Elements int64 // how many elements it had
+	Err      error // why it failed; nil if it completed
+}
+
+// RetryWhen sends each failure of src through companion, and subscribes again
+// when that answers with an element.
+func RetryWhen[T, U any](src millrace.Publisher[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U]) millrace.Publisher[T] {
+	plan := engine.PlanOf(src)
+	return redoWhen("RetryWhen", plan, companion, func(round Round) bool {
+		return round.Err != nil && (round.Elements == 0 || !plan.Is(engine.Single))
+	})
+}
+
+// RepeatWhen is [RetryWhen] for completion.
+func RepeatWhen[T, U any](src millrace.Publisher[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U]) millrace.Publisher[T] {
+	return redoWhen("RepeatWhen", engine.PlanOf(src), companion, func(round Round) bool { return round.Err == nil })
+}
+
+// RepeatWhenEmpty is [RepeatWhen] that stops after the first round with an element.
+func RepeatWhenEmpty[T, U any](src millrace.Publisher[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U]) millrace.Publisher[T] {
+	return redoWhen("RepeatWhenEmpty", engine.PlanOf(src), companion, func(round Round) bool { return round.Err == nil && round.Elements == 0 })
+}
+
+func redoWhen[T, U any](name string, src *engine.Plan[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U], asks func(Round) bool) millrace.Publisher[T] {
+	if companion == nil {
+		return missing[T](name, "companion")
+	}
+	return engine.NewMachine(engine.Stage{Name: name, Upstream: src, Buffer: passOnLimit}, func(m *engine.Machine[T]) func() {
+		r := &redoer[T, U]{m: m, src: src, asks: asks}
+		r.open()
+		m.OnStart = func() { r.answers = m.Open(companion(r.questions.stream(name, &m.Core)), 0) }
+		m.OnClose = func(error) { r.questions.close() }
+		return r.step
+	})
+}
+
+// A redoer takes turns: it runs the source, then waits for the companion's answer.
+type redoer[T, U any] struct {
+	m         *engine.Machine[T]
+	src       *engine.Plan[T]
+	asks      func(Round) bool
+	questions loopback[Round]
+	answers   *engine.Inlet[U]
+
+	in     *engine.Inlet[T] // nil while it waits for an answer
+	round  Round
+	untold bool // the companion has yet to be sent round
+}
+
+func (r *redoer[T, U]) open() {
+	r.in = r.m.Open(r.src, 0)
+	r.in.DelayError = true
+}
+
+func (r *redoer[T, U]) step() {
+	if r.in != nil && !r.finishRound() {
+		return
+	}
+	if out := r.questions.out; r.untold && out != nil && out.Wanted() {
+		r.untold = false
+		out.Emit(r.round)
+	}
+	switch r.answers.Follow(1); {
+	case r.answers.Ready():
+		r.answers.Take()
+		r.round = Round{Index: r.round.Index + 1}
+		r.open()
+		r.m.Pause()
+	case r.answers.Done():
+		r.m.Close(r.round.Err)
+	}
+}
+
+// finishRound sends on the source's elements, and reports whether it is the companion's turn.
+func (r *redoer[T, U]) finishRound() bool {
+	for r.in.Follow(r.m.Room()); r.in.Ready() && r.m.Wanted(); r.in.Follow(r.m.Room()) {
+		r.round.Elements++
+		r.m.Emit(r.in.Take())
+	}
+	if !r.in.Done() || !r.m.Live() {
+		return false
+	}
+	r.round.Err, r.in = r.in.Err(), nil
+	if interruption := r.m.Scope().Interruption(); interruption != nil {
+		r.m.Scope().Report(r.round.Err)
+		r.m.Close(interruption)
+	} else if r.untold = r.asks(r.round); !r.untold {
+		r.m.Close(r.round.Err)
+	}
+	return r.untold
+}

@@ -1,0 +1,164 @@
+package operators
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// HandleEach lets fn send at most one result for each element, and end the
+// stream. An element that gives no result is discarded.
+func HandleEach[T, R any](src millrace.Publisher[T], fn func(v T, emit func(R)) (more bool, err error)) millrace.Publisher[R] {
+	if fn == nil {
+		return missing[R]("Handle", "fn")
+	}
+	return transparent(engine.Stage{Name: "Handle"}, src, func(r *engine.Relay[R]) func(T) bool {
+		var results []R
+		emit := func(result R) { results = append(results, result) }
+		r.OnEnd = func(outcome error) error {
+			r.Scope().DiscardAll(results) // fn emitted them and then panicked
+			return outcome
+		}
+		return func(v T) (taken bool) {
+			more, err := fn(v, emit)
+			if err == nil && len(results) > 1 {
+				err = fmt.Errorf("%w: Handle: emit was called %d times for one element", millrace.ErrOverflow, len(results))
+			}
+			if len(results) == 0 {
+				r.Drop(v)
+			} else if err == nil {
+				result := results[0]
+				clear(results)
+				results = results[:0]
+				taken = r.Emit(result)
+			}
+			if err != nil || !more {
+				r.Stop(err)
+			}
+			return taken
+		}
+	})
+}
+
+// MapNotNull sends the results that fn reports true for, and discards the other elements.
+func MapNotNull[T, R any](src millrace.Publisher[T], fn func(T) (R, bool)) millrace.Publisher[R] {
+	if fn == nil {
+		return missing[R]("MapNotNull", "fn")
+	}
+	return mapSome("MapNotNull", src, fn, nil)
+}
+
+// OfType sends the elements whose dynamic type is or implements R, and discards the others.
+func OfType[R, T any](src millrace.Publisher[T]) millrace.Publisher[R] {
+	return mapSome("OfType", src, assertType[R, T], nil)
+}
+
+// Cast is [OfType] that fails with ErrInvalidArgument at an element of another type.
+func Cast[R, T any](src millrace.Publisher[T]) millrace.Publisher[R] {
+	return mapSome("Cast", src, assertType[R, T], func(v T) error {
+		want := strings.TrimPrefix(fmt.Sprintf("%T", (*R)(nil)), "*")
+		return fault.Check("Cast").That(false, "the type of an element", fmt.Sprintf("%T", v), want).Err
+	})
+}
+
+func assertType[R, T any](v T) (R, bool) {
+	result, ok := any(v).(R)
+	return result, ok
+}
+
+// mapSome discards what fn has no result for, and fails there if refusal is not nil.
+func mapSome[T, R any](name string, src millrace.Publisher[T], fn func(T) (R, bool), refusal func(T) error) millrace.Publisher[R] {
+	return transparent(engine.Stage{Name: name}, src, func(r *engine.Relay[R]) func(T) bool {
+		return func(v T) bool {
+			if result, ok := fn(v); ok {
+				return r.Emit(result)
+			}
+			if refusal != nil {
+				r.Stop(refusal(v))
+			}
+			return r.Drop(v)
+		}
+	})
+}
+
+// Indexed is an element with its place in the stream, from 0.
+type Indexed[T any] struct {
+	Index int64
+	Value T
+}
+
+// Index sends each element with its place.
+func Index[T any, I Indexed[T]](src millrace.Publisher[T]) millrace.Publisher[I] {
+	return transparent(engine.Stage{Name: "Index"}, src, func(r *engine.Relay[I]) func(T) bool {
+		index := int64(-1)
+		return func(v T) bool {
+			index++
+			return r.Emit(I(Indexed[T]{index, v}))
+		}
+	})
+}
+
+// Scan sends seed, and then the running result after each element.
+func Scan[T, A any](src millrace.Publisher[T], seed A, fn func(A, T) A) millrace.Publisher[A] {
+	if fn == nil {
+		return missing[A]("Scan", "fn")
+	}
+	running := transparent(engine.Stage{Name: "Accumulate"}, src, func(r *engine.Relay[A]) func(T) bool {
+		result := seed
+		return func(v T) bool {
+			result = fn(result, v)
+			return r.Emit(result)
+		}
+	})
+	return inTurn(engine.Stage{Name: "Scan", Upstream: running}, engine.Just(seed), running)
+}
+
+// ScanWith is [Scan] with a new seed for each subscription.
+func ScanWith[T, A any](src millrace.Publisher[T], seed func() A, fn func(A, T) A) millrace.Publisher[A] {
+	return seeded("ScanWith", src, seed, fn, Scan)
+}
+
+func seeded[T, A any](name string, src millrace.Publisher[T], seed func() A, fn func(A, T) A, operator func(millrace.Publisher[T], A, func(A, T) A) millrace.Publisher[A]) millrace.Publisher[A] {
+	if err := fault.Check(name).Given("seed", seed != nil).Given("fn", fn != nil).Err; err != nil {
+		return Error[A](err)
+	}
+	plan := engine.PlanOf(src)
+	return deferAs(engine.Stage{Name: name, Upstream: plan}, func(*engine.Scope) millrace.Publisher[A] { return operator(plan, seed(), fn) })
+}
+
+// FlatMapIterable sends the elements of the slice that fn makes of each element.
+func FlatMapIterable[T, R any](src millrace.Publisher[T], fn func(T) []R) millrace.Publisher[R] {
+	if fn == nil {
+		return missing[R]("FlatMapIterable", "fn")
+	}
+	return spread("FlatMapIterable", src, fn)
+}
+
+func spread[T, R any](name string, src millrace.Publisher[T], fn func(T) []R) millrace.Publisher[R] {
+	return Operate(src, name, func(out *Emitter[R]) Handlers[T] {
+		return Handlers[T]{OnNext: func(v T) error {
+			out.Emit(fn(v)...)
+			return nil
+		}}
+	})
+}
+
+func unpack[T any](name string, src millrace.Publisher[[]T]) millrace.Publisher[T] {
+	return spread(name, src, func(all []T) []T { return all })
+}
+
+// Sort sends all the elements in the order of compare, when src completes.
+func Sort[T any](src millrace.Publisher[T], compare func(a, b T) int) millrace.Publisher[T] {
+	if compare == nil {
+		return missing[T]("Sort", "compare")
+	}
+	return unpack("Sort", CollectSortedList[T, []T](src, compare))
+}
+
+// Hide passes everything on, and hides what src is from the stages below.
+func Hide[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
+	return engine.Map("Hide", engine.PlanOf(src), func(v T) T { return v })
+}
