@@ -65,7 +65,7 @@ func flatMap[T, R any, P millrace.Publisher[R]](stage engine.Stage, src millrace
 }
 
 // open starts an inner stream, by the cheapest means that it allows.
-func (f *flattener[T, R]) open(inner *engine.Plan[R], observed bool) {
+func (f *flattener[T, R]) open[_ lazy](inner *engine.Plan[R], observed bool) {
 	if value, ok := inner.Constant(); ok && f.due.Len() == 0 && f.m.Wanted() {
 		f.freed++
 		f.m.Emit(value)

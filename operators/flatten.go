@@ -8,6 +8,9 @@ import (
 	"github.com/millrace-go/millrace/internal/queue"
 )
 
+// lazy marks a method that is generic only to keep users' builds fast; see package flux.
+type lazy interface{ struct{} }
+
 // A flattener runs up to a fixed number of inner streams or calls, one for each
 // outer element. An inner keeps its slot until its last element has been sent on,
 // so the slots bound both the work in flight and the results that wait.
@@ -32,21 +35,21 @@ type slot[T, R any] struct {
 	isJob, isDue bool
 }
 
-func (s *slot[T, R]) ready() bool {
+func (s *slot[T, R]) ready[_ lazy]() bool {
 	if s.isJob {
 		return s.job.Ready()
 	}
 	return s.inlet.Ready()
 }
 
-func (s *slot[T, R]) done() bool {
+func (s *slot[T, R]) done[_ lazy]() bool {
 	if s.isJob {
 		return s.job.Done()
 	}
 	return s.inlet.Done()
 }
 
-func (s *slot[T, R]) err() error {
+func (s *slot[T, R]) err[_ lazy]() error {
 	if s.isJob {
 		return s.job.Err()
 	}
@@ -69,7 +72,7 @@ func flatten[T, R any](stage engine.Stage, src *engine.Plan[T], ordered bool, s 
 	})
 }
 
-func (f *flattener[T, R]) step() {
+func (f *flattener[T, R]) step[_ lazy]() {
 	if f.m.InRound() {
 		for f.forward() { //nolint:revive // forward does the work
 		}
@@ -88,7 +91,7 @@ func (f *flattener[T, R]) step() {
 }
 
 // fill starts an inner for each outer element that has a slot.
-func (f *flattener[T, R]) fill() {
+func (f *flattener[T, R]) fill[_ lazy]() {
 	for f.refill(); f.outer.Ready() && f.m.Live() && !f.m.Starting(); {
 		if f.start(); !f.outer.Ready() {
 			f.refill()
@@ -97,7 +100,7 @@ func (f *flattener[T, R]) fill() {
 	f.refill()
 }
 
-func (f *flattener[T, R]) refill() {
+func (f *flattener[T, R]) refill[_ lazy]() {
 	if f.freed > 0 {
 		f.outer.Request(f.freed)
 		f.freed = 0
@@ -105,7 +108,7 @@ func (f *flattener[T, R]) refill() {
 }
 
 // forward sends on what the first due inner has, and reports whether that got anywhere.
-func (f *flattener[T, R]) forward() bool {
+func (f *flattener[T, R]) forward[_ lazy]() bool {
 	if f.due.Len() == 0 {
 		return false
 	}
@@ -127,7 +130,7 @@ func (f *flattener[T, R]) forward() bool {
 	return true
 }
 
-func (f *flattener[T, R]) acquire() (s *slot[T, R]) {
+func (f *flattener[T, R]) acquire[_ lazy]() (s *slot[T, R]) {
 	f.active++
 	if last := len(f.idle) - 1; last >= 0 {
 		s, f.idle = f.idle[last], f.idle[:last]
@@ -140,7 +143,7 @@ func (f *flattener[T, R]) acquire() (s *slot[T, R]) {
 	return s
 }
 
-func (f *flattener[T, R]) inletOf(s *slot[T, R]) *engine.Inlet[R] {
+func (f *flattener[T, R]) inletOf[_ lazy](s *slot[T, R]) *engine.Inlet[R] {
 	if s.isJob = false; s.inlet == nil {
 		s.inlet = engine.NewInlet[R](&f.m.Core)
 		s.inlet.DelayError, s.inlet.OnSignal = f.delayErrors, f.noticer(s)
@@ -148,7 +151,7 @@ func (f *flattener[T, R]) inletOf(s *slot[T, R]) *engine.Inlet[R] {
 	return s.inlet
 }
 
-func (f *flattener[T, R]) jobOf(s *slot[T, R], fn func(context.Context, T) (R, error)) *engine.Job[T, R] {
+func (f *flattener[T, R]) jobOf[_ lazy](s *slot[T, R], fn func(context.Context, T) (R, error)) *engine.Job[T, R] {
 	if s.isJob = true; s.job == nil {
 		s.job = engine.NewJob(&f.m.Core, fn)
 		s.job.DelayError, s.job.OnSignal = f.delayErrors, f.noticer(s)
@@ -156,7 +159,7 @@ func (f *flattener[T, R]) jobOf(s *slot[T, R], fn func(context.Context, T) (R, e
 	return s.job
 }
 
-func (f *flattener[T, R]) noticer(s *slot[T, R]) func() {
+func (f *flattener[T, R]) noticer[_ lazy](s *slot[T, R]) func() {
 	if f.ordered {
 		return nil
 	}
@@ -165,7 +168,7 @@ func (f *flattener[T, R]) noticer(s *slot[T, R]) func() {
 
 // notice queues an inner that has news. One that ended with nothing to send
 // needs no demand, so it does not wait behind those that do.
-func (f *flattener[T, R]) notice(s *slot[T, R]) {
+func (f *flattener[T, R]) notice[_ lazy](s *slot[T, R]) {
 	switch {
 	case f.ordered || s.isDue:
 	case s.ready():
@@ -176,7 +179,7 @@ func (f *flattener[T, R]) notice(s *slot[T, R]) {
 	}
 }
 
-func (f *flattener[T, R]) release(s *slot[T, R]) {
+func (f *flattener[T, R]) release[_ lazy](s *slot[T, R]) {
 	if f.delayErrors && s.err() != nil {
 		f.errs = append(f.errs, s.err())
 	}

@@ -41,7 +41,7 @@ func relayTo[T any](a *arbiter, next func(T) bool) func(T) bool {
 	}
 }
 
-func (a *arbiter) abort(err error) {
+func (a *arbiter) abort[_ lazy](err error) {
 	a.mu.Lock()
 	a.panicked = err
 	current := a.current
@@ -50,7 +50,7 @@ func (a *arbiter) abort(err error) {
 }
 
 // request reports whether this is the first. Otherwise it has passed n on.
-func (a *arbiter) request(n int64) (first bool) {
+func (a *arbiter) request[_ lazy](n int64) (first bool) {
 	a.mu.Lock()
 	a.requested = Plus(a.requested, n)
 	current := a.current
@@ -63,7 +63,7 @@ func (a *arbiter) request(n int64) (first bool) {
 }
 
 // cancel reports whether the stream never started, so that the caller must end it.
-func (a *arbiter) cancel() (unstarted bool) {
+func (a *arbiter) cancel[_ lazy]() (unstarted bool) {
 	a.mu.Lock()
 	current := a.current
 	unstarted, a.started, a.cancelled = !a.started, true, true
@@ -75,7 +75,7 @@ func (a *arbiter) cancel() (unstarted bool) {
 }
 
 // begin makes up, which is attached but not started, the current upstream.
-func (a *arbiter) begin(up Subscription) {
+func (a *arbiter) begin[_ lazy](up Subscription) {
 	a.mu.Lock()
 	a.current = up
 	room, cancelled := remaining(a.requested, a.sent), a.cancelled
@@ -89,7 +89,7 @@ func (a *arbiter) begin(up Subscription) {
 
 // veto returns the outcome that ends the stream whatever the operator would
 // like, or nil. The caller holds mu.
-func (a *arbiter) veto() error {
+func (a *arbiter) veto[_ lazy]() error {
 	if a.panicked == nil && a.cancelled {
 		return ErrCancelled
 	}

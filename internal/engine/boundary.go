@@ -19,9 +19,7 @@ func PublishOn[T any](src *Plan[T], target *pool.Target, prefetch int) *Plan[T] 
 		if src.Is(Single) {
 			return attachSingleHop(scope, src, down, scope.resolve(target))
 		}
-		b := newBoundary(scope, down, scope.resolve(target))
-		b.open(src, prefetch)
-		return b
+		return attachQueued(scope, src, down, scope.resolve(target), prefetch)
 	})
 	p.known.home = target
 	return p
@@ -43,76 +41,75 @@ func attachAt[T any](home *pool.Target, scope *Scope, src *Plan[T], down Sink[T]
 	if home == nil {
 		return src.Attach(scope, down)
 	}
-	b := newBoundary(scope, down, home)
-	b.in.scope = b.inner.child(true)
-	b.in.scope.segment = &b.above
-	b.in.connect(src, b.in.scope, true)
-	b.source = b.in.up
-	b.in.begin(0)
-	b.Step = func() {
-		b.forward()
-		b.in.Follow(b.Room())
+	b, m, in := newBoundary(scope, down, home)
+	in.scope = m.inner.child(true)
+	in.scope.segment = &b.above
+	in.connect(src, in.scope, true)
+	m.source = in.up
+	in.begin(0)
+	forward := m.Step
+	m.Step = func() {
+		forward()
+		in.Follow(m.Room())
 	}
 	return b
 }
 
-// A boundary is a Machine that runs on its home whoever calls.
-type boundary[T any] struct {
-	*Machine[T]
-	in    *Inlet[T]
+// A boundary is the Subscription of a Machine that runs on its home whoever calls.
+type boundary struct {
+	out   *tap
 	above segment
 	begin func() // starts the upstream in place; nil if the first Step does
 }
 
-func newBoundary[T any](scope *Scope, down Sink[T], home *pool.Target) *boundary[T] {
-	b := &boundary[T]{Machine: newMachine(scope, down, nil, home)}
-	b.above.run = scope.segment.run
-	b.in = NewInlet[T](&b.Core)
-	b.in.DelayError = true
+func newBoundary[T any](scope *Scope, down Sink[T], home *pool.Target) (*boundary, *Machine[T], *Inlet[T]) {
+	m := newMachine(scope, down, nil, home)
+	in := NewInlet[T](&m.Core)
+	in.DelayError = true
+	m.Step = func() {
+		if in.Forward(&m.Outlet); in.Done() && m.Live() {
+			m.Close(in.Err())
+		}
+	}
 	scope.feedFrom(home)
+	return &boundary{out: &m.tap, above: segment{run: scope.segment.run}}, m, in
+}
+
+// attachQueued is PublishOn. Its upstream starts on the subscriber's goroutine,
+// but is never refilled from the home: a source that blocked there would hold
+// back its own elements.
+func attachQueued[T any](scope *Scope, src *Plan[T], down Sink[T], home *pool.Target, prefetch int) Subscription {
+	b, m, in := newBoundary(scope, down, home)
+	m.scope.segment = &b.above
+	if _, isList := listOf(src, &m.scope); isList {
+		in.connect(src, &m.scope, true)
+		in.begin(prefetch)
+		return b
+	}
+	sink, first := in.sink(false, true), int64(prefetch)
+	in.prefetch, in.expected, in.detached = first, first, true
+	if src.Is(Detached) {
+		m.source = in.attach(src, &m.scope, sink)
+		b.begin = func() { m.source.Request(first) }
+	} else {
+		h := attachHop(&m.scope, src, sink, cmp.Or(scope.home, ownGoroutine))
+		m.source, b.begin = h, func() { h.startInPlace(first) }
+	}
+	in.up = m.source
 	return b
 }
 
-// open connects the upstream of a PublishOn. It starts on the subscriber's
-// goroutine, but is never refilled from the home: a source that blocked there
-// would hold back its own elements.
-func (b *boundary[T]) open(src *Plan[T], prefetch int) {
-	b.Step = b.forward
-	b.scope.segment = &b.above
-	if _, isList := listOf(src, &b.scope); isList {
-		b.in.connect(src, &b.scope, true)
-		b.in.begin(prefetch)
-		return
-	}
-	in, first := b.in, int64(prefetch)
-	sink := in.sink(false, true)
-	in.prefetch, in.expected, in.detached = int64(prefetch), first, true
-	if src.Is(Detached) {
-		in.up = in.attach(src, &b.scope, sink)
-		b.source = in.up
-		b.begin = func() { b.source.Request(first) }
-		return
-	}
-	h := attachHop(&b.scope, src, sink, cmp.Or(b.scope.home, ownGoroutine))
-	in.up, b.source = h, h
-	b.begin = func() { h.startInPlace(first) }
-}
-
-func (b *boundary[T]) forward() {
-	b.in.Forward(&b.Outlet)
-	if b.in.Done() && b.Live() {
-		b.Close(b.in.Err())
-	}
-}
-
-func (b *boundary[T]) Request(n int64) {
-	b.demand.add(n)
-	if b.begin != nil && !b.begun.Load() && !b.begun.Swap(true) {
+func (b *boundary) Request(n int64) {
+	out := b.out
+	out.demand.add(n)
+	if b.begin != nil && !out.begun.Load() && !out.begun.Swap(true) {
 		b.begin()
-	} else if b.signal.raise() {
-		b.postFromAfar(&b.signal.event)
+	} else if out.signal.raise() {
+		out.core.postFromAfar(&out.signal.event)
 	}
 }
+
+func (b *boundary) Cancel() { b.out.Cancel() }
 
 // startInPlace makes the first request on the caller's goroutine, and no more.
 func (h *hop) startInPlace(n int64) {

@@ -126,10 +126,10 @@ func (q *calls) handle() { q.inSerial = false }
 
 // Starting reports whether a request to an inner stream is still to be made or
 // to return. A stage that waits for it runs its callbacks in the chain's order.
-func (c *Core) Starting() bool { return c.calls.inSerial || c.calls.serial.Len() > 0 }
+func (c *Core) Starting[_ lazy]() bool { return c.calls.inSerial || c.calls.serial.Len() > 0 }
 
 // comeBack reports whether the maker of a call owns the gate again.
-func (c *Core) comeBack(made call) bool {
+func (c *Core) comeBack[_ lazy](made call) bool {
 	if c.gate.enter() {
 		c.calls.inSerial = c.calls.inSerial && !made.serial
 		return true
@@ -145,13 +145,13 @@ func (c *Core) comeBack(made call) bool {
 // may be slow: while other goroutines keep a Core busy, its owner does not leave
 // the gate, and the upstream would stand still. A stream that runs on one
 // goroutine stays on it.
-func (c *Core) Hurry() {
+func (c *Core) Hurry[_ lazy]() {
 	if c.calls.crowded && c.calls.hasRequest() {
 		c.hurry()
 	}
 }
 
-func (c *Core) hurry() {
+func (c *Core) hurry[_ lazy]() {
 	next := c.calls.takeRequest()
 	if next.isNone() {
 		return

@@ -37,15 +37,9 @@ type Core struct {
 	timers []*Timer
 	crew   *crew        // nil unless it has Jobs
 	source Subscription // the main upstream, which Cancel reaches past the gate
-	result ending       // nil unless the Core ends an outlet of its own
+	result *tap         // nil unless the Core ends an outlet of its own
 
 	started, closed, again bool
-}
-
-// ending is the main outlet of a Machine, whatever its element type.
-type ending interface {
-	End(outcome error)
-	Cancelled() bool
 }
 
 // NewCore returns a Core with no outlet, for a stage that routes to several.
@@ -56,7 +50,7 @@ func NewCore(scope *Scope) *Core {
 	return c
 }
 
-func (c *Core) init(scope *Scope, main Node, home *pool.Target) {
+func (c *Core) init[_ lazy](scope *Scope, main Node, home *pool.Target) {
 	c.scope.extend(scope, true)
 	c.main, c.inner = main, &c.scope
 	if home != nil {
@@ -69,24 +63,24 @@ func (c *Core) init(scope *Scope, main Node, home *pool.Target) {
 }
 
 // Scope returns the context for the operator's callbacks, which ends with the Core.
-func (c *Core) Scope() *Scope { return &c.scope }
+func (c *Core) Scope[_ lazy]() *Scope { return &c.scope }
 
 // Live reports whether the Core has neither closed nor been cancelled. A loop
 // that runs callbacks without emitting must check it.
-func (c *Core) Live() bool { return !c.closed && !c.cancelled() }
+func (c *Core) Live[_ lazy]() bool { return !c.closed && !c.cancelled() }
 
-func (c *Core) cancelled() bool { return c.result != nil && c.result.Cancelled() }
+func (c *Core) cancelled[_ lazy]() bool { return c.result != nil && c.result.Cancelled() }
 
 // Again asks for another Step even if nothing changes.
-func (c *Core) Again() { c.again = true }
+func (c *Core) Again[_ lazy]() { c.again = true }
 
 // Interrupted reports whether events are waiting. Step may then return at once,
 // for it will be called again.
-func (c *Core) Interrupted() bool { return c.gate.busy() }
+func (c *Core) Interrupted[_ lazy]() bool { return c.gate.busy() }
 
 // Post runs fn behind the gate, even if the Core has closed, and then Step.
 // Any goroutine may call it.
-func (c *Core) Post(fn func()) { c.postFromAfar(&event{handler: handlerFunc(fn)}) }
+func (c *Core) Post[_ lazy](fn func()) { c.postFromAfar(&event{handler: handlerFunc(fn)}) }
 
 type handlerFunc func()
 
@@ -94,14 +88,14 @@ func (f handlerFunc) handle() { f() }
 
 // Close ends the Core: nil completes it. It cancels the upstreams, stops the
 // timers and discards what the inlets hold. A second error goes to the hook.
-func (c *Core) Close(outcome error) {
+func (c *Core) Close[_ lazy](outcome error) {
 	if c.closed {
 		c.scope.Report(outcome)
 		return
 	}
 	c.closed = true
 	if c.result != nil {
-		c.result.End(outcome)
+		c.result.end(outcome)
 	} else {
 		c.scope.stop(outcome)
 	}
@@ -126,28 +120,28 @@ func (c *Core) Close(outcome error) {
 }
 
 // opened counts an upstream or a call that has yet to end.
-func (c *Core) opened() {
+func (c *Core) opened[_ lazy]() {
 	if c.open++; c.open == 1 && c.closed {
 		c.scope.Hold()
 	}
 }
 
 // releaseIfLast ends the hold of a closed Core.
-func (c *Core) releaseIfLast() {
+func (c *Core) releaseIfLast[_ lazy]() {
 	if c.open == 0 {
 		c.scope.Release()
 	}
 }
 
 // post handles e in place if the gate is free.
-func (c *Core) post(e *event) {
+func (c *Core) post[_ lazy](e *event) {
 	if c.gate.post(e) {
 		c.drain()
 	}
 }
 
 // postFromAfar is post for a goroutine that may not be on the Core's home.
-func (c *Core) postFromAfar(e *event) {
+func (c *Core) postFromAfar[_ lazy](e *event) {
 	switch {
 	case !c.gate.post(e):
 	case c.lane != nil:
@@ -158,7 +152,7 @@ func (c *Core) postFromAfar(e *event) {
 }
 
 // drain runs the Core until it has nothing to do. The caller owns the gate.
-func (c *Core) drain() {
+func (c *Core) drain[_ lazy]() {
 	var outside call // the call that is being made outside the gate
 	returned := false
 	defer func() {
@@ -199,7 +193,7 @@ func (c *Core) drain() {
 	returned = true
 }
 
-func (c *Core) leave() bool {
+func (c *Core) leave[_ lazy]() bool {
 	crowded := c.calls.crowded
 	c.calls.crowded = false
 	if c.gate.leave() {
@@ -209,7 +203,7 @@ func (c *Core) leave() bool {
 	return false
 }
 
-func (c *Core) turn() {
+func (c *Core) turn[_ lazy]() {
 	c.again = false
 	c.gate.handleEvents()
 	if !c.closed && c.cancelled() {
@@ -230,7 +224,7 @@ func (c *Core) turn() {
 }
 
 // carryOn continues after a panic or a Goexit, from within the deferred call.
-func (c *Core) carryOn(recovered any, outside call) {
+func (c *Core) carryOn[_ lazy](recovered any, outside call) {
 	if outside.isNone() {
 		c.closeFirst(fault.Panic(recovered))
 		c.drain()
@@ -245,6 +239,6 @@ func (c *Core) carryOn(recovered any, outside call) {
 }
 
 // closeFirst makes closing the first thing that the next drain does.
-func (c *Core) closeFirst(outcome error) {
+func (c *Core) closeFirst[_ lazy](outcome error) {
 	c.gate.backlog = &event{next: c.gate.backlog, handler: handlerFunc(func() { c.Close(outcome) })}
 }

@@ -38,7 +38,7 @@ type site struct {
 // mostSites bounds what a crew remembers when each element brings its own scheduler.
 const mostSites = 64
 
-func (c *Core) staff() *crew {
+func (c *Core) staff[_ lazy]() *crew {
 	if c.crew == nil {
 		c.crew = &crew{core: c}
 		c.crew.round.Job = c.crew
@@ -48,7 +48,7 @@ func (c *Core) staff() *crew {
 
 // InRound reports whether answers come so fast that Step should send on all it
 // has before it starts more.
-func (c *Core) InRound() bool { return c.crew != nil && c.crew.inRound }
+func (c *Core) InRound[_ lazy]() bool { return c.crew != nil && c.crew.inRound }
 
 func (w *crew) newSite(p *pool.Pool, home *pool.Target) *site {
 	scope := w.core.scope.child(false)

@@ -13,13 +13,22 @@ import (
 
 // foreign returns the Plan of a Publisher from outside the engine.
 func foreign[T any](publisher millrace.Publisher[T]) *Plan[T] {
-	return Wire(Stage{Name: fmt.Sprintf("%T", publisher), Traits: Blocking}, func(scope *Scope, down Sink[T]) Subscription {
-		a := &adapter[T]{next: down.Next}
-		a.scope.extend(scope, true)
-		a.down = down.Ender
-		a.subscribe = func() { publisher.Subscribe(handoff{&a.scope}, a) }
-		return a
+	return Wire(foreignStage(publisher), func(scope *Scope, down Sink[T]) Subscription {
+		return newBridge(scope, down.Ender, func(ctx context.Context, b *bridge) {
+			publisher.Subscribe(ctx, &adapter[T]{b, down.Next})
+		})
 	})
+}
+
+func foreignStage(publisher any) Stage {
+	return Stage{Name: fmt.Sprintf("%T", publisher), Traits: Blocking}
+}
+
+func newBridge(scope *Scope, down Ender, subscribe func(context.Context, *bridge)) *bridge {
+	b := &bridge{down: down}
+	b.scope.extend(scope, true)
+	b.subscribe = func() { subscribe(handoff{&b.scope}, b) }
+	return b
 }
 
 // handoff is the context given to a foreign Publisher. If that wraps one of the
@@ -51,8 +60,8 @@ func (r releaser) idle() { r.held.release() }
 // An adapter holds a foreign Publisher to the engine's protocol, and survives
 // one that breaks the rules.
 type adapter[T any] struct {
-	bridge
-	next func(T) bool
+	bridge *bridge
+	next   func(T) bool
 }
 
 type bridge struct {
@@ -133,7 +142,7 @@ func (b *bridge) finish() {
 	b.down.End(b.outcome)
 }
 
-func (b *bridge) OnSubscribe(up millrace.Subscription) {
+func (b *bridge) connect(up millrace.Subscription) {
 	fault.Check("OnSubscribe").Given("subscription", up != nil).Must()
 	b.mu.Lock()
 	if b.up != nil || b.ending {
@@ -144,9 +153,6 @@ func (b *bridge) OnSubscribe(up millrace.Subscription) {
 	b.up = up
 	b.pumpAndUnlock()
 }
-
-func (b *bridge) OnError(err error) { b.end(cmp.Or(err, errNilError), false) }
-func (b *bridge) OnComplete()       { b.end(nil, false) }
 
 // admit reports whether an element may go downstream.
 func (b *bridge) admit() bool {
@@ -184,12 +190,20 @@ func (b *bridge) emitted(taken bool) {
 	b.pumpAndUnlock()
 }
 
+func (a *adapter[T]) OnSubscribe(up millrace.Subscription) { a.bridge.connect(up) }
+func (a *adapter[T]) OnError(err error)                    { a.bridge.end(cmp.Or(err, errNilError), false) }
+func (a *adapter[T]) OnComplete()                          { a.bridge.end(nil, false) }
+
 func (a *adapter[T]) OnNext(v T) {
-	if !a.admit() {
-		a.scope.Discard(v)
-		return
+	if a.bridge.admit() {
+		a.bridge.emit(func() bool { return a.next(v) })
+	} else {
+		a.bridge.scope.Discard(v)
 	}
+}
+
+func (b *bridge) emit(next func() bool) {
 	taken := true
-	defer func() { a.emitted(taken) }()
-	fault.Guard(func() { taken = a.next(v) }, a.abort)
+	defer func() { b.emitted(taken) }()
+	fault.Guard(func() { taken = next() }, b.abort)
 }

@@ -10,10 +10,10 @@ import (
 // SubscribeOn returns the Plan that starts src, and makes every request to it, on target.
 func SubscribeOn[T any](src *Plan[T], target *pool.Target) *Plan[T] {
 	p := &hopPlan[T]{src: src, target: target}
-	p.op, p.known = p, src.known.below(Single)
-	p.known.home = cmp.Or(p.known.home, target)
-	p.known.traits |= Detached
-	return &p.Plan
+	p.plan.op, p.plan.known = p, src.known.below(Single)
+	p.plan.known.home = cmp.Or(src.known.home, target)
+	p.plan.known.traits |= Detached
+	return &p.plan
 }
 
 // Detach is SubscribeOn with a goroutine for each request, and no promise about
@@ -34,7 +34,7 @@ func (spawner) Schedule(task func()) error {
 }
 
 type hopPlan[T any] struct {
-	Plan[T]
+	plan   Plan[T]
 	src    *Plan[T]
 	target *pool.Target
 }

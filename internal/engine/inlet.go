@@ -57,12 +57,12 @@ func NewInlet[T any](c *Core) *Inlet[T] {
 
 // Reopen is Open for an Inlet that is new or Done, and that is only ever
 // cancelled with its Core. It allocates nothing of its own.
-func (in *Inlet[T]) Reopen(plan *Plan[T], prefetch int) {
+func (in *Inlet[T]) Reopen[_ lazy](plan *Plan[T], prefetch int) {
 	in.connect(plan, in.core.inner, in.core.lane != nil && !plan.Is(Inline))
 	in.begin(prefetch)
 }
 
-func (in *Inlet[T]) connect(plan *Plan[T], scope *Scope, hops bool) {
+func (in *Inlet[T]) connect[_ lazy](plan *Plan[T], scope *Scope, hops bool) {
 	if elements, ok := listOf(plan, scope); ok {
 		in.reset(false, false)
 		in.list, in.at, in.listed, in.credit = elements, 0, 0, 0
@@ -74,7 +74,7 @@ func (in *Inlet[T]) connect(plan *Plan[T], scope *Scope, hops bool) {
 
 // attach is plan.Attach, but a list on a scheduler hands over whole runs: no
 // callback can come between its elements, so none is held back by waiting for the rest.
-func (in *Inlet[T]) attach(plan *Plan[T], scope *Scope, sink Sink[T]) Subscription {
+func (in *Inlet[T]) attach[_ lazy](plan *Plan[T], scope *Scope, sink Sink[T]) Subscription {
 	if hop, ok := plan.op.(*hopPlan[T]); ok && !in.single {
 		if elements, ok := listOf(hop.src, scope); ok {
 			plan = SubscribeOn(Wire(Stage{Traits: Inline}, func(scope *Scope, down Sink[T]) Subscription {
@@ -95,7 +95,7 @@ func (in *Inlet[T]) attach(plan *Plan[T], scope *Scope, sink Sink[T]) Subscripti
 }
 
 // arrived tells the Core of what has been put in the queue.
-func (in *Inlet[T]) arrived() {
+func (in *Inlet[T]) arrived[_ lazy]() {
 	if !in.hops && in.core.gate.enter() {
 		in.ready += in.queue.PollUnpublished()
 		in.changed()
@@ -105,14 +105,14 @@ func (in *Inlet[T]) arrived() {
 	}
 }
 
-func (in *Inlet[T]) reset(single, hops bool) {
+func (in *Inlet[T]) reset[_ lazy](single, hops bool) {
 	in.list, in.single, in.hops, in.inner = nil, single, hops, in.core.started
 	in.expected, in.owed, in.outcome, in.ended, in.cancelled = 0, 0, nil, false, false
 	in.enlist()
 }
 
 // sink prepares the Inlet for a new upstream.
-func (in *Inlet[T]) sink(single, hops bool) Sink[T] {
+func (in *Inlet[T]) sink[_ lazy](single, hops bool) Sink[T] {
 	in.reset(single, hops)
 	in.core.opened()
 	if single {
@@ -134,7 +134,7 @@ func (in *Inlet[T]) sink(single, hops bool) Sink[T] {
 	return Sink[T]{in.next, (*portEnding)(&in.port)}
 }
 
-func (in *Inlet[T]) begin(prefetch int) {
+func (in *Inlet[T]) begin[_ lazy](prefetch int) {
 	in.prefetch = int64(prefetch)
 	if in.core.closed {
 		in.Cancel()
@@ -147,7 +147,7 @@ func (in *Inlet[T]) begin(prefetch int) {
 
 // Peek returns the element that Take would. Run callbacks on it before taking
 // it, so that it is discarded if they panic.
-func (in *Inlet[T]) Peek() T {
+func (in *Inlet[T]) Peek[_ lazy]() T {
 	switch {
 	case in.list != nil:
 		return in.list.at(in.at)
@@ -158,13 +158,13 @@ func (in *Inlet[T]) Peek() T {
 }
 
 // Take removes the oldest element. The Inlet must be Ready.
-func (in *Inlet[T]) Take() T {
+func (in *Inlet[T]) Take[_ lazy]() T {
 	v := in.pop()
 	in.took(1)
 	return v
 }
 
-func (in *Inlet[T]) pop() (v T) {
+func (in *Inlet[T]) pop[_ lazy]() (v T) {
 	switch {
 	case in.list != nil:
 		in.at++
@@ -177,7 +177,7 @@ func (in *Inlet[T]) pop() (v T) {
 }
 
 // Forward emits the Inlet's elements for as long as they are ready and wanted.
-func (in *Inlet[T]) Forward(out *Outlet[T]) {
+func (in *Inlet[T]) Forward[_ lazy](out *Outlet[T]) {
 	for in.ready > 0 && out.Wanted() {
 		run := int(min(int64(in.ready), out.Room()))
 		if untilRefill := in.expected - in.prefetch/4; in.prefetch > 0 && !in.ended {
@@ -199,7 +199,7 @@ func (in *Inlet[T]) Forward(out *Outlet[T]) {
 	}
 }
 
-func (in *Inlet[T]) forwardQueued(run int, out *Outlet[T]) {
+func (in *Inlet[T]) forwardQueued[_ lazy](run int, out *Outlet[T]) {
 	elements, sent, next := in.queue.Run(run), 0, out.next
 	defer func() {
 		in.queue.Skip(sent)

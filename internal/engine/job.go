@@ -47,14 +47,14 @@ func NewJob[T, R any](c *Core, fn func(context.Context, T) (R, error)) *Job[T, R
 }
 
 // Start calls the function with input, on a goroutine of the Core's own. The Job must be Done.
-func (j *Job[T, R]) Start(input T) {
+func (j *Job[T, R]) Start[_ lazy](input T) {
 	j.input = input
 	j.start(j.core.crew.ownSite())
 }
 
 // Adopt runs plan in place of a subscription to it, if it is nothing but one
 // function on a scheduler, and reports whether it was. The Job must be Done.
-func (j *Job[T, R]) Adopt(plan *Plan[R]) bool {
+func (j *Job[T, R]) Adopt[_ lazy](plan *Plan[R]) bool {
 	hop, ok := plan.op.(*hopPlan[R])
 	if !ok {
 		return false
@@ -72,13 +72,13 @@ func (j *Job[T, R]) Adopt(plan *Plan[R]) bool {
 }
 
 // IsCall reports whether p may be one that a Job can Adopt.
-func (p *Plan[T]) IsCall() bool {
+func (p *Plan[T]) IsCall[_ lazy]() bool {
 	hop, ok := p.op.(*hopPlan[T])
 	return ok && hop.src.Is(Single|Inline)
 }
 
 // Take removes the result. The Job must be Ready.
-func (j *Job[T, R]) Take() (v R) {
+func (j *Job[T, R]) Take[_ lazy]() (v R) {
 	v, j.value, j.ready = j.value, v, false
 	return v
 }
@@ -128,22 +128,22 @@ func (j *Job[T, R]) Reject(err error) {
 }
 
 // Ready reports whether there is a result to take.
-func (j *job) Ready() bool { return j.ready }
+func (j *job) Ready[_ lazy]() bool { return j.ready }
 
 // Done reports whether the call has returned and left nothing to take.
-func (j *job) Done() bool { return !j.running && !j.ready }
+func (j *job) Done[_ lazy]() bool { return !j.running && !j.ready }
 
 // Err returns the error of a call that is Done, under DelayError.
-func (j *job) Err() error { return j.err }
+func (j *job) Err[_ lazy]() error { return j.err }
 
-func (j *job) start(site *site) {
+func (j *job) start[_ lazy](site *site) {
 	j.site, j.running, j.gave, j.err = site, true, false, nil
 	j.core.opened()
 	j.core.crew.submit(site.pool, &j.task)
 }
 
 // deliver takes the answer to the Core.
-func (j *job) deliver() {
+func (j *job) deliver[_ lazy]() {
 	c, brisk, from := j.core, j.task.Brisk, j.site.pool
 	switch {
 	case c.lane != nil:
@@ -178,7 +178,7 @@ func (j *job) handle() {
 }
 
 // abandon discards the result, or takes a call that has not begun off its queue.
-func (j *job) abandon() {
+func (j *job) abandon[_ lazy]() {
 	if j.ready {
 		j.discardValue()
 	} else if j.running && j.site.pool.Withdraw(&j.task) {

@@ -6,12 +6,12 @@ package engine
 // Map returns the Plan that sends fn of each element of src.
 func Map[T, R any](name string, src *Plan[T], fn func(T) R) *Plan[R] {
 	p := &mapPlan[T, R]{name: name, src: src, fn: fn}
-	p.op, p.known = p, src.known.below(throughRelays|Single|computed)
-	return &p.Plan
+	p.plan.op, p.plan.known = p, src.known.below(throughRelays|Single|computed)
+	return &p.plan
 }
 
 type mapPlan[T, R any] struct {
-	Plan[R]
+	plan Plan[R]
 	name string
 	src  *Plan[T]
 	fn   func(T) R
@@ -32,12 +32,12 @@ func (p *mapPlan[T, R]) attach(scope *Scope, down Sink[R]) Subscription {
 // Filter returns the Plan that sends the elements of src that keep accepts.
 func Filter[T any](name string, src *Plan[T], keep func(T) bool) *Plan[T] {
 	p := &filterPlan[T]{name: name, src: src, keep: keep}
-	p.op, p.known = p, src.known.below(throughRelays|Single)
-	return &p.Plan
+	p.plan.op, p.plan.known = p, src.known.below(throughRelays|Single)
+	return &p.plan
 }
 
 type filterPlan[T any] struct {
-	Plan[T]
+	plan Plan[T]
 	name string
 	src  *Plan[T]
 	keep func(T) bool

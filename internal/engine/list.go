@@ -22,7 +22,7 @@ func listOf[T any](plan *Plan[T], scope *Scope) (list[T], bool) {
 }
 
 type listPlan[T any] struct {
-	Plan[T]
+	plan     Plan[T]
 	name     string
 	elements list[T]
 }
@@ -30,9 +30,10 @@ type listPlan[T any] struct {
 // sourceRun is how many elements a source sends before its lane may yield.
 const sourceRun = 1024
 
-func (l *listPlan[T]) init(name string, elements list[T]) *Plan[T] {
-	l.op, l.known.traits, l.name, l.elements = l, Inline, name, elements
-	return &l.Plan
+func newListPlan[T any](name string, elements list[T]) *Plan[T] {
+	l := new(listPlan[T])
+	l.plan.op, l.plan.known.traits, l.name, l.elements = l, Inline, name, elements
+	return &l.plan
 }
 
 func (l *listPlan[T]) describe() Stage { return Stage{Name: l.name} }
@@ -56,11 +57,11 @@ func attachList[T any](scope *Scope, down Sink[T], size int, emit func(start, en
 			m.Close(nil)
 		}
 	}
-	return m
+	return &m.tap
 }
 
 // Pause asks for another Step, after the tasks that wait for the Core's slot.
-func (c *Core) Pause() {
+func (c *Core) Pause[_ lazy]() {
 	if c.again = true; c.lane != nil {
 		c.lane.spent = laneBudget
 	}
@@ -68,11 +69,7 @@ func (c *Core) Pause() {
 
 // Slice returns the Plan of the given elements.
 func Slice[T any](name string, elements []T) *Plan[T] {
-	p := &struct {
-		listPlan[T]
-		slice sliceList[T]
-	}{slice: sliceList[T]{elements}}
-	return p.init(name, &p.slice)
+	return newListPlan(name, &sliceList[T]{elements})
 }
 
 type sliceList[T any] struct{ elements []T }
@@ -88,11 +85,7 @@ func (l *sliceList[T]) emit(start, end int, out *Outlet[T]) int {
 
 // Range returns the Plan of count integers from first on.
 func Range(first, count int) *Plan[int] {
-	p := &struct {
-		listPlan[int]
-		numbers rangeList
-	}{numbers: rangeList{first, count}}
-	return p.init("Range", &p.numbers)
+	return newListPlan("Range", &rangeList{first, count})
 }
 
 type rangeList struct{ first, count int }

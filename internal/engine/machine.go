@@ -22,7 +22,7 @@ func NewMachine[T any](stage Stage, setup func(m *Machine[T]) (step func())) *Pl
 	return Wire(stage, func(scope *Scope, down Sink[T]) Subscription {
 		m := newMachine(scope, down, stage.Upstream, above.homeIn(scope))
 		m.Step = setup(m)
-		return m
+		return &m.tap
 	})
 }
 
@@ -30,25 +30,6 @@ func newMachine[T any](scope *Scope, down Sink[T], main Node, home *pool.Target)
 	m := new(Machine[T])
 	m.Core.init(scope, main, home)
 	m.Outlet.init(&m.Core, down)
-	m.result, m.exit.stops, m.hops = &m.Outlet, &m.scope, home != scope.home
+	m.result, m.exit.stops, m.hops = &m.tap, &m.scope, home != scope.home
 	return m
-}
-
-// Cancel implements Subscription. It reaches the running callbacks and the main
-// upstream without waiting for the gate.
-func (m *Machine[T]) Cancel() { m.tap.cancelMain() }
-
-func (t *tap) cancelMain() {
-	if t.cancelled.Swap(true) {
-		return
-	}
-	c := t.core
-	c.scope.stop(nil)
-	if c.source != nil {
-		c.source.Cancel()
-	}
-	t.wake()
-	if c.lane != nil {
-		c.lane.steal()
-	}
 }

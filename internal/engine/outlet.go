@@ -32,36 +32,41 @@ func NewOutlet[T any](c *Core, down Sink[T]) *Outlet[T] {
 	return o
 }
 
-func (o *Outlet[T]) init(c *Core, down Sink[T]) {
+func (o *Outlet[T]) init[_ lazy](c *Core, down Sink[T]) {
 	o.next, o.core, o.exit.down = down.Next, c, down.Ender
 	o.signal.handler = &o.tap
 }
 
 // Emit sends v, which must be Wanted.
-func (o *Outlet[T]) Emit(v T) {
+func (o *Outlet[T]) Emit[_ lazy](v T) {
 	if o.next(v) {
 		o.demand.sent++
 	}
 }
 
 // End sends the outcome once the Core has left its gate. Later calls do nothing.
-func (o *Outlet[T]) End(outcome error) {
-	if !o.ended {
-		o.ended, o.next, o.exit.outcome = true, nil, outcome
-		o.core.calls.end(&o.exit)
+func (o *Outlet[T]) End[_ lazy](outcome error) {
+	o.next = nil
+	o.end(outcome)
+}
+
+func (t *tap) end[_ lazy](outcome error) {
+	if !t.ended {
+		t.ended, t.exit.outcome = true, outcome
+		t.core.calls.end(&t.exit)
 	}
 }
 
 // Wanted reports whether the downstream will take an element now.
-func (t *tap) Wanted() bool {
+func (t *tap) Wanted[_ lazy]() bool {
 	return t.demand.requested.Load() > t.demand.sent && !t.cancelled.Load() && !t.ended
 }
 
 // Room returns the demand that has not been met.
-func (t *tap) Room() int64 { return t.demand.room() }
+func (t *tap) Room[_ lazy]() int64 { return t.demand.room() }
 
 // Cancelled reports whether the downstream has cancelled.
-func (t *tap) Cancelled() bool { return t.cancelled.Load() }
+func (t *tap) Cancelled[_ lazy]() bool { return t.cancelled.Load() }
 
 // Request implements Subscription.
 func (t *tap) Request(n int64) {
@@ -75,14 +80,28 @@ func (t *tap) Request(n int64) {
 	t.wake()
 }
 
-// Cancel implements Subscription.
+// Cancel implements Subscription. For the outlet of a Machine, it reaches the
+// running callbacks and the main upstream without waiting for the gate.
 func (t *tap) Cancel() {
-	if !t.cancelled.Swap(true) {
+	if t.cancelled.Swap(true) {
+		return
+	}
+	c := t.core
+	if c.result != t {
 		t.wake()
+		return
+	}
+	c.scope.stop(nil)
+	if c.source != nil {
+		c.source.Cancel()
+	}
+	t.wake()
+	if c.lane != nil {
+		c.lane.steal()
 	}
 }
 
-func (t *tap) wake() {
+func (t *tap) wake[_ lazy]() {
 	if t.OnSignal == nil && t.core.gate.enter() {
 		t.core.drain()
 	} else if t.signal.raise() {

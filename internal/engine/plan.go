@@ -16,6 +16,11 @@ var ErrCancelled = fmt.Errorf("millrace: subscription cancelled: %w", context.Ca
 // IsFailure reports whether the outcome given to End is neither completion nor cancellation.
 func IsFailure(outcome error) bool { return outcome != nil && !errors.Is(outcome, ErrCancelled) }
 
+// lazy marks a method that is generic only to keep users' builds fast. Go compiles
+// each plain method of a generic type, and a wrapper for each plain method that it
+// embeds, for every element type; a generic method, only where it is called.
+type lazy interface{ struct{} }
+
 // Subscription is the line from a stage to its upstream. Unlike a public one,
 // it accepts Request(0).
 type Subscription = millrace.Subscription
@@ -108,7 +113,6 @@ type Plan[T any] struct {
 type operator[T any] interface {
 	attach(scope *Scope, down Sink[T]) Subscription
 	describe() Stage
-	computable[T]
 }
 
 // Subscribe implements [millrace.Publisher].
@@ -120,10 +124,10 @@ func (p *Plan[T]) Subscribe(ctx context.Context, subscriber millrace.Subscriber[
 func (p *Plan[T]) Stage() Stage { return p.op.describe() }
 
 // Is reports whether p has all the given traits.
-func (p *Plan[T]) Is(traits Traits) bool { return p.known.traits&traits == traits }
+func (p *Plan[T]) Is[_ lazy](traits Traits) bool { return p.known.traits&traits == traits }
 
 // Attach wires a subscription to p. The caller must go on to Request or Cancel.
-func (p *Plan[T]) Attach(scope *Scope, down Sink[T]) Subscription {
+func (p *Plan[T]) Attach[_ lazy](scope *Scope, down Sink[T]) Subscription {
 	if scope.Observed() {
 		return attachObserved(p, scope, down)
 	}
@@ -134,7 +138,7 @@ func (p *Plan[T]) facts() facts { return p.known }
 
 var errNilPublisher = fmt.Errorf("%w: a publisher is nil or a zero Flux or Mono", millrace.ErrInvalidArgument)
 
-func (p *Plan[T]) orInvalid() *Plan[T] {
+func (p *Plan[T]) orInvalid[_ lazy]() *Plan[T] {
 	if p == nil {
 		return Ended[T](errNilPublisher)
 	}
@@ -182,7 +186,7 @@ func (r Ref[T]) node() Node { return r.plan }
 
 // custom is a stage that is defined by a closure.
 type custom[T any] struct {
-	Plan[T]
+	plan  Plan[T]
 	stage Stage
 	wire  func(*Scope, Sink[T]) Subscription
 }
@@ -195,8 +199,8 @@ func Wire[T any](stage Stage, wire func(scope *Scope, down Sink[T]) Subscription
 
 func newCustom[T any](stage Stage, through Traits, wire func(*Scope, Sink[T]) Subscription) *Plan[T] {
 	c := &custom[T]{stage: stage, wire: wire}
-	c.op, c.known = c, stage.derive(through)
-	return &c.Plan
+	c.plan.op, c.plan.known = c, stage.derive(through)
+	return &c.plan
 }
 
 func (c *custom[T]) attach(scope *Scope, down Sink[T]) Subscription { return c.wire(scope, down) }

@@ -81,7 +81,7 @@ func (p *port) Request(n int64) {
 
 // Follow keeps up to want elements requested and not yet taken. It suits a stage
 // that reads no further ahead than its own demand.
-func (p *port) Follow(want int64) {
+func (p *port) Follow[_ lazy](want int64) {
 	want = min(want, followLimit)
 	if missing := want - p.expected; missing > 0 && p.expected <= want/4 {
 		p.Request(missing)
@@ -92,7 +92,7 @@ func (p *port) Follow(want int64) {
 const followLimit = 256
 
 // took refills the prefetch once three quarters of it are used.
-func (p *port) took(n int) {
+func (p *port) took[_ lazy](n int) {
 	p.ready -= n
 	if p.expected != millrace.Unbounded {
 		p.expected -= int64(n)
@@ -123,13 +123,13 @@ func (p *port) Cancel() {
 	p.retire()
 }
 
-func (p *port) enlist() {
+func (p *port) enlist[_ lazy]() {
 	p.core.ports = append(p.core.ports, p)
 	p.index = len(p.core.ports)
 }
 
 // retire drops a port that is Done from its Core, so memory follows what is in flight.
-func (p *port) retire() {
+func (p *port) retire[_ lazy]() {
 	if p.index == 0 || !p.ended || p.ready > 0 {
 		return
 	}
@@ -143,7 +143,7 @@ func (p *port) retire() {
 }
 
 // changed tells the operator of new elements or the end.
-func (p *port) changed() {
+func (p *port) changed[_ lazy]() {
 	if p.cancelled {
 		p.contents.discardReady()
 	} else if p.OnSignal != nil {
@@ -152,7 +152,7 @@ func (p *port) changed() {
 }
 
 // signal posts e for an upstream that found the gate taken, or must not enter it.
-func (p *port) signal(e *event) {
+func (p *port) signal[_ lazy](e *event) {
 	if p.hops {
 		p.core.postFromAfar(e)
 	} else {
@@ -206,7 +206,7 @@ func (e *portEnding) handle() {
 }
 
 // fail closes the Core, after a last chance to deliver what came before the error.
-func (p *port) fail() {
+func (p *port) fail[_ lazy]() {
 	defer p.core.Close(p.outcome)
 	if p.Ready() && p.core.Live() {
 		p.core.Step()

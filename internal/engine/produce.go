@@ -34,7 +34,7 @@ func Generate[T any](name string, setup func() func(context.Context) (v T, more 
 
 // offer emits v, unless the downstream cancelled while it was being made. A
 // drain is no such case: it still wants what has left the outside world.
-func (m *Machine[T]) offer(v T) {
+func (m *Machine[T]) offer[_ lazy](v T) {
 	if m.Live() || !m.closed && m.Room() > 0 && m.scope.Draining() {
 		m.Emit(v)
 	} else {

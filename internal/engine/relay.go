@@ -14,8 +14,6 @@ import (
 // callbacks before it stores the element anywhere.
 type Relay[R any] struct {
 	next func(R) bool
-	last atomic.Pointer[R] // the element that waits for demand after the end
-	held *R
 	relay
 }
 
@@ -40,7 +38,9 @@ type relay struct {
 	down      Ender
 	demand    demand
 	cancelled atomic.Bool
-	passing   bool // the stage below has the element, and answers for it: a Goexit unwinds every guard
+	passing   bool               // the stage below has the element, and answers for it: a Goexit unwinds every guard
+	held      func(deliver bool) // sends or discards the last element
+	waiting   atomic.Bool        // held waits for demand; whoever clears this settles it
 	stopper
 }
 
@@ -51,7 +51,7 @@ type stopper struct {
 	verdict atomic.Pointer[error]
 }
 
-func (s *stopper) stop(scope *Scope, outcome error) {
+func (s *stopper) stop[_ lazy](scope *Scope, outcome error) {
 	if s.verdict.CompareAndSwap(nil, &outcome) {
 		s.up.Cancel()
 	} else {
@@ -59,7 +59,7 @@ func (s *stopper) stop(scope *Scope, outcome error) {
 	}
 }
 
-func (s *stopper) settle(scope *Scope, outcome error) error {
+func (s *stopper) settle[_ lazy](scope *Scope, outcome error) error {
 	verdict := s.verdict.Load()
 	if verdict == nil {
 		return outcome
@@ -93,8 +93,8 @@ func attachRelay[T, R any](scope *Scope, src *Plan[T], down Sink[R], setup func(
 	if !r.Transparent || r.Above.Discards() {
 		next = guarded(&r.relay, next)
 	}
-	r.up = src.Attach(r.Above, Sink[T]{next, r})
-	return r
+	r.up = src.Attach(r.Above, Sink[T]{next, &r.relay})
+	return &r.relay
 }
 
 func guarded[T any](r *relay, next func(T) bool) func(T) bool {
@@ -116,7 +116,7 @@ func guarded[T any](r *relay, next func(T) bool) func(T) bool {
 }
 
 // Scope returns the context for the stage's callbacks.
-func (r *relay) Scope() *Scope { return r.scope }
+func (r *relay) Scope[_ lazy]() *Scope { return r.scope }
 
 // Stop cancels the upstream and ends the stream with outcome: nil completes it.
 // Any goroutine may call it, once the subscription has started.
@@ -139,12 +139,20 @@ func (r *relay) Drop[T any](v T) bool {
 
 // Last, called from OnEnd, sends v as soon as there is demand. The stream must
 // then complete; otherwise, or on Cancel, v is discarded.
-func (r *Relay[R]) Last(v R) { r.held = &v }
+func (r *Relay[R]) Last[_ lazy](v R) {
+	r.held = func(deliver bool) {
+		if deliver {
+			r.next(v)
+		} else {
+			r.scope.Discard(v)
+		}
+	}
+}
 
 // Request implements Subscription.
-func (r *Relay[R]) Request(n int64) {
+func (r *relay) Request(n int64) {
 	before := r.demand.add(n)
-	if r.last.Load() != nil {
+	if r.waiting.Load() {
 		r.flush()
 		return
 	}
@@ -159,7 +167,7 @@ func (r *Relay[R]) Request(n int64) {
 }
 
 // Cancel implements Subscription.
-func (r *Relay[R]) Cancel() {
+func (r *relay) Cancel() {
 	if r.cancelled.Swap(true) {
 		return
 	}
@@ -171,7 +179,7 @@ func (r *Relay[R]) Cancel() {
 }
 
 // End implements Ender.
-func (r *Relay[R]) End(outcome error) {
+func (r *relay) End(outcome error) {
 	if outcome != nil && echoes(r.scope, outcome) {
 		outcome = ErrCancelled // whether or not a callback above noticed before Cancel got there
 	}
@@ -185,33 +193,30 @@ func (r *Relay[R]) End(outcome error) {
 			r.scope.Report(outcome)
 		}
 		if r.held != nil && result == nil {
-			r.last.Store(r.held)
+			r.waiting.Store(true)
 			r.flush()
 			return
 		}
 		if r.held != nil {
-			r.scope.Discard(*r.held)
+			r.held(false)
 		}
 		r.finish(result)
 	})
 }
 
-func (r *Relay[R]) flush() {
-	if r.last.Load() == nil || !r.cancelled.Load() && r.demand.room() <= 0 {
+func (r *relay) flush[_ lazy]() {
+	if !r.waiting.Load() || !r.cancelled.Load() && r.demand.room() <= 0 || !r.waiting.Swap(false) {
 		return
 	}
-	last := r.last.Swap(nil)
-	switch {
-	case last == nil:
-	case r.cancelled.Load():
-		r.scope.Discard(*last)
+	if r.cancelled.Load() {
+		r.held(false)
 		r.finish(ErrCancelled)
-	default:
-		fault.Try(func() error { r.next(*last); return nil }, r.finish)
+		return
 	}
+	fault.Try(func() error { r.held(true); return nil }, r.finish)
 }
 
-func (r *relay) finish(outcome error) {
+func (r *relay) finish[_ lazy](outcome error) {
 	if r.After != nil {
 		r.scope.Hold()
 		defer r.scope.Release()

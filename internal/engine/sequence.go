@@ -159,7 +159,7 @@ func (s *sequence[T]) advance(outcome error) (plan *Plan[T]) {
 	return plan
 }
 
-func (p *Plan[T]) hasNoCallbacks() bool {
+func (p *Plan[T]) hasNoCallbacks[_ lazy]() bool {
 	switch p.op.(type) {
 	case *justPlan[T], *listPlan[T]:
 		return true

@@ -14,7 +14,7 @@ type once struct {
 	down    Ender
 }
 
-func (o *once) claim() bool { return o.claimed.CompareAndSwap(false, true) }
+func (o *once) claim[_ lazy]() bool { return o.claimed.CompareAndSwap(false, true) }
 
 func (o *once) Request(int64) {}
 
@@ -56,17 +56,17 @@ func (e *ended) Request(int64) {
 // Just returns the Plan of one value.
 func Just[T any](value T) *Plan[T] {
 	p := &justPlan[T]{value: value}
-	p.op, p.known.traits = p, Single|Inline|computed
-	return &p.Plan
+	p.plan.op, p.plan.known.traits = p, Single|Inline|computed
+	return &p.plan
 }
 
 type justPlan[T any] struct {
-	Plan[T]
+	plan  Plan[T]
 	value T
 }
 
 // Constant returns the value of a Plan made by Just, which needs no subscription.
-func (p *Plan[T]) Constant() (value T, ok bool) {
+func (p *Plan[T]) Constant[_ lazy]() (value T, ok bool) {
 	if just, ok := p.op.(*justPlan[T]); ok {
 		return just.value, true
 	}
@@ -113,13 +113,13 @@ func finish(down Ender, outcome *error) {
 // Func returns the Plan of one call of fn, made when its value is first requested.
 func Func[T any](fn func(context.Context) (T, error)) *Plan[T] {
 	p := &funcPlan[T]{fn: fn}
-	p.op, p.known.traits = p, Single|Inline
-	return &p.Plan
+	p.plan.op, p.plan.known.traits = p, Single|Inline
+	return &p.plan
 }
 
 type funcPlan[T any] struct {
-	Plan[T]
-	fn func(context.Context) (T, error)
+	plan Plan[T]
+	fn   func(context.Context) (T, error)
 }
 
 func (p *funcPlan[T]) describe() Stage { return Stage{Name: "FromFunc"} }

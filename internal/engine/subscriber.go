@@ -16,31 +16,46 @@ type subscription struct {
 	then    interface{ idle() }   // what else waits for it
 }
 
+// receiver is a Subscriber without its element type.
+type receiver interface {
+	OnSubscribe(millrace.Subscription)
+	OnError(error)
+	OnComplete()
+}
+
 // subscribed is a subscription with its Subscriber, until it has ended.
 type subscribed[T any] struct {
-	subscription
-	subscriber millrace.Subscriber[T]
+	subscription subscription
+	subscriber   millrace.Subscriber[T]
 }
 
 // subscribe runs plan for subscriber. When every callback has returned, it tells then.
 func subscribe[T any](ctx context.Context, plan *Plan[T], subscriber millrace.Subscriber[T], then interface{ idle() }) {
-	fault.Check("Subscribe").Given("ctx", ctx != nil).Given("subscriber", subscriber != nil).Must()
 	s := &subscribed[T]{subscriber: subscriber}
-	s.then = then
-	s.init(ctx, true, &s.subscription)
-	s.takeHandoff(ctx)
-	s.up = plan.Attach(&s.scope, Sink[T]{func(v T) bool {
+	s.subscription.open(ctx, subscriber != nil, then)
+	s.subscription.up = plan.Attach(&s.subscription.scope, Sink[T]{func(v T) bool {
 		s.subscriber.OnNext(v)
 		return true
 	}, s})
-	defer s.start(0)
-	fault.Guard(func() { subscriber.OnSubscribe(&s.subscription) }, s.fail)
+	s.subscription.greet(subscriber)
 }
 
 func (s *subscribed[T]) End(outcome error) {
 	subscriber := s.subscriber
 	s.subscriber = nil // rule 3.13
-	s.tell(subscriber.OnComplete, subscriber.OnError, outcome)
+	s.subscription.tell(subscriber, outcome)
+}
+
+func (s *subscription) open(ctx context.Context, hasSubscriber bool, then interface{ idle() }) {
+	fault.Check("Subscribe").Given("ctx", ctx != nil).Given("subscriber", hasSubscriber).Must()
+	s.then = then
+	s.init(ctx, true, s)
+	s.takeHandoff(ctx)
+}
+
+func (s *subscription) greet(subscriber receiver) {
+	defer s.start(0)
+	fault.Guard(func() { subscriber.OnSubscribe(s) }, s.fail)
 }
 
 func (s *subscription) Request(n int64) {
@@ -61,7 +76,7 @@ func (s *subscription) stopWith(verdict *error) {
 	}
 }
 
-func (s *subscription) tell(onComplete func(), onError func(error), outcome error) {
+func (s *subscription) tell(subscriber receiver, outcome error) {
 	told := s.conclude(outcome)
 	defer s.work.release()
 	defer s.scope.stop(told)
@@ -73,9 +88,9 @@ func (s *subscription) tell(onComplete func(), onError func(error), outcome erro
 	}
 	fault.Guard(func() {
 		if told == nil {
-			onComplete()
+			subscriber.OnComplete()
 		} else {
-			onError(told)
+			subscriber.OnError(told)
 		}
 	}, s.scope.Report)
 }

@@ -61,7 +61,7 @@ type Timer struct {
 }
 
 // NewTimer returns a stopped Timer. It lasts as long as the Core, so reuse it.
-func (c *Core) NewTimer() *Timer {
+func (c *Core) NewTimer[_ lazy]() *Timer {
 	t := &Timer{core: c}
 	t.signal.handler = t
 	c.timers = append(c.timers, t)

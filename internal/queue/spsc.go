@@ -33,7 +33,7 @@ type chunk[T any] struct {
 }
 
 // Put adds v, which the consumer does not see before Publish or PollUnpublished.
-func (q *SPSC[T]) Put(v T) {
+func (q *SPSC[T]) Put[_ lazy](v T) {
 	if q.back == nil || q.writeAt == len(q.back.slots) {
 		q.extend()
 	}
@@ -43,7 +43,7 @@ func (q *SPSC[T]) Put(v T) {
 }
 
 // Reserve is Put for up to n elements: the caller fills in what it returns.
-func (q *SPSC[T]) Reserve(n int) []T {
+func (q *SPSC[T]) Reserve[_ lazy](n int) []T {
 	if q.back == nil || q.writeAt == len(q.back.slots) {
 		q.extend()
 	}
@@ -54,15 +54,15 @@ func (q *SPSC[T]) Reserve(n int) []T {
 }
 
 // Publish makes what was put visible to Poll.
-func (q *SPSC[T]) Publish() { q.published.Store(q.written) }
+func (q *SPSC[T]) Publish[_ lazy]() { q.published.Store(q.written) }
 
 // Poll returns how many elements have appeared since the last poll.
-func (q *SPSC[T]) Poll() int { return q.advance(q.published.Load()) }
+func (q *SPSC[T]) Poll[_ lazy]() int { return q.advance(q.published.Load()) }
 
 // PollUnpublished is Poll for a consumer that knows the producer is at rest.
-func (q *SPSC[T]) PollUnpublished() int { return q.advance(q.written) }
+func (q *SPSC[T]) PollUnpublished[_ lazy]() int { return q.advance(q.written) }
 
-func (q *SPSC[T]) advance(to uint32) int {
+func (q *SPSC[T]) advance[_ lazy](to uint32) int {
 	fresh := int32(to - q.seen) // the counters wrap, and their difference is signed
 	if fresh <= 0 {
 		return 0
@@ -72,7 +72,7 @@ func (q *SPSC[T]) advance(to uint32) int {
 }
 
 // Front returns the slot of the oldest element, which a poll must have counted.
-func (q *SPSC[T]) Front() *T {
+func (q *SPSC[T]) Front[_ lazy]() *T {
 	if q.front == nil || q.readAt == len(q.front.slots) {
 		q.turn()
 	}
@@ -80,7 +80,7 @@ func (q *SPSC[T]) Front() *T {
 }
 
 // Pop removes the oldest element, which a poll must have counted.
-func (q *SPSC[T]) Pop() T {
+func (q *SPSC[T]) Pop[_ lazy]() T {
 	var zero T
 	slot := q.Front()
 	v := *slot
@@ -90,18 +90,18 @@ func (q *SPSC[T]) Pop() T {
 }
 
 // Run returns the oldest elements, at least one and at most n, which a poll must have counted.
-func (q *SPSC[T]) Run(n int) []T {
+func (q *SPSC[T]) Run[_ lazy](n int) []T {
 	q.Front()
 	return q.front.slots[q.readAt:min(q.readAt+n, len(q.front.slots))]
 }
 
 // Skip removes the first n elements of the last Run.
-func (q *SPSC[T]) Skip(n int) {
+func (q *SPSC[T]) Skip[_ lazy](n int) {
 	clear(q.front.slots[q.readAt : q.readAt+n])
 	q.readAt += n
 }
 
-func (q *SPSC[T]) extend() {
+func (q *SPSC[T]) extend[_ lazy]() {
 	q.writeAt = 0
 	if q.back == nil {
 		q.back = &chunk[T]{slots: make([]T, firstChunk)}
@@ -115,7 +115,7 @@ func (q *SPSC[T]) extend() {
 	q.back.next, q.back = next, next
 }
 
-func (q *SPSC[T]) turn() {
+func (q *SPSC[T]) turn[_ lazy]() {
 	q.readAt = 0
 	if q.front == nil {
 		q.front, q.first = q.first, nil
