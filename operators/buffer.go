@@ -19,14 +19,7 @@ func Buffer[T any, S ~[]T](src millrace.Publisher[T], size int) millrace.Publish
 		capacity := min(size, firstBatch)
 		r.Transparent = true
 		r.OnRequest = func(n, _ int64) int64 { return engine.Times(n, int64(size)) }
-		r.OnEnd = func(outcome error) error {
-			if outcome != nil {
-				r.Scope().DiscardAll(batch)
-			} else if len(batch) > 0 {
-				r.Last(batch)
-			}
-			return outcome
-		}
+		r.OnEnd = func(outcome error) error { return endBatch(r, batch, outcome) }
 		return func(v T) bool {
 			if batch == nil {
 				batch = make(S, 0, capacity)

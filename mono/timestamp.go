@@ -1,0 +1,20 @@
+package mono
+
+import (
+	"time"
+
+	"github.com/millrace-go/millrace/operators"
+)
+
+// Timed has the value in a flux.Timing, with the time at which it came and how long that took.
+func (m Mono[T]) Timed[E operators.Timing[T]]() Mono[E] { return wrap(operators.Timed[T, E](m)) }
+
+// Timestamp has fn of the value and the time at which it came.
+func (m Mono[T]) Timestamp[R any](fn func(T, time.Time) R) Mono[R] {
+	return wrap(operators.Timestamp(m, fn))
+}
+
+// Elapsed has fn of the value and the time that it took since the subscription.
+func (m Mono[T]) Elapsed[R any](fn func(T, time.Duration) R) Mono[R] {
+	return wrap(operators.Elapsed(m, fn))
+}

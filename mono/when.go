@@ -1,0 +1,34 @@
+package mono
+
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/operators"
+)
+
+// When runs all the sources at once, and discards their elements. It has a value
+// when all have completed, so that Block returns nil. The first error cancels the
+// rest. For sources of different types, use [Mono.And].
+func When[T any](sources ...millrace.Publisher[T]) Mono[struct{}] {
+	return wrap(operators.When(sources))
+}
+
+// WhenDelayError is [When] that lets every source finish, and joins their errors.
+func WhenDelayError[T any](sources ...millrace.Publisher[T]) Mono[struct{}] {
+	return wrap(operators.When(sources, operators.DelayErrors()))
+}
+
+// And is [When] for the Mono and a stream of any type. It takes flux.DelayErrors.
+func (m Mono[T]) And[U any](other millrace.Publisher[U], options ...operators.Option) Mono[struct{}] {
+	return wrap(operators.And(m, other, options...))
+}
+
+// SequenceEqual has whether a and b send equal elements in the same order. It holds
+// up to 32 of each, and at the first difference cancels both and discards those.
+func SequenceEqual[T comparable](a, b millrace.Publisher[T]) Mono[bool] {
+	return SequenceEqualFunc(a, b, func(x, y T) bool { return x == y })
+}
+
+// SequenceEqualFunc is [SequenceEqual] that compares with equal.
+func SequenceEqualFunc[T, U any](a millrace.Publisher[T], b millrace.Publisher[U], equal func(T, U) bool) Mono[bool] {
+	return wrap(operators.SequenceEqual(a, b, equal))
+}

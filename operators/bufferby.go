@@ -1,0 +1,105 @@
+package operators
+
+import (
+	"time"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/queue"
+)
+
+// BufferBy ends a slice at each element of boundary. It completes when either stream does.
+func BufferBy[T, U any, S ~[]T](src millrace.Publisher[T], boundary millrace.Publisher[U]) millrace.Publisher[S] {
+	return bufferBy[T, U, S]("BufferBy", engine.PlanOf(src), engine.PlanOf(boundary))
+}
+
+// BufferEvery ends a slice once a period.
+func BufferEvery[T any, S ~[]T](src millrace.Publisher[T], period time.Duration) millrace.Publisher[S] {
+	if err := fault.Check("BufferEvery").Positive("period", period).Err; err != nil {
+		return Error[S](err)
+	}
+	return bufferBy[T, int64, S]("BufferEvery", engine.PlanOf(src), engine.PlanOf(Interval(period, period)))
+}
+
+func bufferBy[T, U any, S ~[]T](name string, src *engine.Plan[T], boundary *engine.Plan[U]) millrace.Publisher[S] {
+	return engine.NewMachine(triggered(name, src, boundary, engine.Collects), func(m *engine.Machine[S]) func() {
+		cuts, in := m.Open(boundary, 1), m.Open(src, hopPrefetch)
+		var batch S
+		due := false
+		m.OnClose = func(error) { m.Scope().DiscardAll(batch) }
+		return func() {
+			for {
+				for !due && in.Ready() {
+					batch = append(batch, in.Take())
+				}
+				if cuts.Done() && !in.Ready() {
+					in.Cancel()
+				}
+				cut := cuts.Done() || in.Done()
+				for ; cuts.Ready(); cut = true {
+					cuts.Take()
+				}
+				if due = (due || cut) && len(batch) > 0; !due || !m.Wanted() {
+					break
+				}
+				full := batch
+				batch, due = nil, false
+				m.Emit(full)
+			}
+			if (in.Done() || cuts.Done()) && !due && m.Live() {
+				m.Close(nil)
+			}
+		}
+	})
+}
+
+// BufferWhen starts a slice at each element of openings, and ends it at the first
+// signal of the stream that closing makes of that element.
+func BufferWhen[T, U, V any, S ~[]T, P millrace.Publisher[V]](src millrace.Publisher[T], openings millrace.Publisher[U], closing func(U) P, maxOpen int) millrace.Publisher[S] {
+	if err := fault.Check("BufferWhen").Given("closing", closing != nil).AtLeast("maxOpen", maxOpen, 1).Err; err != nil {
+		return Error[S](err)
+	}
+	plan, opener := engine.PlanOf(src), engine.PlanOf(openings)
+	stage := triggered("BufferWhen", plan, opener, engine.Collects)
+	stage.Concurrency = maxOpen
+	return engine.NewMachine(stage, func(m *engine.Machine[S]) func() {
+		starts, in := m.Open(opener, 1), m.Open(plan, innerPrefetch)
+		open := spans[*sharedBatch[T], V]{core: &m.Core, name: stage.Name, limit: maxOpen}
+		var due queue.FIFO[*sharedBatch[T]]
+		end := func(b *sharedBatch[T]) {
+			if len(b.cells) > 0 {
+				due.Push(b)
+			}
+		}
+		m.OnClose = func(error) {
+			for open.endAll(end); due.Len() > 0; {
+				due.Pop().release(m.Scope())
+			}
+		}
+		return func() {
+			for m.Live() {
+				open.expire(end)
+				switch {
+				case due.Len() > 0 && m.Wanted():
+					m.Emit(due.Pop().deliver())
+				case due.Len() > 0:
+					return
+				case open.isEmpty() && (starts.Done() || in.Done()):
+					m.Close(nil)
+				case in.Done():
+					open.endAll(end)
+				case m.Starting():
+					return
+				case starts.Ready():
+					open.begin(new(sharedBatch[T]), closing(starts.Peek()))
+					starts.Take()
+				case in.Ready():
+					addToEach(m.Scope(), in.Take(), open.all())
+				default:
+					return
+				}
+			}
+		}
+	})
+}

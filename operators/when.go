@@ -1,0 +1,67 @@
+package operators
+
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+)
+
+// When runs all the sources at once, discards their elements, and sends one empty
+// struct when all have completed. It takes [DelayErrors].
+func When[T any](sources []millrace.Publisher[T], options ...Option) millrace.Publisher[struct{}] {
+	ends := make([]millrace.Publisher[struct{}], len(sources))
+	for i, source := range sources {
+		ends[i] = endOf("When", source)
+	}
+	return whenAll("When", ends, options)
+}
+
+// And is [When] for two sources of any types.
+func And[T, U any](a millrace.Publisher[T], b millrace.Publisher[U], options ...Option) millrace.Publisher[struct{}] {
+	return whenAll("And", []millrace.Publisher[struct{}]{endOf("And", a), endOf("And", b)}, options)
+}
+
+func whenAll(name string, ends []millrace.Publisher[struct{}], options []Option) millrace.Publisher[struct{}] {
+	return fold(engine.Stage{Name: name}, merge(name, ends, false, options), func(r *engine.Relay[struct{}]) func(struct{}) bool {
+		r.OnEnd = func(outcome error) error {
+			if outcome == nil {
+				r.Last(struct{}{})
+			}
+			return outcome
+		}
+		return func(struct{}) bool { return true }
+	})
+}
+
+// endOf is src without its elements.
+func endOf[T any](name string, src millrace.Publisher[T]) millrace.Publisher[struct{}] {
+	return fold(engine.Stage{Name: name}, src, func(r *engine.Relay[struct{}]) func(T) bool { return r.Drop[T] })
+}
+
+// SequenceEqual sends whether a and b have equal elements in the same order. It
+// cancels both at the first difference.
+func SequenceEqual[T, U any](a millrace.Publisher[T], b millrace.Publisher[U], equal func(T, U) bool) millrace.Publisher[bool] {
+	if equal == nil {
+		return missing[bool]("SequenceEqual", "equal")
+	}
+	pa, pb := engine.PlanOf(a), engine.PlanOf(b)
+	stage := withPrefetch(engine.Stage{Name: "SequenceEqual", Others: []engine.Node{pa, pb}, Traits: engine.Single}, innerPrefetch)
+	return engine.NewMachine(stage, func(m *engine.Machine[bool]) func() {
+		a, b := m.Open(pa, innerPrefetch), m.Open(pb, innerPrefetch)
+		differ := false
+		return func() {
+			for !differ && a.Ready() && b.Ready() && m.Live() {
+				differ = !equal(a.Peek(), b.Peek())
+				a.Take()
+				b.Take()
+			}
+			if differ = differ || a.Done() && b.Ready() || b.Done() && a.Ready(); differ {
+				a.Cancel()
+				b.Cancel()
+			}
+			if (differ || a.Done() && b.Done()) && m.Wanted() {
+				m.Emit(!differ)
+				m.Close(nil)
+			}
+		}
+	})
+}
