@@ -240,6 +240,8 @@ func (s *counting) due() func() {
 		return func() { s.subscriber.OnNext(element) }
 	case s.sent < s.n || s.flaw == neverCompletes:
 		return nil
+	case s.busy > 1 && s.flaw == drainsPerCaller:
+		return nil // the last sender ends the stream, so that overlap is the only fault
 	case s.demand > 0 && s.flaw == failsWhenShort:
 		err = errors.New("out of elements")
 	default:
