@@ -13,6 +13,8 @@ import (
 type run struct {
 	bubble   atomic.Uint32 // the synctest bubble plus one, once it is known
 	timeouts atomic.Uint32 // how often a Timeout has left a goroutine behind
+
+	farewells atomic.Pointer[farewells]
 }
 
 // A segment is a stretch of stages between two hops.

@@ -79,7 +79,9 @@ func (r *root) conclude(outcome error) error {
 	if r.unwatch != nil {
 		r.unwatch()
 	}
-	return overrule(r.scope.parent, outcome)
+	outcome = overrule(r.scope.parent, outcome)
+	r.run.farewells.Load().say(outcome)
+	return outcome
 }
 
 // overrule returns the cause of ctx, if that has ended, together with any other error.
