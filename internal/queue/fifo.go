@@ -2,9 +2,6 @@
 // zero value and allocate as they fill.
 package queue
 
-// lazy marks a method that is generic only to keep users' builds fast; see package flux.
-type lazy interface{ struct{} }
-
 // A FIFO is a queue for one goroutine at a time.
 type FIFO[T any] struct {
 	ring       []T // its length is a power of two
@@ -12,10 +9,10 @@ type FIFO[T any] struct {
 }
 
 // Len returns the number of elements.
-func (q *FIFO[T]) Len[_ lazy]() int { return q.size }
+func (q *FIFO[T]) Len() int { return q.size }
 
 // Push adds v at the back.
-func (q *FIFO[T]) Push[_ lazy](v T) {
+func (q *FIFO[T]) Push(v T) {
 	if q.size == len(q.ring) {
 		q.grow()
 	}
@@ -24,7 +21,7 @@ func (q *FIFO[T]) Push[_ lazy](v T) {
 }
 
 // PushFront adds v at the front.
-func (q *FIFO[T]) PushFront[_ lazy](v T) {
+func (q *FIFO[T]) PushFront(v T) {
 	if q.size == len(q.ring) {
 		q.grow()
 	}
@@ -34,10 +31,10 @@ func (q *FIFO[T]) PushFront[_ lazy](v T) {
 }
 
 // At returns the element that is i places from the front.
-func (q *FIFO[T]) At[_ lazy](i int) T { return q.ring[(q.head+i)&(len(q.ring)-1)] }
+func (q *FIFO[T]) At(i int) T { return q.ring[(q.head+i)&(len(q.ring)-1)] }
 
 // Pop removes the front element. The queue must not be empty.
-func (q *FIFO[T]) Pop[_ lazy]() T {
+func (q *FIFO[T]) Pop() T {
 	var zero T
 	v := q.ring[q.head]
 	q.ring[q.head] = zero
@@ -46,7 +43,7 @@ func (q *FIFO[T]) Pop[_ lazy]() T {
 	return v
 }
 
-func (q *FIFO[T]) grow[_ lazy]() {
+func (q *FIFO[T]) grow() {
 	ring := make([]T, max(2, 2*len(q.ring)))
 	copied := copy(ring, q.ring[q.head:])
 	copy(ring[copied:], q.ring[:q.head])

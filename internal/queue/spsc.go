@@ -2,6 +2,9 @@ package queue
 
 import "sync/atomic"
 
+// lazy marks a method that is generic only to keep users' builds fast; see package flux.
+type lazy interface{ struct{} }
+
 const (
 	firstChunk   = 2
 	largestChunk = 128
