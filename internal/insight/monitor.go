@@ -1,0 +1,134 @@
+package insight
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// MaxPipelines is how many pipelines a Monitor tracks.
+const MaxPipelines = 100
+
+// Subscriber is the operator of the stage that stands for a pipeline's consumer.
+const Subscriber = "Subscriber"
+
+// A Monitor sums up subscriptions by pipeline. When it is full, a new pipeline
+// replaces the one that has been idle longest. Its zero value is ready.
+type Monitor struct {
+	mu        sync.Mutex
+	pipelines map[string]*pipeline
+	clock     int64 // ticks at each subscription's start and end
+	unlisted  int64
+}
+
+type pipeline struct {
+	Identity
+	consumer Probe
+	stages   atomic.Int64 // more than MaxStages if some found no room
+
+	serial, lastUsed int64 // by the Monitor's clock
+	subscriptions    int
+}
+
+// A Pipeline is a snapshot of all the subscriptions with one Identity.
+type Pipeline struct {
+	Identity
+	Serial    int64  // changes if the pipeline is forgotten and its totals start again
+	Consumer  *Stage // the root of the stages
+	Truncated bool   // it has more than MaxStages
+}
+
+// Join returns the Probe of a pipeline's consumer, or nil if every place is
+// taken by a running pipeline. Call Leave when the subscription has ended.
+func (m *Monitor) Join(id Identity) *Probe {
+	key := id.Key()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.clock++
+	p := m.pipelines[key]
+	if p == nil {
+		if len(m.pipelines) == MaxPipelines && !m.evict() {
+			m.unlisted++
+			return nil
+		}
+		p = &pipeline{Identity: id, serial: m.clock}
+		p.consumer.pipeline, p.consumer.facts.Operator = p, Subscriber
+		if m.pipelines == nil {
+			m.pipelines = map[string]*pipeline{}
+		}
+		m.pipelines[key] = p
+	}
+	p.subscriptions++
+	return &p.consumer
+}
+
+// Leave undoes the Join that returned consumer.
+func (m *Monitor) Leave(consumer *Probe) {
+	if consumer == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.clock++
+	consumer.pipeline.subscriptions--
+	consumer.pipeline.lastUsed = m.clock
+}
+
+func (m *Monitor) evict() bool {
+	var oldest *pipeline
+	for _, p := range m.pipelines {
+		if p.subscriptions == 0 && (oldest == nil || p.lastUsed < oldest.lastUsed) {
+			oldest = p
+		}
+	}
+	if oldest != nil {
+		delete(m.pipelines, oldest.Key())
+	}
+	return oldest != nil
+}
+
+// Snapshot returns the pipelines in order of name, and how many subscriptions
+// there has been no room for.
+func (m *Monitor) Snapshot() (pipelines []Pipeline, unlisted int64) {
+	m.mu.Lock()
+	tracked, unlisted := maps.Clone(m.pipelines), m.unlisted
+	m.mu.Unlock()
+	for _, key := range slices.Sorted(maps.Keys(tracked)) {
+		p := tracked[key]
+		consumer := p.consumer.snapshot()
+		for _, last := range consumer.Inputs {
+			consumer.RunsOn = last.signalsOn()
+			consumer.Started += last.Started
+			consumer.Failed += last.Failed
+			consumer.Emitted += last.Emitted
+			consumer.Active += last.Active
+		}
+		pipelines = append(pipelines, Pipeline{p.Identity, p.serial, consumer, p.stages.Load() > MaxStages})
+	}
+	return pipelines, unlisted
+}
+
+// A Scheduler is one that keeps statistics.
+type Scheduler interface{ Stats() pool.Stats }
+
+// Schedulers returns the state of those listed and of those that the pipelines
+// run on, in order of name. Of two with one name, a listed one wins.
+func Schedulers(pipelines []Pipeline, listed []Scheduler) []pool.Stats {
+	byName := map[string]pool.Stats{}
+	for _, p := range pipelines {
+		for stage := range p.Consumer.All() {
+			if stats, known := stage.SchedulerStats(); known {
+				byName[stats.Name] = stats
+			}
+		}
+	}
+	for _, scheduler := range listed {
+		stats := scheduler.Stats()
+		byName[stats.Name] = stats
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b pool.Stats) int { return cmp.Compare(a.Name, b.Name) })
+}

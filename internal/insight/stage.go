@@ -1,0 +1,167 @@
+// Package insight describes pipelines: their stages, the load on each while
+// they run, where they wait, and what looks like a mistake. It never sees an
+// element.
+package insight
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// The operators that are told apart by name.
+const (
+	subscribeOn = "SubscribeOn"
+	guard       = "Guard"
+	fromFunc    = "FromFunc"
+)
+
+// A Role is what a stage is to the one that it feeds.
+type Role uint8
+
+// The roles of a stage.
+const (
+	Upstream Role = iota // the stream that the operator was applied to
+	Other                // a further stream, known at assembly
+	Inner                // a stream that was made while running
+)
+
+// Facts are what is known of a stage without running it.
+type Facts struct {
+	Operator    string
+	Label       string // from Name or Checkpoint
+	Role        Role
+	Position    int          // among the Others
+	RunsOn      *pool.Target // nil if the chain promises no scheduler
+	Hop         bool         // it is what moves work to RunsOn
+	Inline      bool         // it works only on the goroutine that asks
+	Concurrency int
+	Buffer      int // negative if it collects without a bound
+}
+
+// Load is the state of a stage, summed over its subscriptions.
+type Load struct {
+	Started, Failed int64 // subscriptions, ever
+	Emitted         int64 // elements, ever
+
+	Active     int   // subscriptions that have started and not ended
+	Wanted     int   // of those, the ones that owe an element
+	Delivering int   // and the ones whose downstream is busy with an element
+	Demand     int64 // requested and not sent, or millrace.Unbounded
+	Held       int64 // elements that came in and have not left
+	Calls      int64 // calls of a MapAsync that have not returned
+}
+
+// A Stage is one step of a pipeline, with the steps that feed it.
+type Stage struct {
+	ID int // unique and stable within its pipeline
+	Facts
+	Guard string // the name of a Guard stage's guard
+	Load
+	Inputs []*Stage
+}
+
+// A Tag is an attribute of a pipeline.
+type Tag struct{ Key, Value string }
+
+// Identity tells one pipeline from another. Its Tags are sorted by key.
+type Identity struct {
+	Name string
+	Tags []Tag
+}
+
+// Key returns a string that is equal only for equal identities.
+func (id Identity) Key() string { return fmt.Sprintf("%q%q", id.Name, id.Tags) }
+
+// Title returns the operator, with its label if it has one.
+func (f Facts) Title() string {
+	if f.Label == "" {
+		return f.Operator
+	}
+	return fmt.Sprintf("%s %q", f.Operator, f.Label)
+}
+
+// Scheduler returns the name of RunsOn, or "".
+func (f Facts) Scheduler() string {
+	if f.RunsOn == nil {
+		return ""
+	}
+	return f.RunsOn.Name
+}
+
+// SchedulerStats returns the state of RunsOn, if it keeps any.
+func (f Facts) SchedulerStats() (pool.Stats, bool) {
+	if f.RunsOn == nil {
+		return pool.Stats{}, false
+	}
+	if limiter := f.RunsOn.Limiter(); limiter != nil {
+		return limiter.Stats(), true
+	}
+	return pool.Stats{Name: f.RunsOn.Name}, false
+}
+
+// flattens reports whether the stage makes a stream of each element.
+func (f Facts) flattens() bool {
+	for _, family := range []string{"FlatMap", "ConcatMap", "SwitchMap", "Expand"} {
+		if strings.HasPrefix(f.Operator, family) {
+			return true
+		}
+	}
+	return false
+}
+
+// All returns the stages that feed s, sources first, and then s.
+func (s *Stage) All() iter.Seq[*Stage] {
+	return func(yield func(*Stage) bool) { s.walk(yield) }
+}
+
+func (s *Stage) walk(yield func(*Stage) bool) bool {
+	for _, input := range s.Inputs {
+		if !input.walk(yield) {
+			return false
+		}
+	}
+	return yield(s)
+}
+
+func (s *Stage) inputs(role Role) (found []*Stage) {
+	for _, input := range s.Inputs {
+		if input.Role == role {
+			found = append(found, input)
+		}
+	}
+	return found
+}
+
+// InFlight returns how many calls or inner streams s is running, or how many permits it holds.
+func (s *Stage) InFlight() int64 {
+	if len(s.Inputs) == 0 && s.Operator == fromFunc {
+		return int64(s.Wanted)
+	}
+	running := s.Calls
+	for _, input := range s.Inputs {
+		if s.Operator == guard || s.Concurrency > 0 && input.Role != Upstream {
+			running += int64(input.Active)
+		}
+	}
+	return running
+}
+
+// plus adds two counts, and saturates at the largest.
+func plus(a, b int64) int64 {
+	if sum := a + b; sum >= 0 {
+		return sum
+	}
+	return unbounded
+}
+
+// signalsOn returns where the stage below s gets its elements. Of several
+// SubscribeOn, that is the one nearest the source.
+func (s *Stage) signalsOn() *pool.Target {
+	if above := s.inputs(Upstream); s.Operator == subscribeOn && len(above) > 0 {
+		return above[0].signalsOn()
+	}
+	return s.RunsOn
+}

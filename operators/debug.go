@@ -1,0 +1,43 @@
+package operators
+
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/insight"
+)
+
+// Name names src for observers, and adds the name to the path of its error.
+func Name[T any](src millrace.Publisher[T], name string) millrace.Publisher[T] {
+	if err := checkLabel("Name", "name", name); err != nil {
+		return Error[T](err)
+	}
+	return engine.Name(engine.PlanOf(src), name)
+}
+
+// Tag gives the pipeline that src is part of an attribute for observers.
+func Tag[T any](src millrace.Publisher[T], key, value string) millrace.Publisher[T] {
+	if err := checkLabel("Tag", "key", key); err != nil {
+		return Error[T](err)
+	}
+	return engine.Tag(engine.PlanOf(src), key, value)
+}
+
+// Checkpoint adds label, with the file and line of this call, to the path of the error of src.
+func Checkpoint[T any](src millrace.Publisher[T], label string) millrace.Publisher[T] {
+	if err := checkLabel("Checkpoint", "label", label); err != nil {
+		return Error[T](err)
+	}
+	return engine.Checkpoint(engine.PlanOf(src), label)
+}
+
+func checkLabel(operator, argument, label string) error {
+	return fault.Check(operator).That(label != "", argument, "empty", "some text").Err
+}
+
+// An Explanation describes the stages of a stream. Its String method returns a
+// table, Mermaid a flowchart, and Warnings the likely mistakes that both show.
+type Explanation = insight.Explanation
+
+// Explain describes the stages of src without running any.
+func Explain[T any](src millrace.Publisher[T]) Explanation { return engine.Explain(engine.PlanOf(src)) }
