@@ -1,0 +1,204 @@
+package inspect_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/inspect"
+	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/resilience"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// A plant runs watched pipelines until its test ends.
+type plant struct {
+	*inspect.Inspector
+	t        *testing.T
+	ctx      context.Context
+	running  sync.WaitGroup
+	db, cpu  *schedulers.Pool
+	payments *resilience.Bulkhead
+}
+
+func newPlant(t *testing.T) *plant {
+	p := &plant{
+		t: t, db: schedulers.NewBoundedElastic("db", 4, 100, schedulers.IdleTTL(0)), cpu: schedulers.NewParallel("cpu", 2),
+		payments: resilience.NewBulkhead("payments", 3, 24*time.Hour),
+	}
+	p.Inspector = inspect.New(inspect.Guards(p.payments))
+	p.ctx = p.Watch(t.Context())
+	t.Cleanup(func() {
+		p.running.Wait()
+		p.Close()
+	})
+	return p
+}
+
+func inPlant(t *testing.T, name string, test func(*testing.T, *plant)) {
+	t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, newPlant(t)) }) })
+}
+
+// run consumes f, and takes perElement over each element.
+func (p *plant) run[T any](f flux.Flux[T], perElement time.Duration) {
+	p.running.Go(func() {
+		_ = f.ForEach(p.ctx, func(T) error { return pause(p.ctx, perElement) })
+	})
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func call(d time.Duration) mono.Mono[int] {
+	return mono.FromFunc(func(ctx context.Context) (int, error) { return 1, pause(ctx, d) })
+}
+
+func ids() flux.Flux[int] { return flux.Range(0, 1<<30) }
+
+func (p *plant) slowConsumer(d time.Duration) {
+	p.run(ids().Map(func(i int) int { return i }).PublishOn(p.cpu).Name("export"), d)
+}
+
+func (p *plant) fullScheduler(d time.Duration) {
+	p.run(ids().FlatMap(func(int) mono.Mono[int] { return call(d).SubscribeOn(p.db).Name("query") }, 16).Name("reports"), 0)
+}
+
+func (p *plant) exhaustedBulkhead(d time.Duration) {
+	p.run(ids().FlatMap(func(int) mono.Mono[int] {
+		return call(d).SubscribeOn(schedulers.BoundedElastic()).Guard(p.payments).Retry(2)
+	}, 8).Name("charge").PublishOn(p.cpu).Name("orders").Tag("region", "eu"), 0)
+}
+
+// settled returns the only pipeline, after ten seconds of a bubble's time.
+func (p *plant) settled() inspect.Pipeline {
+	time.Sleep(10 * time.Second)
+	require.Len(p.t, p.Report().Pipelines, 1)
+	return p.Report().Pipelines[0]
+}
+
+func (p *plant) expect(title string, reason inspect.Reason) inspect.Pipeline {
+	pipeline := p.settled()
+	require.NotNil(p.t, pipeline.Bottleneck)
+	assert.Equal(p.t, title, pipeline.Bottleneck.Title)
+	assert.Equal(p.t, reason, pipeline.Bottleneck.Reason)
+	return pipeline
+}
+
+func stage(t *testing.T, p inspect.Pipeline, operator string) inspect.Stage {
+	for _, s := range p.Stages {
+		if s.Operator == operator {
+			return s
+		}
+	}
+	require.Failf(t, "no such stage", "%s in %+v", operator, p.Stages)
+	return inspect.Stage{}
+}
+
+func operators(p inspect.Pipeline) (names []string) {
+	for _, s := range p.Stages {
+		names = append(names, s.Operator)
+	}
+	return names
+}
+
+func TestPlantedStalls(t *testing.T) {
+	// The odd microsecond keeps a sample from falling on the very instant of a hand-over.
+	for pace, d := range map[string]time.Duration{"slow": 50*time.Millisecond + time.Microsecond, "stuck": time.Hour} {
+		inPlant(t, pace+" consumer", func(t *testing.T, p *plant) {
+			p.slowConsumer(d)
+			pipeline := p.expect("Subscriber", inspect.NoDemand)
+			assert.InDelta(t, 1/d.Seconds(), pipeline.Rate, 1)
+			assert.Equal(t, d == time.Hour, pipeline.Silent > 5)
+			assert.GreaterOrEqual(t, stage(t, pipeline, "PublishOn").Queue, int64(63))
+			assert.Equal(t, "cpu", stage(t, pipeline, "Subscriber").Scheduler)
+		})
+		inPlant(t, pace+" scheduler", func(t *testing.T, p *plant) {
+			p.fullScheduler(d)
+			pipeline := p.expect(`SubscribeOn "query"`, inspect.Queued)
+			assert.Equal(t, `Scheduler "db" is full: 4 of 4 running, 12 queued.`, pipeline.Bottleneck.Detail)
+			assert.Equal(t, []string{`FlatMap has a concurrency of 16, above the cap of scheduler "db": only 4 can run there at once.`}, pipeline.Warnings)
+			assert.EqualValues(t, 16, stage(t, pipeline, "FlatMap").InFlight)
+			assert.EqualValues(t, 4, stage(t, pipeline, "FromFunc").InFlight)
+			assert.Equal(t, inspect.Usage{Running: 4, Waiting: 12}, p.Report().Schedulers[0].History[5])
+		})
+		inPlant(t, pace+" bulkhead", func(t *testing.T, p *plant) {
+			p.exhaustedBulkhead(d)
+			pipeline := p.expect("Guard", inspect.WaitingForPermit)
+			assert.Equal(t, `Guard "payments" has none free: 5 waiting here, 3 holding one.`, pipeline.Bottleneck.Detail)
+			assert.Equal(t, []string{"Range", "FromFunc", "SubscribeOn", "Guard", "Retry", "FlatMap", "PublishOn", "Subscriber"}, operators(pipeline))
+			assert.Equal(t, inspect.Usage{Running: 3, Waiting: 5}, p.Report().Guards[0].Usage)
+		})
+	}
+}
+
+func TestOtherBottlenecks(t *testing.T) {
+	inPlant(t, "a silent source", func(_ *testing.T, p *plant) {
+		p.run(flux.Never[int]().FlatMap(mono.Just[int], 4).PublishOn(p.cpu).Name("p"), 0)
+		p.expect("Never", inspect.WaitingUpstream)
+	})
+	inPlant(t, "a slow source above quick calls", func(_ *testing.T, p *plant) {
+		p.run(flux.Interval(100*time.Millisecond).FlatMap(func(int64) mono.Mono[int] {
+			return call(150 * time.Millisecond).SubscribeOn(p.db)
+		}, 4).Name("p"), 0)
+		p.expect("Interval", inspect.WaitingUpstream)
+	})
+	inPlant(t, "a slow callback", func(_ *testing.T, p *plant) {
+		p.run(ids().Map(func(i int) int { _ = pause(p.ctx, time.Second); return i }).Name("slow").Buffer(100).Name("p"), 0)
+		p.expect(`Map "slow"`, inspect.Working)
+	})
+	inPlant(t, "slow calls", func(t *testing.T, p *plant) {
+		p.run(ids().MapAsync(func(ctx context.Context, i int) (int, error) { return i, pause(ctx, time.Duration(i%4/3)*time.Hour) }, 8).Name("p"), 0)
+		calls := stage(t, p.expect("MapAsync", inspect.Working), "MapAsync")
+		assert.EqualValues(t, 2, calls.InFlight, "3 and 7")
+		assert.EqualValues(t, 6, calls.Queue, "the results behind 3")
+	})
+	inPlant(t, "a PublishOn behind other work", func(t *testing.T, p *plant) {
+		for range 4 {
+			require.NoError(t, p.db.Schedule(func() { <-p.ctx.Done() }))
+		}
+		p.run(ids().PublishOn(p.db).Name("p"), 0)
+		p.expect("PublishOn", inspect.Queued)
+	})
+	inPlant(t, "a subscriber that asks for no more", func(t *testing.T, p *plant) {
+		ids().Filter(func(i int) bool { return i%2 == 0 }).Buffer(2).Name("p").Subscribe(p.ctx, asksFor[[]int](3))
+		pipeline := p.expect("Subscriber", inspect.NoDemand)
+		assert.Contains(t, pipeline.Bottleneck.Detail, "has not requested")
+		assert.EqualValues(t, 11, stage(t, pipeline, "Range").Emitted)
+		assert.Zero(t, stage(t, pipeline, "Range").Demand)
+		assert.Zero(t, stage(t, pipeline, "Buffer").Queue)
+	})
+	inPlant(t, "a SubscribeOn outside", func(t *testing.T, p *plant) {
+		p.run(ids().FlatMap(func(int) mono.Mono[int] { return call(time.Second) }, 4).SubscribeOn(p.db).Name("p"), 0)
+		assert.Equal(t, []string{`SubscribeOn("db") is outside FlatMap, so its calls run one at a time, not 4. Move it onto the inner stream.`},
+			p.expect("FromFunc", inspect.Working).Warnings)
+	})
+	inPlant(t, "many subscriptions behind one bulkhead", func(t *testing.T, p *plant) {
+		for range 50 {
+			p.run(flux.From(call(time.Hour).Guard(p.payments).Name("request")), 0)
+		}
+		assert.Equal(t, 50, p.expect("Guard", inspect.WaitingForPermit).Active)
+	})
+}
+
+type asksFor[T any] int64
+
+func (n asksFor[T]) OnSubscribe(s millrace.Subscription) { s.Request(int64(n)) }
+func (asksFor[T]) OnNext(T)                              {}
+func (asksFor[T]) OnError(error)                         {}
+func (asksFor[T]) OnComplete()                           {}
