@@ -1,0 +1,86 @@
+package otel
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/millrace-go/millrace/internal/insight"
+)
+
+// tracer implements engine.Tracer.
+type tracer struct {
+	*config
+	spans                trace.Tracer
+	subscriptions, calls metric.Float64Histogram
+}
+
+func newTracer(c *config, meter metric.Meter) (*tracer, error) {
+	// The SDK's own buckets are made for milliseconds.
+	buckets := metric.WithExplicitBucketBoundaries(.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60)
+	subscriptions, err1 := meter.Float64Histogram("millrace.subscription.duration", metric.WithUnit("s"), buckets,
+		metric.WithDescription("How long subscriptions ran."))
+	calls, err2 := meter.Float64Histogram("millrace.call.duration", metric.WithUnit("s"), buckets,
+		metric.WithDescription("How long calls and inner streams ran."))
+	return &tracer{c, c.tracers.Tracer(scopeName), subscriptions, calls}, errors.Join(err1, err2)
+}
+
+func (t *tracer) Subscription(ctx context.Context, pipeline insight.Identity) (context.Context, func(error)) {
+	return t.start(ctx, pipeline.Name, t.subscriptions, pipelineAttributes(pipeline))
+}
+
+func (t *tracer) Call(ctx context.Context, pipeline insight.Identity, stage insight.Facts, element any) (context.Context, func(error)) {
+	name, attributes := pipeline.Name+" "+stageName(stage), append(pipelineAttributes(pipeline), stageKey.String(stageName(stage)))
+	for _, headersOf := range t.headers {
+		headers := headersOf(element)
+		if len(headers) == 0 {
+			continue
+		}
+		carried := t.propagator.Extract(ctx, anyCase(headers))
+		if !trace.SpanContextFromContext(carried).Equal(trace.SpanContextFromContext(ctx)) {
+			return t.start(carried, name, t.calls, attributes, trace.WithLinks(trace.LinkFromContext(ctx)), trace.WithSpanKind(trace.SpanKindConsumer))
+		}
+	}
+	return t.start(ctx, name, t.calls, attributes)
+}
+
+func (t *tracer) start(ctx context.Context, name string, durations metric.Float64Histogram, attributes []attribute.KeyValue, options ...trace.SpanStartOption) (context.Context, func(error)) {
+	began := time.Now()
+	ctx, span := t.spans.Start(ctx, name, append(options, trace.WithAttributes(attributes...))...)
+	return ctx, func(err error) {
+		outcome := outcomeKey.String("completed")
+		if errors.Is(err, context.Canceled) {
+			outcome = outcomeKey.String("cancelled")
+		} else if err != nil {
+			outcome = outcomeKey.String("failed")
+			span.RecordError(err)
+			span.SetStatus(codes.Error, err.Error())
+		}
+		span.SetAttributes(outcome)
+		span.End()
+		durations.Record(context.WithoutCancel(ctx), time.Since(began).Seconds(), metric.WithAttributes(append(attributes, outcome)...))
+	}
+}
+
+// anyCase reads headers whichever way their keys are spelt: HTTP capitalises them, and NATS does not.
+type anyCase map[string][]string
+
+func (h anyCase) Get(key string) string {
+	for name, values := range h {
+		if strings.EqualFold(name, key) && len(values) > 0 {
+			return values[0]
+		}
+	}
+	return ""
+}
+
+func (h anyCase) Set(key, value string) { h[key] = []string{value} }
+func (h anyCase) Keys() []string        { return slices.Collect(maps.Keys(h)) }
