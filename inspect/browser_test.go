@@ -65,7 +65,7 @@ func TestBrowserNamesThePlantedStalls(t *testing.T) {
 		p.await(func(p inspect.Pipeline) bool { return p.Silent > 16 })
 		file, err := filepath.Abs(*screenshot)
 		require.NoError(t, err)
-		flags = []string{"--screenshot=" + file, "--window-size=1360,1120", "--hide-scrollbars"}
+		flags = []string{"--screenshot=" + file, "--window-size=1360,1045", "--hide-scrollbars"}
 	}
 	page := browse(t, p, flags...)
 	for _, text := range []string{

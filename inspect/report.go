@@ -78,7 +78,7 @@ type Stage struct {
 	Rate      float64 `json:"rate"`
 	Demand    int64   `json:"demand"` // requested of it and not sent; -1 is unbounded
 
-	Queue       int64 `json:"queue"`
+	Queue       int64 `json:"queue"`  // -1 if it cannot be told from outside the stage
 	Buffer      int   `json:"buffer"` // the bound on Queue; -1 is none
 	InFlight    int64 `json:"inFlight"`
 	Concurrency int   `json:"concurrency"` // this and Buffer are for each subscription

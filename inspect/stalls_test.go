@@ -196,6 +196,22 @@ func TestOtherBottlenecks(t *testing.T) {
 	})
 }
 
+func TestQueueDepth(t *testing.T) {
+	threeThenSilence := flux.Concat[int](flux.Just(1, 1, 2), flux.Never[int]())
+	inPlant(t, "counts a batch that is filling", func(t *testing.T, p *plant) {
+		p.run(threeThenSilence.Buffer(2).Name("p"), 0)
+		assert.EqualValues(t, 1, stage(t, p.settled(), "Buffer").Queue)
+	})
+	inPlant(t, "leaves out what was dropped", func(t *testing.T, p *plant) {
+		p.run(threeThenSilence.Distinct(func(i int) int { return i }).Name("p"), 0)
+		assert.Zero(t, p.settled().Stages[3].Queue)
+	})
+	inPlant(t, "does not guess", func(t *testing.T, p *plant) {
+		p.run(threeThenSilence.ZipWith(ids(), func(a, b int) int { return a + b }).Name("p"), 0)
+		assert.EqualValues(t, -1, p.settled().Stages[4].Queue)
+	})
+}
+
 type asksFor[T any] int64
 
 func (n asksFor[T]) OnSubscribe(s millrace.Subscription) { s.Request(int64(n)) }

@@ -3,7 +3,6 @@ package inspect
 import (
 	"time"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/insight"
 )
 
@@ -108,11 +107,8 @@ func (t *trail) stages(typical sample) (stages []Stage) {
 }
 
 func (s *Stage) setGauges(from *insight.Stage) {
-	s.State, s.Active, s.Demand = insight.Examine(from).Reason, from.Active, from.Demand
-	s.Queue, s.InFlight = from.Held, from.InFlight()
-	if s.Demand == millrace.Unbounded {
-		s.Demand = -1
-	}
+	s.State, s.Active, s.Demand = insight.Examine(from).Reason, from.Active, from.Owed()
+	s.Queue, s.InFlight = from.Queue(), from.InFlight()
 }
 
 func byID(consumer *insight.Stage) map[int]*insight.Stage {

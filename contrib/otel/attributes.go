@@ -2,6 +2,7 @@ package otel
 
 import (
 	"cmp"
+	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -22,13 +23,16 @@ const (
 // pipelineAttributes puts the tags first, so that none can replace an attribute of ours.
 func pipelineAttributes(id insight.Identity) (attributes []attribute.KeyValue) {
 	for _, tag := range id.Tags {
-		attributes = append(attributes, attribute.String(tag.Key, tag.Value))
+		attributes = append(attributes, attribute.String(valid(tag.Key), valid(tag.Value)))
 	}
-	return append(attributes, pipelineKey.String(id.Name))
+	return append(attributes, pipelineKey.String(valid(id.Name)))
 }
 
-func stageName(stage insight.Facts) string { return cmp.Or(stage.Label, stage.Operator) }
+func stageName(stage insight.Facts) string { return valid(cmp.Or(stage.Label, stage.Operator)) }
 
 func stageAttributes(id insight.Identity, stage *insight.Stage) []attribute.KeyValue {
 	return append(pipelineAttributes(id), stageKey.String(stageName(stage.Facts)), stageIDKey.Int(stage.ID))
 }
+
+// valid mends a name that came from data, for exporters refuse bad UTF-8.
+func valid(text string) string { return strings.ToValidUTF8(text, "\ufffd") }

@@ -7,7 +7,6 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/insight"
 	"github.com/millrace-go/millrace/resilience"
 	"github.com/millrace-go/millrace/schedulers"
@@ -96,14 +95,9 @@ func (in *instruments) ofStage() readings[*insight.Stage] {
 	return readings[stage]{
 		in.counter("stage.elements", "{element}", "Elements sent.", func(s stage) int64 { return s.Emitted }),
 		in.counter("stage.errors", "{error}", "Streams that ended there with an error.", func(s stage) int64 { return s.Failed }),
-		in.gauge("stage.queue", "Elements that came in and have not left.", func(s stage) int64 { return s.Held }),
+		in.gauge("stage.queue", "Elements that came in and have not left; -1 is unknown.", stage.Queue),
 		in.gauge("stage.in_flight", "Calls and inner streams that are running.", stage.InFlight),
-		in.gauge("stage.demand", "Elements requested and not sent; -1 is unbounded.", func(s stage) int64 {
-			if s.Demand == millrace.Unbounded {
-				return -1
-			}
-			return s.Demand
-		}),
+		in.gauge("stage.demand", "Elements requested and not sent; -1 is unbounded.", stage.Owed),
 	}
 }
 

@@ -215,8 +215,11 @@ func TestPrometheusScrapesAStallBesideThePage(t *testing.T) {
 		}
 		assert.Equal(t, inspect.WaitingForPermit, inspector.Report().Pipelines[0].Bottleneck.Reason)
 
+		_, err = mono.Just(1).Name("a\"\n\xff").Block(telemetry.Watch(t.Context()))
+		require.NoError(t, err)
 		time.Sleep(5 * time.Minute)
 		for _, line := range []string{
+			`pipeline_elements_total{pipeline="a\"\n` + "\ufffd" + `"} 1`,
 			`pipeline_elements_total{pipeline="orders",region="eu"} 10`,
 			`call_duration_seconds_count{outcome="completed",pipeline="orders",stage="FlatMap",region="eu"} 10`,
 			`subscription_duration_seconds_sum{outcome="completed",pipeline="orders",region="eu"} 300`,

@@ -54,7 +54,7 @@ func (t *tracer) Call(ctx context.Context, pipeline insight.Identity, stage insi
 
 func (t *tracer) start(ctx context.Context, name string, durations metric.Float64Histogram, attributes []attribute.KeyValue, options ...trace.SpanStartOption) (context.Context, func(error)) {
 	began := time.Now()
-	ctx, span := t.spans.Start(ctx, name, append(options, trace.WithAttributes(attributes...))...)
+	ctx, span := t.spans.Start(ctx, valid(name), append(options, trace.WithAttributes(attributes...))...)
 	return ctx, func(err error) {
 		outcome := outcomeKey.String("completed")
 		if errors.Is(err, context.Canceled) {

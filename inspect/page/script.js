@@ -62,14 +62,17 @@ function health(p) {
 }
 
 function level(value, bound, subscriptions) {
+  if (value < 0) return html("td", "dim", bound > 0 ? `? / ${count(bound)}` : "?");
   if (bound <= 0) return html("td", "", (bound < 0 || value > 0) && count(value));
   const total = bound * Math.max(1, subscriptions);
-  const cell = html("td", value >= total ? "level full" : "level", `${count(value)} / ${count(total)}`);
+  const cell = html("td", value >= 0.9 * total ? "level full" : "level", `${count(value)} / ${count(total)}`);
   cell.style.setProperty("--full", `${100 * value / total}%`);
   return cell;
 }
 
 function stageRow(stage, lane, isBottleneck) {
+  // "No demand" beside a demand figure would read as a contradiction.
+  const state = stage.state === "no demand" && stage.demand !== 0 ? "downstream is busy" : stage.state;
   const name = html("td", "", html("span", "stage", stage.operator, stage.label && html("b", "", ` ${stage.label}`)));
   name.style.paddingLeft = `${28 + lane * LANE}px`;
   name.title = `${stage.operator} ${stage.label}\n${stage.active} running, ${stage.emitted} sent`;
@@ -80,7 +83,7 @@ function stageRow(stage, lane, isBottleneck) {
     level(stage.queue, stage.buffer, stage.active),
     level(stage.inFlight, stage.concurrency, stage.active),
     html("td", "bad toned", stage.failed > 0 && count(stage.failed)),
-    html("td", isBottleneck ? "toned" : "dim", isBottleneck && "◀ ", stage.state)));
+    html("td", isBottleneck ? "toned" : "dim", isBottleneck && "◀ ", state)));
 }
 
 // Elements flow down the rows. An inner stream runs in the lane to the right of the stage that it feeds.

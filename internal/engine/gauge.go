@@ -64,7 +64,12 @@ func newGauge(n Node, scope *Scope, shape reflect.Type) (*gauge, *Scope) {
 	for _, probe := range below.probes {
 		g.probes = append(g.probes, probe.Input(g.facts))
 	}
-	g.queued = below.queues(g)
+	if g.queued = below.queues(g); g.queued {
+		below.meter.FollowQueue()
+	}
+	if g.stage.Buffer == 0 || g.stage.Concurrency > 0 && g.stage.Others == nil {
+		g.meter.FollowQueue()
+	}
 	if role == insight.Inner && below.stage.Concurrency > 0 && below.stage.Others == nil {
 		values, g.onEnd = below.traceCall(scope, elementOf(n))
 	}
@@ -167,7 +172,7 @@ func (g *gauge) queues(input *gauge) bool {
 	case g.stage.Buffer == 0:
 		return false
 	case g.stage.Concurrency > 0:
-		return !isUpstream
+		return !isUpstream && (g.stage.Others == nil || strings.HasPrefix(g.stage.Name, "Merge"))
 	case isUpstream && g.shape.Kind() == reflect.Slice && g.shape.Elem() == input.shape:
 		g.batches.Store(true)
 		return true
@@ -193,6 +198,13 @@ func (g *gauge) send() {
 		g.below.hold()
 	}
 	g.meter.Send()
+}
+
+func (g *gauge) sent(taken bool) {
+	if g.queued && !taken {
+		g.below.meter.Release(1)
+	}
+	g.meter.Sent(taken)
 }
 
 // begin lists the subscription, once. It counts from its first Request, because

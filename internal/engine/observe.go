@@ -69,7 +69,7 @@ func attachObserved[T any](p *Plan[T], scope *Scope, down Sink[T]) Subscription 
 	g.up = p.op.attach(scope, Sink[T]{func(v T) bool {
 		g.send()
 		taken := next(v)
-		g.meter.Sent(taken)
+		g.sent(taken)
 		return taken
 	}, g})
 	return g

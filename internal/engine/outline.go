@@ -52,10 +52,12 @@ func (o *outliner) outline(n Node, home *pool.Target) *insight.Stage {
 func factsOf(n Node, stage Stage, home *pool.Target, naming *mark) insight.Facts {
 	known := n.facts()
 	facts := insight.Facts{
-		Operator: stage.Name, RunsOn: stage.Scheduler, Hop: stage.Scheduler != nil,
+		Operator: stage.Name, Hop: stage.Scheduler != nil && stage.Name != "CancelOn",
 		Inline: known.traits&Inline != 0, Concurrency: stage.Concurrency, Buffer: stage.Buffer,
 	}
-	if !facts.Hop && (home != nil || known.traits&(pinned|Detached) != 0) {
+	if facts.Hop {
+		facts.RunsOn = stage.Scheduler
+	} else if home != nil || known.traits&(pinned|Detached) != 0 {
 		facts.RunsOn = cmp.Or(known.home, home)
 	}
 	for m := markOf(n); m != nil; m = markOf(m.src) {

@@ -14,6 +14,7 @@ type Meter struct {
 	requested               atomic.Int64
 	sent, returned, dropped atomic.Int64
 	held, calls             atomic.Int64
+	followed                atomic.Bool
 }
 
 // Request notes demand for n more elements.
@@ -29,6 +30,9 @@ func (m *Meter) Sent(taken bool) {
 	}
 	m.returned.Add(1)
 }
+
+// FollowQueue notes that Hold and Release account for what the stage holds.
+func (m *Meter) FollowQueue() { m.followed.Store(true) }
 
 // Hold notes an element that came in. A stage that is at its bound drops one.
 func (m *Meter) Hold(bound int64) {
@@ -61,5 +65,6 @@ func (m *Meter) addTo(load *Load) {
 	load.Emitted += sent
 	load.Demand = plus(load.Demand, demand)
 	load.Held += m.held.Load()
+	load.HeldUnknown = load.HeldUnknown || !m.followed.Load()
 	load.Calls += m.calls.Load()
 }

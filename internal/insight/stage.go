@@ -46,12 +46,13 @@ type Load struct {
 	Started, Failed int64 // subscriptions, ever
 	Emitted         int64 // elements, ever
 
-	Active     int   // subscriptions that have started and not ended
-	Wanted     int   // of those, the ones that owe an element
-	Delivering int   // and the ones whose downstream is busy with an element
-	Demand     int64 // requested and not sent, or millrace.Unbounded
-	Held       int64 // elements that came in and have not left
-	Calls      int64 // calls of a MapAsync that have not returned
+	Active      int   // subscriptions that have started and not ended
+	Wanted      int   // of those, the ones that owe an element
+	Delivering  int   // and the ones whose downstream is busy with an element
+	Demand      int64 // requested and not sent, or millrace.Unbounded
+	Held        int64 // elements that came in and have not left
+	HeldUnknown bool  // its elements do not leave as they came, so Held means nothing
+	Calls       int64 // calls of a MapAsync that have not returned
 }
 
 // A Stage is one step of a pipeline, with the steps that feed it.
@@ -133,6 +134,22 @@ func (s *Stage) inputs(role Role) (found []*Stage) {
 		}
 	}
 	return found
+}
+
+// Queue returns Held, or -1 if that is not known.
+func (s *Stage) Queue() int64 {
+	if s.HeldUnknown {
+		return -1
+	}
+	return s.Held
+}
+
+// Owed returns Demand, or -1 if that is unbounded.
+func (s *Stage) Owed() int64 {
+	if s.Demand == unbounded {
+		return -1
+	}
+	return s.Demand
 }
 
 // InFlight returns how many calls or inner streams s is running, or how many permits it holds.
