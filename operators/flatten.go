@@ -147,6 +147,9 @@ func (f *flattener[T, R]) inletOf[_ lazy](s *slot[T, R]) *engine.Inlet[R] {
 	if s.isJob = false; s.inlet == nil {
 		s.inlet = engine.NewInlet[R](&f.m.Core)
 		s.inlet.DelayError, s.inlet.OnSignal = f.delayErrors, f.noticer(s)
+		if !f.ordered {
+			s.inlet.Through = &f.m.Outlet
+		}
 	}
 	return s.inlet
 }

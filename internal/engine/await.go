@@ -114,7 +114,7 @@ func Seq[T any](ctx context.Context, plan *Plan[T]) iter.Seq2[T, error] {
 	window := 1
 	if plan.Is(Detached) && !plan.Is(Accounted) {
 		window = seqWindow
-	} else if !plan.Is(Inline) && !plan.Is(Detached) {
+	} else if plan.Is(Blocking) && !plan.Is(Inline) && !plan.Is(Detached) {
 		plan = Detach(plan) // or the loop could be stuck in a source while elements wait
 	}
 	return func(yield func(T, error) bool) {

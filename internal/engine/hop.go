@@ -90,6 +90,7 @@ func (h *hop) dispatch() {
 }
 
 func (h *hop) Run() {
+	pool.GrowStack()
 	if !h.overlap {
 		h.pump.forward(h.up)
 		return

@@ -13,6 +13,9 @@ import (
 //   - An element crosses at once. The sender that finds the gate free runs the
 //     Core itself; otherwise it publishes the element with one atomic write.
 type Inlet[T any] struct {
+	// Through, if set, takes an element at once, with no Step, when it is wanted and none is ahead of it.
+	Through *Outlet[T]
+
 	queue queue.SPSC[T]
 	port
 	next, nextOnly func(T) bool // made once, so that reopening allocates nothing
@@ -85,7 +88,7 @@ func (in *Inlet[T]) attach[_ lazy](plan *Plan[T], scope *Scope, sink Sink[T]) Su
 						at += len(room)
 					}
 					out.demand.sent += int64(end - start)
-					in.arrived()
+					in.arrived(!in.hops && in.core.gate.enter())
 					return end
 				})
 			}), hop.target)
@@ -94,14 +97,30 @@ func (in *Inlet[T]) attach[_ lazy](plan *Plan[T], scope *Scope, sink Sink[T]) Su
 	return plan.Attach(scope, sink)
 }
 
+// pass sends v Through, and leaves the gate.
+func (in *Inlet[T]) pass[_ lazy](v T) {
+	c, returned := in.core, false
+	defer func() {
+		if !returned {
+			c.carryOn(recover(), call{})
+		}
+	}()
+	in.ready++
+	in.took(1)
+	in.Through.Emit(v)
+	if returned = true; c.calls.pending() || !c.gate.leave() {
+		c.drain()
+	}
+}
+
 // arrived tells the Core of what has been put in the queue.
-func (in *Inlet[T]) arrived[_ lazy]() {
-	if !in.hops && in.core.gate.enter() {
+func (in *Inlet[T]) arrived[_ lazy](entered bool) {
+	if entered {
 		in.ready += in.queue.PollUnpublished()
 		in.changed()
 		in.core.drain()
 	} else if in.queue.Publish(); in.arrival.raise() {
-		in.signal(&in.arrival.event)
+		in.announce()
 	}
 }
 
@@ -126,8 +145,13 @@ func (in *Inlet[T]) sink[_ lazy](single, hops bool) Sink[T] {
 	}
 	if in.next == nil {
 		in.next = func(v T) bool {
-			in.queue.Put(v)
-			in.arrived()
+			entered := !in.hops && in.core.gate.enter()
+			if entered && in.Through != nil && in.ready == 0 && in.Through.Wanted() && !in.cancelled {
+				in.pass(v)
+			} else {
+				in.queue.Put(v)
+				in.arrived(entered)
+			}
 			return true
 		}
 	}

@@ -46,6 +46,7 @@ func (l *lane) dispatch() {
 func (l *lane) claim() bool { return l.queued.CompareAndSwap(true, false) }
 
 func (l *lane) Run() {
+	pool.GrowStack()
 	if l.claim() {
 		l.core.drain()
 	}

@@ -35,8 +35,8 @@ type Sink[T any] struct {
 	Ender
 }
 
-// Traits are facts about a Plan that let the stages below it take short cuts.
-// Leaving one out is always safe.
+// Traits are facts about a Plan that the stages below it go by. Blocking and
+// Accounted make them careful; the others allow short cuts, and may be left out.
 type Traits uint8
 
 const (

@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/millrace-go/millrace"
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/pool"
+)
 
 // port is the part of an Inlet that does not depend on the element type.
 type port struct {
@@ -148,6 +151,20 @@ func (p *port) changed[_ lazy]() {
 		p.contents.discardReady()
 	} else if p.OnSignal != nil {
 		p.OnSignal()
+	}
+}
+
+// announce tells the Core that elements are queued. A sender that has met another
+// at the gate then stands back for a moment: two fast ones that take turns with
+// every element are four times slower than one.
+func (p *port) announce[_ lazy]() {
+	switch {
+	case p.hops:
+		p.core.postFromAfar(&p.arrival.event)
+	case p.core.gate.post(&p.arrival.event):
+		p.core.drain()
+	case p.inner:
+		pool.Dawdle(2)
 	}
 }
 

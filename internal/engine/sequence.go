@@ -22,13 +22,27 @@ type Chooser[T any] func(turn Turn) (next *Plan[T], outcome error)
 // stack, with demand passed straight through. Setup makes the Chooser for one
 // subscription, as part of attaching.
 // A Single one does not recover once its element has gone.
-func Sequence[T any](stage Stage, setup func() Chooser[T]) (plan *Plan[T]) {
-	plan = newCustom(stage, Detached, func(scope *Scope, down Sink[T]) Subscription {
-		s := &sequence[T]{scope: scope, down: down.Ender, choose: setup(), single: plan.Is(Single)}
-		s.next = relayTo(&s.arbiter, down.Next)
-		return s
-	})
-	return plan
+func Sequence[T any](stage Stage, setup func() Chooser[T]) *Plan[T] {
+	if stage.Upstream == nil && stage.Others == nil {
+		stage.Traits |= Blocking // for all that is known
+	}
+	p := &sequencePlan[T]{stage: stage, setup: setup}
+	p.plan.op, p.plan.known = p, stage.derive(Detached)
+	return &p.plan
+}
+
+type sequencePlan[T any] struct {
+	plan  Plan[T]
+	stage Stage
+	setup func() Chooser[T]
+}
+
+func (p *sequencePlan[T]) describe() Stage { return p.stage }
+
+func (p *sequencePlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
+	s := &sequence[T]{scope: scope, down: down.Ender, choose: p.setup(), single: p.plan.Is(Single)}
+	s.next = relayTo(&s.arbiter, down.Next)
+	return s
 }
 
 // Lazy returns a Plan whose one upstream is made when the subscription starts.
@@ -57,6 +71,7 @@ type sequence[T any] struct {
 	// An upstream that ends while it is being started leaves its outcome for the
 	// starter's loop. A starter that a Timeout has given up on cannot be relied on.
 	starter  *starter
+	first    starter
 	timeouts uint32
 }
 
@@ -67,7 +82,7 @@ type starter struct {
 
 func (s *sequence[T]) Request(n int64) {
 	if s.request(n) {
-		s.run(nil)
+		s.run(&s.first, nil)
 	}
 }
 
@@ -80,24 +95,23 @@ func (s *sequence[T]) Cancel() {
 func (s *sequence[T]) End(outcome error) {
 	s.mu.Lock()
 	s.current = nil
-	starter := s.starter
+	waiting := s.starter
 	s.starter = nil
-	if starter != nil && s.timeouts == s.scope.segment.run.timeouts.Load() {
-		starter.ended, starter.outcome = true, outcome
+	if waiting != nil && s.timeouts == s.scope.segment.run.timeouts.Load() {
+		waiting.ended, waiting.outcome = true, outcome
 		s.mu.Unlock()
 		return
 	}
 	s.mu.Unlock()
-	s.run(outcome)
+	s.run(new(starter), outcome)
 }
 
 // run starts upstreams until one of them is still going when its start returns.
-func (s *sequence[T]) run(outcome error) {
-	self := new(starter)
+func (s *sequence[T]) run(self *starter, outcome error) {
 	returned := false
 	defer func() {
 		if !returned && s.resign(self) { // a Goexit passed through
-			s.run(self.outcome)
+			s.run(self, self.outcome)
 		}
 	}()
 	for {

@@ -13,22 +13,34 @@ import (
 // It is the one stage that ends without waiting for its upstream. So it stands
 // between the work above it and whoever waits below, and can let go of that work.
 func Timeout[T any](src *Plan[T], limit time.Duration) *Plan[T] {
-	return newCustom(Stage{Name: "Timeout", Upstream: src}, Single|Detached, func(scope *Scope, down Sink[T]) Subscription {
-		w, next := &watchdog{limit: limit, down: down.Ender, waiter: scope.waiter}, down.Next
-		w.scope.extend(scope, true)
-		w.scope.waiter, w.work.owner = &w.work, w
-		w.waiter.hold()
-		w.up = src.Attach(&w.scope, Sink[T]{func(v T) bool {
-			if !w.pause() {
-				w.scope.Discard(v)
-				return true
-			}
-			taken := next(v)
-			w.resume(taken)
-			return taken
-		}, w})
-		return w
-	})
+	p := &timeoutPlan[T]{src: src, limit: limit}
+	p.plan.op, p.plan.known = p, src.known.below(Single|Detached)
+	return &p.plan
+}
+
+type timeoutPlan[T any] struct {
+	plan  Plan[T]
+	src   *Plan[T]
+	limit time.Duration
+}
+
+func (p *timeoutPlan[T]) describe() Stage { return Stage{Name: "Timeout", Upstream: p.src} }
+
+func (p *timeoutPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
+	w, next := &watchdog{limit: p.limit, down: down.Ender, waiter: scope.waiter}, down.Next
+	w.scope.extend(scope, true)
+	w.scope.waiter, w.work.owner = &w.work, w
+	w.waiter.hold()
+	w.up = p.src.Attach(&w.scope, Sink[T]{func(v T) bool {
+		if !w.pause() {
+			w.scope.Discard(v)
+			return true
+		}
+		taken := next(v)
+		w.resume(taken)
+		return taken
+	}, w})
+	return w
 }
 
 type watchdog struct {

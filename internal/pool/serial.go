@@ -71,7 +71,9 @@ func (s *Serial) refusal() error {
 	return nil
 }
 
-func serialClosedError(name string) error { return fmt.Errorf("%w: worker %q is closed", ErrRejected, name) }
+func serialClosedError(name string) error {
+	return fmt.Errorf("%w: worker %q is closed", ErrRejected, name)
+}
 
 // Withdraw takes t out of the queue, if it is still there.
 func (s *Serial) Withdraw(t *Task) {

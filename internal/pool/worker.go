@@ -11,11 +11,10 @@ import (
 // fast only watches it, and a worker that keeps meeting another at the lock
 // steps back to watch.
 const (
-	watchSpins    = 2000 // about a microsecond
-	briskTasks    = 3    // completed during one watch
-	longestWatch  = 16   // in multiples of watchSpins
-	briskStreak   = 32   // tasks taken under the scout's eyes that make a pool brisk
-	crowdedStreak = 4    // collisions at the lock that make a worker step back
+	briskTasks    = 3  // completed in each microsecond of a watch
+	longestWatch  = 16 // in microseconds
+	briskStreak   = 32 // tasks taken under the scout's eyes that make a pool brisk
+	crowdedStreak = 4  // collisions at the lock that make a worker step back
 )
 
 // worker is the state of a goroutine that waits in the idle stack.
@@ -82,7 +81,7 @@ func (p *Pool) watch(completed int64) {
 	for length := 1; brisk && p.running > 0 && (p.list.size > 0 || p.streak >= briskStreak); length = min(2*length, longestWatch) {
 		completed = p.completed
 		p.mu.Unlock()
-		spin(length * watchSpins)
+		Dawdle(length)
 		if length == longestWatch {
 			runtime.Gosched()
 		}
@@ -90,14 +89,6 @@ func (p *Pool) watch(completed int64) {
 		brisk = p.completed-completed >= int64(length*briskTasks)
 	}
 	p.scouting, p.streak = false, 0
-}
-
-//go:noinline
-func spin(times int) (sum int) {
-	for i := range times {
-		sum += i
-	}
-	return sum
 }
 
 // runTasks works through the queue, and reports whether it stopped because

@@ -1,0 +1,25 @@
+package pool
+
+// spinsPerMicrosecond is rough. Counting needs no clock, which under
+// testing/synctest would stand still.
+const spinsPerMicrosecond = 2000
+
+// Dawdle keeps the goroutine off shared cache lines for about that many microseconds.
+func Dawdle(microseconds int) { spin(microseconds * spinsPerMicrosecond) }
+
+//go:noinline
+func spin(times int) (sum int) {
+	for i := range times {
+		sum += i
+	}
+	return sum
+}
+
+// GrowStack makes room for a pipeline's frames while a new goroutine has none to
+// move, which costs a fraction of doing it half way down.
+//
+//go:noinline
+func GrowStack() byte {
+	var room [1536]byte
+	return room[spin(0)]
+}
