@@ -1,0 +1,198 @@
+// Package hub sends one sequence of elements to many subscribers. It is behind
+// every hot stream: a [Shared] feeds one from a source, and a [Sink] by hand.
+package hub
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// Config says what a hub keeps.
+type Config struct {
+	Buffer  int           // how far it may run ahead of its slowest member, beyond History
+	History int           // how many past elements a new member gets
+	MaxAge  time.Duration // how long an element stays in the history; 0 is for ever
+}
+
+// Everything is the History of a hub that forgets nothing.
+const Everything = math.MaxInt
+
+// Capacity returns the most elements that the hub holds.
+func (c Config) Capacity() int {
+	return int(min(engine.Plus(int64(c.History), int64(c.Buffer)), math.MaxInt))
+}
+
+// A hub is a Core whose outlets come and go.
+//
+// Invariants:
+//   - A member is current, and gets each element as it comes with no atomic write,
+//     or it is behind, and reads the log when it requests.
+//   - A member that has joined gets every element that is pushed later.
+//   - The end, also an error, follows the elements.
+//   - Each end is sent on a goroutine of its own: what a member goes on to do
+//     must not keep the others from theirs.
+type hub[T any] struct {
+	core *engine.Core
+	log  log[T]
+
+	mu       sync.Mutex
+	arrivals []*member[T]
+	arrived  atomic.Bool // arrivals is not empty
+
+	current, behind roster[T]
+	ended           bool
+	outcome         error
+
+	// onDismiss, if set, is called before a member's end is sent.
+	onDismiss func(*member[T])
+}
+
+func (h *hub[T]) init(config Config, step func()) {
+	h.core = engine.NewSharedCore()
+	h.log.Config, h.log.scope = config, h.core.Scope()
+	h.core.Step = step
+}
+
+// enrol seats m. Its first signal, or the next element, admits it.
+func (h *hub[T]) enrol(m *member[T]) {
+	m.guest.Visit(h.core, m.down, func() {
+		h.admit()
+		h.serve(m)
+	})
+	m.down, m.seated = engine.Sink[T]{}, true
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.arrivals = append(h.arrivals, m)
+	h.arrived.Store(true)
+}
+
+func (h *hub[T]) admit() {
+	if h.arrived.Load() {
+		h.admitArrivals()
+	}
+}
+
+func (h *hub[T]) admitArrivals() {
+	h.mu.Lock()
+	arrivals := h.arrivals
+	h.arrivals = nil
+	h.arrived.Store(false)
+	h.mu.Unlock()
+	for _, m := range arrivals {
+		if m.cursor = h.log.start(); m.cursor < h.log.end {
+			h.log.at(m.cursor).readers++
+			h.behind.add(m)
+		} else {
+			h.current.add(m)
+		}
+	}
+}
+
+func (h *hub[T]) members() int { return len(h.current) + len(h.behind) }
+
+// push sends v to the current members that want it, and logs it for the rest.
+func (h *hub[T]) push(v T) {
+	h.admit()
+	p := passage[T]{hub: h}
+	for p.next < len(h.current) {
+		p.send(v)
+	}
+	h.log.append(v, p.laggards, p.heard)
+}
+
+// A passage is one element's way past the current members.
+type passage[T any] struct {
+	*hub[T]
+	next, laggards int
+	heard          bool
+}
+
+// send goes on until it is through, or a member panics. That ends only the member.
+func (p *passage[T]) send(v T) {
+	var serving *member[T]
+	defer p.excuse(&serving)
+	for p.next < len(p.current) {
+		if m := p.current[p.next]; m.guest.Wanted() {
+			serving, p.heard = m, true
+			m.guest.Emit(v)
+			p.next++
+		} else {
+			m.cursor = p.log.end
+			p.laggards++
+			p.current.remove(m)
+			p.behind.add(m)
+		}
+	}
+	serving = nil
+}
+
+// serve answers a member's signal.
+func (h *hub[T]) serve(m *member[T]) {
+	if m.roster == &h.behind {
+		h.catchUp(m)
+	}
+	switch {
+	case m.roster == nil:
+	case m.guest.Cancelled():
+		h.dismiss(m, engine.ErrCancelled)
+	case h.ended && m.roster == &h.current:
+		h.dismiss(m, h.outcome)
+	}
+}
+
+func (h *hub[T]) catchUp(m *member[T]) {
+	serving := m
+	defer h.excuse(&serving)
+	for m.roster == &h.behind && m.guest.Wanted() {
+		v := h.log.read(m.cursor)
+		if m.cursor++; m.cursor == h.log.end {
+			h.behind.remove(m)
+			h.current.add(m)
+		}
+		m.guest.Emit(v)
+	}
+	serving = nil
+}
+
+// end lets each member finish with outcome once it has caught up.
+func (h *hub[T]) end(outcome error) {
+	h.admit()
+	h.ended, h.outcome = true, outcome
+	for len(h.current) > 0 {
+		h.dismiss(h.current[0], outcome)
+	}
+}
+
+// abort ends every member now, and forgets the elements.
+func (h *hub[T]) abort(outcome error) {
+	h.admit()
+	for len(h.behind) > 0 {
+		h.dismiss(h.behind[0], outcome)
+	}
+	h.log.clear()
+	h.end(outcome)
+}
+
+func (h *hub[T]) dismiss(m *member[T], outcome error) {
+	if m.roster == &h.behind {
+		h.log.at(m.cursor).readers--
+	}
+	m.roster.remove(m)
+	m.leave()
+	if h.onDismiss != nil {
+		h.onDismiss(m)
+	}
+	go m.guest.Dismiss().End(outcome)
+}
+
+// excuse, when deferred, turns a panic or a Goexit into the error of the member being served.
+func (h *hub[T]) excuse(serving **member[T]) {
+	if m := *serving; m != nil {
+		h.dismiss(m, fault.Panic(recover()))
+	}
+}

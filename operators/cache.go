@@ -1,0 +1,161 @@
+package operators
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/clock"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/hub"
+)
+
+// A Retention limits what [Replay] and the caches keep.
+type Retention struct {
+	apply func(*hub.Config, fault.Args) fault.Args
+}
+
+// History keeps only the last n elements.
+func History(n int) Retention {
+	return Retention{func(c *hub.Config, args fault.Args) fault.Args {
+		c.History = n
+		return args.AtLeast("History", n, 1)
+	}}
+}
+
+// TTL keeps things only for d.
+func TTL(d time.Duration) Retention {
+	return Retention{func(c *hub.Config, args fault.Args) fault.Args {
+		c.MaxAge = d
+		return args.Positive("TTL", d)
+	}}
+}
+
+func retain(name string, limits []Retention) (hub.Config, error) {
+	config, args := hub.Config{Buffer: hopPrefetch, History: hub.Everything}, fault.Check(name)
+	for _, limit := range limits {
+		if args = args.Given("a Retention", limit.apply != nil); args.Err == nil {
+			args = limit.apply(&config, args)
+		}
+	}
+	return config, args.Err
+}
+
+// Replay returns a Connectable whose subscribers start with the past elements.
+// A [TTL] counts for each element.
+func Replay[T any](src millrace.Publisher[T], limits ...Retention) Connectable[T] {
+	config, err := retain("Replay", limits)
+	return newConnectable("Replay", src, config, err)
+}
+
+// Cache runs src for its first subscriber, and replays it to the others. A failed
+// run is forgotten at once, and a completed one after its [TTL].
+func Cache[T any](src millrace.Publisher[T], limits ...Retention) millrace.Publisher[T] {
+	config, err := retain("Cache", limits)
+	terms := hub.Terms{Quorum: 1, Cache: cmp.Or(config.MaxAge, hub.ForEver)}
+	config.MaxAge = 0
+	return newConnectable("Cache", src, config, err).on(terms, fault.Check("Cache"))
+}
+
+// CacheOne is [Cache] for a source of at most one element. A hit is served in place.
+func CacheOne[T any](src millrace.Publisher[T], limits ...Retention) millrace.Publisher[T] {
+	config, err := retain("Cache", limits)
+	if err != nil {
+		return Error[T](err)
+	}
+	c := &valueCache[T]{keepsEmpty: true}
+	if config.MaxAge > 0 {
+		c.stale = func(r *cachedResult[T]) bool { return clock.Now()-r.loaded >= config.MaxAge }
+	}
+	return c.over("Cache", src)
+}
+
+// CacheInvalidateIf is [CacheOne] that loads again when a subscriber finds the value stale.
+func CacheInvalidateIf[T any](src millrace.Publisher[T], stale func(T) bool) millrace.Publisher[T] {
+	if stale == nil {
+		return missing[T]("CacheInvalidateIf", "stale")
+	}
+	c := &valueCache[T]{stale: func(r *cachedResult[T]) bool { return stale(r.value) }}
+	return c.over("CacheInvalidateIf", src)
+}
+
+// CacheInvalidateWhen is [CacheOne] that forgets a value at the first signal of its trigger.
+func CacheInvalidateWhen[T, U any, P millrace.Publisher[U]](src millrace.Publisher[T], trigger func(T) P) millrace.Publisher[T] {
+	if trigger == nil {
+		return missing[T]("CacheInvalidateWhen", "trigger")
+	}
+	c := new(valueCache[T])
+	c.watch = func(value T) func(*engine.Scope, func()) {
+		first := engine.Detach(engine.PlanOf(Take(trigger(value), 1)))
+		return func(scope *engine.Scope, forget func()) {
+			engine.SubscribeFunc(context.WithoutCancel(scope), first, nil, func(err error) {
+				forget()
+				scope.Report(err)
+			}, forget)
+		}
+	}
+	return c.over("CacheInvalidateWhen", src)
+}
+
+// A valueCache is one remembered result in front of a shared load.
+type valueCache[T any] struct {
+	result     atomic.Pointer[cachedResult[T]]
+	keepsEmpty bool
+	stale      func(*cachedResult[T]) bool
+	watch      func(T) (start func(scope *engine.Scope, forget func()))
+}
+
+type cachedResult[T any] struct {
+	plan   *engine.Plan[T]
+	value  T
+	loaded time.Duration
+}
+
+func (c *valueCache[T]) over(name string, src millrace.Publisher[T]) millrace.Publisher[T] {
+	load := engine.NewRelay(engine.Stage{Name: name}, engine.PlanOf(src), c.remember)
+	// A subscriber can miss just before a load ends, so the next load looks again.
+	shared := hub.NewShared(c.orElse(name, load), oneValue).Plan(name, hub.Terms{Quorum: 1, Once: true})
+	return c.orElse(name, shared)
+}
+
+func (c *valueCache[T]) orElse(name string, miss *engine.Plan[T]) *engine.Plan[T] {
+	return engine.Lazy(engine.Stage{Name: name, Others: []engine.Node{miss}, Buffer: 1}, func(*engine.Scope) (*engine.Plan[T], error) {
+		r := c.result.Load()
+		if r != nil && (c.stale == nil || !c.stale(r)) {
+			return r.plan, nil
+		}
+		if r != nil {
+			c.result.CompareAndSwap(r, nil)
+		}
+		return miss, nil
+	})
+}
+
+// remember holds the value back until the load has completed and is stored.
+func (c *valueCache[T]) remember(r *engine.Relay[T]) func(T) bool {
+	result, found := &cachedResult[T]{plan: engine.Ended[T](nil)}, false
+	r.OnEnd = func(outcome error) error {
+		if found {
+			r.Last(result.value)
+		}
+		if outcome == nil && (found || c.keepsEmpty) {
+			c.store(r.Scope(), result)
+		}
+		return outcome
+	}
+	return func(v T) bool {
+		result.plan, result.value, found = engine.Just(v), v, true
+		return true
+	}
+}
+
+func (c *valueCache[T]) store(scope *engine.Scope, result *cachedResult[T]) {
+	if c.watch != nil {
+		defer c.watch(result.value)(scope, func() { c.result.CompareAndSwap(result, nil) })
+	}
+	result.loaded = clock.Now()
+	c.result.Store(result)
+}

@@ -1,0 +1,134 @@
+package operators
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/hub"
+)
+
+// A Connectable shares one subscription to a source, which starts when it is told to.
+type Connectable[T any] struct {
+	name   string
+	shared *hub.Shared[T] // nil if err is set, and in the zero value
+	err    error
+}
+
+// Publish returns a Connectable whose subscribers get the elements that nobody has
+// had yet. It takes [Prefetch].
+func Publish[T any](src millrace.Publisher[T], options ...Option) Connectable[T] {
+	return publish("Publish", src, options)
+}
+
+func publish[T any](name string, src millrace.Publisher[T], options []Option) Connectable[T] {
+	s, err := configure(fault.Check(name), hopPrefetch, options, "Prefetch")
+	return newConnectable(name, src, hub.Config{Buffer: s.prefetch}, err)
+}
+
+func newConnectable[T any](name string, src millrace.Publisher[T], config hub.Config, err error) Connectable[T] {
+	if err != nil {
+		return Connectable[T]{err: err}
+	}
+	return Connectable[T]{name: name, shared: hub.NewShared(engine.PlanOf(src), config)}
+}
+
+func (c Connectable[T]) on(terms hub.Terms, args fault.Args) millrace.Publisher[T] {
+	if c.err != nil {
+		return Error[T](c.err)
+	}
+	if err := args.Given("the Connectable's source", c.shared != nil).Err; err != nil {
+		return Error[T](err)
+	}
+	return c.shared.Plan(c.name, terms)
+}
+
+// Listen returns the stream of c for subscribers that do not connect it.
+func Listen[T any](c Connectable[T]) millrace.Publisher[T] {
+	return c.on(hub.Terms{}, fault.Check("Connectable"))
+}
+
+// Connect subscribes c to its source, unless it is subscribed, until ctx ends.
+func Connect[T any](ctx context.Context, c Connectable[T]) Handle {
+	if c.shared == nil {
+		return SubscribeFunc(ctx, Listen(c), nil, nil, nil)
+	}
+	fault.Check("Connect").Given("ctx", ctx != nil).Must()
+	return c.shared.Connect(ctx)
+}
+
+// AutoConnect returns the stream of c, which connects for good at the nth subscriber.
+func AutoConnect[T any](c Connectable[T], n int) millrace.Publisher[T] {
+	return c.on(hub.Terms{Quorum: n, Keep: true}, fault.Check("AutoConnect").AtLeast("n", n, 1))
+}
+
+// RefCount returns the stream of c, which connects once it has n subscribers, and
+// disconnects once it has had none for grace.
+func RefCount[T any](c Connectable[T], n int, grace time.Duration) millrace.Publisher[T] {
+	args := fault.Check("RefCount").AtLeast("n", n, 1).AtLeast("grace", grace, 0)
+	return c.on(hub.Terms{Quorum: n, Counted: true, Grace: grace}, args)
+}
+
+// Share runs src once for all its subscribers, while there are any. It takes [Prefetch].
+func Share[T any](src millrace.Publisher[T], options ...Option) millrace.Publisher[T] {
+	return RefCount(publish("Share", src, options), 1, 0)
+}
+
+// oneValue is the hub of a Mono. The history is for a subscriber that joins
+// between the value and the end.
+var oneValue = hub.Config{Buffer: 1, History: 1}
+
+// ShareOne is [Share] for a source of at most one element.
+func ShareOne[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
+	return RefCount(newConnectable("Share", src, oneValue, nil), 1, 0)
+}
+
+// PublishWith runs, for each subscriber, the stream that fn makes of a shared src.
+// It takes [Prefetch].
+func PublishWith[T, R any](src millrace.Publisher[T], fn func(millrace.Publisher[T]) millrace.Publisher[R], options ...Option) millrace.Publisher[R] {
+	s, err := configure(fault.Check("PublishWith").Given("fn", fn != nil), hopPrefetch, options, "Prefetch")
+	if err != nil {
+		return Error[R](err)
+	}
+	plan, config := engine.PlanOf(src), hub.Config{Buffer: s.prefetch}
+	if plan.Is(engine.Single) {
+		config = oneValue
+	}
+	return engine.Lazy(engine.Stage{Name: "PublishWith", Others: []engine.Node{plan}}, func(*engine.Scope) (*engine.Plan[R], error) {
+		shared := hub.NewShared(plan, config)
+		return connecting(shared, engine.PlanOf(fn(shared.Plan("Publish", hub.Terms{Keep: true})))), nil
+	})
+}
+
+// connecting returns result, which connects shared once it has started, and
+// disconnects it when it ends.
+func connecting[T, R any](shared *hub.Shared[T], result *engine.Plan[R]) *engine.Plan[R] {
+	return engine.Wire(engine.Stage{Name: "Connect", Upstream: result}, func(scope *engine.Scope, down engine.Sink[R]) engine.Subscription {
+		c := &connector[T]{connection: shared.Pending(), scope: scope, down: down.Ender}
+		c.Subscription = result.Attach(scope, engine.Sink[R]{Next: down.Next, Ender: c})
+		return c
+	})
+}
+
+type connector[T any] struct {
+	engine.Subscription
+	connection *hub.Connection[T]
+	scope      *engine.Scope
+	down       engine.Ender
+	started    atomic.Bool
+}
+
+func (c *connector[T]) Request(n int64) {
+	if !c.started.Swap(true) {
+		defer c.connection.StartFor(c.scope)
+	}
+	c.Subscription.Request(n)
+}
+
+func (c *connector[T]) End(outcome error) {
+	c.connection.StopFor(c.scope)
+	c.down.End(outcome)
+}
