@@ -1,6 +1,7 @@
 package flux_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace-go/millrace"
+	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/signaltest"
 	"github.com/millrace-go/millrace/mono"
@@ -42,7 +44,8 @@ func timeline(t *testing.T, f flux.Flux[string]) string {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		note := func(s string) { signals = append(signals, fmt.Sprintf("%s@%d", s, time.Since(start)/oneFrame)) }
-		if err := f.ForEach(t.Context(), func(s string) error { note(s); return nil }); err != nil {
+		ctx := streamctx.WithDroppedErrorHook(t.Context(), func(_ context.Context, err error) { t.Errorf("the hook got: %v", err) })
+		if err := f.ForEach(ctx, func(s string) error { note(s); return nil }); err != nil {
 			note("#")
 		} else {
 			note("|")

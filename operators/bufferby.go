@@ -92,8 +92,9 @@ func BufferWhen[T, U, V any, S ~[]T, P millrace.Publisher[V]](src millrace.Publi
 				case m.Starting():
 					return
 				case starts.Ready():
-					open.begin(new(sharedBatch[T]), closing(starts.Peek()))
+					until := closing(starts.Peek())
 					starts.Take()
+					open.begin(new(sharedBatch[T]), until)
 				case in.Ready():
 					addToEach(m.Scope(), in.Take(), open.all())
 				default:

@@ -54,6 +54,7 @@ type combiner struct {
 	prefetch int
 	lanes    []latestLane
 	lacking  int // how many lanes have had no element yet
+	awaited  int // how many of those have their elements at hand
 	turn     int // the lane to look at first, so that none starves
 }
 
@@ -61,6 +62,7 @@ type latestLane struct {
 	inletState
 	full, used       *bool
 	advance, discard func()
+	atHand           bool
 }
 
 func combineLatest[R any](stage engine.Stage, hasFn bool, options []Option, setup func(*combiner) (row func() R)) millrace.Publisher[R] {
@@ -97,11 +99,13 @@ func combineLatest[R any](stage engine.Stage, hasFn bool, options []Option, setu
 func (c *combiner) open[T any](plan *engine.Plan[T]) *holder[T] {
 	in, latest, scope := c.core.Open(plan, c.prefetch), new(holder[T]), c.core.Scope()
 	c.lanes = append(c.lanes, latestLane{
-		inletState: in, full: &latest.full, used: &latest.used,
+		inletState: in, atHand: hasAtHand(plan), full: &latest.full, used: &latest.used,
 		advance: func() { latest.put(scope, in.Take()) },
 		discard: func() { latest.discard(scope) },
 	})
-	c.lacking++
+	if c.lacking++; hasAtHand(plan) {
+		c.awaited++
+	}
 	return latest
 }
 
@@ -109,13 +113,16 @@ func (c *combiner) open[T any](plan *engine.Plan[T]) *holder[T] {
 func (c *combiner) advance() bool {
 	for range c.lanes {
 		lane := &c.lanes[c.turn]
-		if c.turn = (c.turn + 1) % len(c.lanes); lane.Ready() {
-			if !*lane.full {
-				c.lacking--
-			}
-			lane.advance()
-			return true
+		if c.turn = (c.turn + 1) % len(c.lanes); !lane.Ready() || *lane.full && c.awaited > 0 {
+			continue
 		}
+		if !*lane.full {
+			if c.lacking--; lane.atHand {
+				c.awaited--
+			}
+		}
+		lane.advance()
+		return true
 	}
 	return false
 }
@@ -131,14 +138,19 @@ func (c *combiner) finished() bool {
 	return all
 }
 
+// hasAtHand reports whether plan answers a request without waiting. Streams start
+// together, so another would overtake it by chance if nobody waited for that answer.
+func hasAtHand[T any](plan *engine.Plan[T]) bool {
+	return plan.Is(engine.Inline) && !plan.Is(engine.Blocking)
+}
+
 // WithLatestFrom sends fn of each element of src and the latest of other.
 func WithLatestFrom[T, U, R any](src millrace.Publisher[T], other millrace.Publisher[U], fn func(T, U) R) millrace.Publisher[R] {
 	if fn == nil {
 		return missing[R]("WithLatestFrom", "fn")
 	}
 	plan, otherPlan := engine.PlanOf(src), engine.PlanOf(other)
-	// Both streams start together, so src would overtake one that has all its elements at hand.
-	otherFirst := otherPlan.Is(engine.Inline) && !otherPlan.Is(engine.Blocking)
+	otherFirst := hasAtHand(otherPlan)
 	return engine.NewMachine(triggered("WithLatestFrom", plan, otherPlan, passOnLimit+2), func(m *engine.Machine[R]) func() {
 		updates, in := openLatest(&m.Core, otherPlan), m.Open(plan, 0)
 		var latest holder[U]
