@@ -1,0 +1,3 @@
+// Package guide holds the snippets of the README and the manual, as examples
+// that go test runs.
+package guide
