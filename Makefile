@@ -16,6 +16,12 @@ each = @status=0; for module in $(1); do echo "== $@: $$module"; (cd $$module &&
 .PHONY: test
 test:
 	$(call each,$(MODULES),go test -race ./...)
+	go test -run Allocations ./flux # without the race detector, which allocates
+
+# Random pipelines, for SECONDS.
+.PHONY: soak
+soak:
+	scripts/soak.sh $(or $(SECONDS),600)
 
 .PHONY: lint
 lint: $(LINT)

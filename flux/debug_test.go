@@ -93,8 +93,8 @@ func TestExplainCountsTheSourcesOnOneScheduler(t *testing.T) {
 + SubscribeOn  db (cap 2)  -            -
 | Just         db (cap 2)  -            -
 + SubscribeOn  db (cap 2)  -            -
-Merge          -           3            96
-In flight: at most 96 held by these stages.
+Merge          -           3            768
+In flight: at most 768 held by these stages.
 Warning: Merge has a concurrency of 3, above the cap of scheduler "db": only 2 can run there at once.`,
 		flux.Merge[int](query, query, query).Explain().String())
 }

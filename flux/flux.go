@@ -17,7 +17,9 @@ type ref[T any] = engine.Ref[T]
 // lazy is the constraint of a type parameter that only postpones compilation.
 type lazy interface{ struct{} }
 
-// From returns any Publisher, such as a Mono, as a Flux.
+// From returns any Publisher, such as a Mono, as a Flux. One from outside this
+// module is held to the rules of Reactive Streams. Its Request calls never overlap,
+// but Cancel may come during one: nothing else could stop a source that works in place.
 func From[T any](publisher millrace.Publisher[T]) Flux[T] {
 	return Flux[T]{engine.RefTo(engine.PlanOf(publisher))}
 }

@@ -28,7 +28,8 @@ func Error[T any](err error) Flux[T] { return From(operators.Error[T](err)) }
 func Range(start, count int) Flux[int] { return From(operators.Range(start, count)) }
 
 // FromSlice sends the elements of a slice, which it does not copy. Those that
-// were never requested are still the caller's, and are not discarded.
+// were never requested are still the caller's, and are not discarded, unless it is
+// itself the inner stream of a FlatMap or ConcatMap.
 func FromSlice[T any](elements []T) Flux[T] { return From(operators.FromSlice(elements)) }
 
 // FromSeq sends the elements of an iterator, which runs only while there is

@@ -33,6 +33,7 @@ type slot[T, R any] struct {
 	inlet        *engine.Inlet[R]
 	job          *engine.Job[T, R]
 	isJob, isDue bool
+	turns        int // how often it was served first, and had elements left
 }
 
 func (s *slot[T, R]) ready[_ lazy]() bool {
@@ -66,7 +67,7 @@ func flatten[T, R any](stage engine.Stage, src *engine.Plan[T], ordered bool, s 
 		f.outer.DelayError = s.delayErrors
 		f.outer.Request(int64(stage.Concurrency))
 		if s.delayErrors {
-			m.OnClose = func(error) { m.Scope().Report(errors.Join(f.errs...)) }
+			m.OnClose = func(error) { f.reportDelayed() }
 		}
 		return f.step
 	})
@@ -113,7 +114,8 @@ func (f *flattener[T, R]) forward[_ lazy]() bool {
 		return false
 	}
 	s := f.due.At(0)
-	if s.ready() && f.m.Wanted() {
+	served := s.ready() && f.m.Wanted()
+	if served {
 		if f.m.Hurry(); s.isJob {
 			f.m.Emit(s.job.Take())
 		} else {
@@ -122,12 +124,36 @@ func (f *flattener[T, R]) forward[_ lazy]() bool {
 	}
 	done := s.done()
 	if !done && (f.ordered || s.ready()) {
+		if served && !f.ordered {
+			f.rotate(s)
+		}
 		return false
 	}
 	if f.due.Pop().isDue = false; done {
 		f.release(s)
 	}
 	return true
+}
+
+// rotate keeps an inner that refills faster than the consumer reads from starving the rest.
+func (f *flattener[T, R]) rotate[_ lazy](s *slot[T, R]) {
+	if s.turns++; s.turns >= innerPrefetch {
+		s.turns = 0
+		f.due.Push(f.due.Pop())
+	}
+}
+
+// reportDelayed hands the hook the errors that a stream which was cut short has not sent.
+func (f *flattener[T, R]) reportDelayed[_ lazy]() {
+	if f.active > 0 {
+		f.errs = append(f.errs, f.outer.Err())
+	}
+	for f.due.Len() > 0 {
+		f.errs = append(f.errs, f.due.Pop().err())
+	}
+	for _, err := range f.errs {
+		f.m.Scope().Report(err)
+	}
 }
 
 func (f *flattener[T, R]) acquire[_ lazy]() (s *slot[T, R]) {

@@ -28,12 +28,9 @@ func PublishOn[T any](src *Plan[T], target *pool.Target, prefetch int) *Plan[T] 
 // Rehome returns src with its signals moved to the scheduler of a SubscribeOn
 // below it, if there is one. It is for sources that other goroutines drive.
 func Rehome[T any](src *Plan[T]) *Plan[T] {
-	p := Wire(src.Stage(), func(scope *Scope, down Sink[T]) Subscription {
+	return Wire(src.Stage(), func(scope *Scope, down Sink[T]) Subscription {
 		return attachAt(scope.home, scope, src, down)
-	})
-	p.known = src.known
-	p.known.traits &^= computed
-	return p
+	}).like(src)
 }
 
 // attachAt attaches src so that it signals on home, with no read-ahead.

@@ -152,7 +152,9 @@ func (c *Core) Hurry[_ lazy]() {
 }
 
 func (c *Core) hurry[_ lazy]() {
+	starting := c.Starting()
 	next := c.calls.takeRequest()
+	c.again = c.again || starting && !c.Starting() // as in drain
 	if next.isNone() {
 		return
 	}

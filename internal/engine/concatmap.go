@@ -41,7 +41,7 @@ func attachInner[T any](home *pool.Target, scope *Scope, plan *Plan[T], sink Sin
 	if plan.Is(Inline|Single) || plan.Is(Inline) && home == scope.home { // it is only ever asked on home
 		home = nil
 	}
-	return attachAt(home, scope, plan, sink)
+	return attachAt(home, scope, entrusted(scope, plan), sink)
 }
 
 // chain is the state of a ConcatMap, under the arbiter's lock.

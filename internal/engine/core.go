@@ -175,8 +175,10 @@ func (c *Core) drain[_ lazy]() {
 			}
 			continue
 		}
+		starting := c.Starting()
 		next, more := c.calls.take()
-		if !c.leave() {
+		// Step may be waiting for a request that has just turned out to be void.
+		if starting && !c.Starting() || !c.leave() {
 			c.calls.putBack(next)
 			continue
 		}

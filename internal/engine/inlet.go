@@ -61,7 +61,7 @@ func NewInlet[T any](c *Core) *Inlet[T] {
 // Reopen is Open for an Inlet that is new or Done, and that is only ever
 // cancelled with its Core. It allocates nothing of its own.
 func (in *Inlet[T]) Reopen[_ lazy](plan *Plan[T], prefetch int) {
-	in.connect(plan, in.core.inner, in.core.lane != nil && !plan.Is(Inline))
+	in.connect(entrusted(in.core.inner, plan), in.core.inner, in.core.lane != nil && !plan.Is(Inline))
 	in.begin(prefetch)
 }
 
@@ -272,6 +272,7 @@ func (in *Inlet[T]) grant(n int64) bool {
 	size := in.list.size()
 	granted := int(min(in.credit, int64(size-in.listed), int64(listStreak-in.streak)))
 	in.credit -= int64(granted)
+	in.core.again = in.core.again || granted > 0 // no signal announces them
 	in.listed, in.ready, in.streak = in.listed+granted, in.ready+granted, in.streak+granted
 	if in.ended = in.listed == size; in.ended {
 		in.retire()

@@ -145,6 +145,9 @@ func (j *job) start[_ lazy](site *site) {
 // deliver takes the answer to the Core.
 func (j *job) deliver[_ lazy]() {
 	c, brisk, from := j.core, j.task.Brisk, j.site.pool
+	if j.err != nil && !j.DelayError {
+		defer c.scope.stop(j.err) // the gate's owner may be busy in a slow consumer
+	}
 	switch {
 	case c.lane != nil:
 		c.postFromAfar(&j.answer)

@@ -7,6 +7,7 @@ import "sync/atomic"
 type list[T any] interface {
 	size() int
 	at(i int) T
+	held() []T // its elements, if they exist before they are sent
 	copyTo(dst []T, start int)
 	// emit sends the elements from start up to end, and returns how far it came
 	// before the downstream cancelled.
@@ -77,6 +78,8 @@ type sliceList[T any] struct{ elements []T }
 func (l *sliceList[T]) size() int  { return len(l.elements) }
 func (l *sliceList[T]) at(i int) T { return l.elements[i] }
 
+func (l *sliceList[T]) held() []T { return l.elements }
+
 func (l *sliceList[T]) copyTo(dst []T, start int) { copy(dst, l.elements[start:]) }
 
 func (l *sliceList[T]) emit(start, end int, out *Outlet[T]) int {
@@ -92,6 +95,8 @@ type rangeList struct{ first, count int }
 
 func (l *rangeList) size() int    { return l.count }
 func (l *rangeList) at(i int) int { return l.first + i }
+
+func (*rangeList) held() []int { return nil }
 
 func (l *rangeList) copyTo(dst []int, start int) {
 	first := l.first + start

@@ -120,6 +120,9 @@ func (p *port) Cancel() {
 		p.up.Cancel()
 		p.contents.collect(false)
 	} else {
+		if p.ended && p.ready > 0 && p.DelayError {
+			p.core.scope.Report(p.outcome) // it was waiting behind the elements
+		}
 		p.ended = true
 	}
 	p.contents.discardReady()
@@ -194,6 +197,9 @@ func (a *portArrival) handle() {
 func (e *portEnding) End(outcome error) {
 	p := (*port)(e)
 	p.outcome = outcome
+	if IsFailure(outcome) && !p.DelayError && p.scope == nil {
+		defer p.core.scope.stop(outcome) // the gate's owner may be busy in a slow consumer
+	}
 	if c := p.core; !p.hops && c.gate.enter() {
 		c.gate.backlog = &p.ending
 		p.direct = true

@@ -1,0 +1,41 @@
+package engine
+
+// entrusted returns an inner stream that accounts for its elements. A Just or a
+// slice is normally its caller's, and can be subscribed to again. As the result of
+// a FlatMap's function it is the only way out for what it holds, so whatever it
+// has not sent when it ends is discarded.
+func entrusted[T any](scope *Scope, inner *Plan[T]) *Plan[T] {
+	if !scope.Discards() {
+		return inner
+	}
+	var unsent []T
+	switch op := inner.op.(type) {
+	case *justPlan[T]:
+		unsent = []T{op.value}
+	case *listPlan[T]:
+		unsent = op.elements.held()
+	}
+	if len(unsent) == 0 {
+		return inner
+	}
+	return newCustom(inner.Stage(), 0, func(scope *Scope, down Sink[T]) Subscription {
+		return inner.op.attach(scope, Sink[T]{func(v T) bool {
+			unsent = unsent[1:]
+			return down.Next(v)
+		}, enderFunc(func(outcome error) {
+			defer down.End(outcome)
+			scope.DiscardAll(unsent)
+		})})
+	}).like(inner)
+}
+
+// like gives a newly built Plan the facts of the one that it stands for.
+func (p *Plan[T]) like[_ lazy](original *Plan[T]) *Plan[T] {
+	p.known = original.known
+	p.known.traits &^= computed
+	return p
+}
+
+type enderFunc func(outcome error)
+
+func (f enderFunc) End(outcome error) { f(outcome) }
