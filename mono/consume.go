@@ -8,7 +8,7 @@ import (
 
 // Block runs the Mono and returns its value, or millrace.ErrEmpty if it has none.
 // A value that arrived just before ctx ended is returned beside the error.
-func (m Mono[T]) Block[_ lazy](ctx context.Context) (T, error) { return operators.Block(ctx, m) }
+func (m Mono[T]) Block[_ lazy](ctx context.Context) (T, error) { return operators.Block(ctx, m.plan()) }
 
 // A Handle cancels or waits for a subscription made by [Mono.SubscribeFunc].
 type Handle = operators.Handle

@@ -33,8 +33,15 @@ func From[T any](publisher millrace.Publisher[T]) Mono[T] {
 
 // wrap is for a stream that an operator has just made, and that has at most one element.
 func wrap[T any](publisher millrace.Publisher[T]) Mono[T] {
-	return Mono[T]{engine.RefTo(engine.MarkSingle(engine.PlanOf(publisher)))}
+	plan, ok := publisher.(*engine.Plan[T])
+	if !ok {
+		plan = engine.PlanOf(publisher)
+	}
+	return Mono[T]{engine.RefTo(engine.MarkSingle(plan))}
 }
+
+// plan is m as a Publisher that takes no unwrapping, for chains built for each element.
+func (m Mono[T]) plan[_ lazy]() *engine.Plan[T] { return engine.Deref(m.ref) }
 
 // Subscribe implements [millrace.Publisher]. Work that no scheduler moves away
 // runs within this call, or within a later Request.

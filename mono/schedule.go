@@ -8,7 +8,7 @@ import (
 // SubscribeOn runs the stages above it on scheduler; of several, the one nearest
 // the source wins. A task that is cancelled while it is queued never runs.
 func (m Mono[T]) SubscribeOn[_ lazy](scheduler schedulers.Scheduler) Mono[T] {
-	return wrap(operators.SubscribeOn(m, scheduler))
+	return wrap(operators.SubscribeOn(m.plan(), scheduler))
 }
 
 // PublishOn runs the stages below it on scheduler. Directly after [FromFunc], it

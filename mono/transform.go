@@ -7,7 +7,7 @@ import (
 )
 
 // Map has fn of the value.
-func (m Mono[T]) Map[R any](fn func(T) R) Mono[R] { return wrap(operators.Map(m, fn)) }
+func (m Mono[T]) Map[R any](fn func(T) R) Mono[R] { return wrap(operators.Map(m.plan(), fn)) }
 
 // TryMap has fn of the value. An error discards the value and fails the Mono.
 func (m Mono[T]) TryMap[R any](fn func(context.Context, T) (R, error)) Mono[R] {

@@ -166,16 +166,17 @@ func Deref[T any](r Ref[T]) *Plan[T] { return r.plan }
 
 // PlanOf returns the Plan behind any Publisher.
 func PlanOf[T any](publisher millrace.Publisher[T]) *Plan[T] {
-	switch p := publisher.(type) {
-	case *Plan[T]:
-		return p.orInvalid()
-	case nil:
-		return Ended[T](errNilPublisher)
-	}
-	if r, ok := publisher.(interface{ node() Node }); ok {
-		if plan, ok := r.node().(*Plan[T]); ok {
-			return plan.orInvalid()
+	plan, ok := publisher.(*Plan[T])
+	if !ok {
+		if r, isRef := publisher.(interface{ node() Node }); isRef {
+			plan, ok = r.node().(*Plan[T])
 		}
+	}
+	switch {
+	case plan != nil:
+		return plan
+	case ok || publisher == nil:
+		return Ended[T](errNilPublisher)
 	}
 	return foreign(publisher)
 }

@@ -55,8 +55,10 @@ func TargetOf(s Scheduler) *Target {
 	}
 	// A user's type that embeds one of ours may override Schedule, so only the
 	// owner itself is bypassed.
-	if own, ok := s.(interface{ ref() *Ref }); ok && own.ref().owner == s {
-		return own.ref().target
+	if own, ok := s.(interface{ ref() *Ref }); ok {
+		if ref := own.ref(); ref.owner == s {
+			return ref.target
+		}
 	}
 	name := fmt.Sprintf("%T", s)
 	if named, ok := s.(fmt.Stringer); ok {
