@@ -34,9 +34,10 @@ func unordered(row int, title string, subject measure.Func, targets ...measure.T
 			measure.Peer("conc", quickJob.Conc),
 			measure.Peer("errgroup", quickJob.ErrGroup),
 			measure.Peer("rill", quickJob.Rill),
-			// No part of the targets: it gives no stream of results.
-			measure.Peer("rill, ForEach only", quickJob.RillForEach),
 			measure.Peer("channel workers", quickJob.Workers),
+			// No part of the targets: they give no stream of results.
+			measure.Peer("rill, ForEach only", quickJob.RillForEach),
+			measure.Peer("workers, own sums only", quickJob.SummingWorkers),
 		},
 		Targets: targets,
 	}

@@ -13,12 +13,18 @@ import (
 	"github.com/millrace-go/millrace/schedulers"
 )
 
+// afterMap is the case that cannot be handed over in runs, because a callback comes between the elements.
+const afterMap = "Millrace, after a Map"
+
 func hop() measure.Case {
 	return measure.Case{
 		Row: 2, Title: "Across two goroutines", Elements: 1e6, Checksum: work.SumOf(work.Identity),
 		Contenders: []measure.Contender{
 			measure.Millrace(func(t *measure.Trial) (int, error) {
 				return work.Sum(flux.Range(0, t.N).SubscribeOn(schedulers.BoundedElastic()).PublishOn(schedulers.Parallel()))
+			}),
+			measure.Variant(afterMap, func(t *measure.Trial) (int, error) {
+				return work.Sum(flux.Range(0, t.N).Map(work.Identity).SubscribeOn(schedulers.BoundedElastic()).PublishOn(schedulers.Parallel()))
 			}),
 			measure.Peer("rill", func(t *measure.Trial) (int, error) { return work.RillSum(work.RillRange(0, t.N)) }),
 			measure.Peer("channel", func(t *measure.Trial) (int, error) { return channelSum(work.ChannelRange(t.N)), nil }),
@@ -34,6 +40,11 @@ func merge() measure.Case {
 			measure.Millrace(func(t *measure.Trial) (int, error) {
 				return work.Sum(flux.Merge(quarters(t.N, func(start, count int) millrace.Publisher[int] {
 					return flux.Range(start, count).SubscribeOn(schedulers.BoundedElastic())
+				})...))
+			}),
+			measure.Variant(afterMap, func(t *measure.Trial) (int, error) {
+				return work.Sum(flux.Merge(quarters(t.N, func(start, count int) millrace.Publisher[int] {
+					return flux.Range(start, count).Map(work.Identity).SubscribeOn(schedulers.BoundedElastic())
 				})...))
 			}),
 			measure.Peer("ro", func(t *measure.Trial) (sum int, _ error) {

@@ -11,7 +11,7 @@ func Table() []measure.Case {
 		flatMapOnScheduler(), mapAsyncUnordered(), mapAsyncOrdered(),
 		flatMapOfJust(), flatMapOfRange(),
 		oneValue(), oneValueWithHop(),
-		submit(), merge(), batches(),
+		submit(), merge(), multicast(), batches(),
 		idleSubscriptions(), slowTasks(), compile(),
 	}
 }

@@ -86,8 +86,26 @@ func (j Job) RillForEach(t *measure.Trial) (int, error) {
 	return int(sum.Load()), err
 }
 
-// Workers uses goroutines that read one channel and each keep a sum of their own.
-func (j Job) Workers(t *measure.Trial) (int, error) {
+// Workers uses goroutines that read one channel and send their results to another.
+func (j Job) Workers(t *measure.Trial) (sum int, _ error) {
+	var workers sync.WaitGroup
+	input, results := ChannelRange(t.N), make(chan int, ChannelSize)
+	for range j.Concurrency {
+		workers.Go(func() {
+			for i := range input {
+				results <- j.Task(i)
+			}
+		})
+	}
+	go func() { workers.Wait(); close(results) }()
+	for result := range results {
+		sum += result
+	}
+	return sum, nil
+}
+
+// SummingWorkers uses goroutines that read one channel and each keep a sum of their own.
+func (j Job) SummingWorkers(t *measure.Trial) (int, error) {
 	var sum atomic.Int64
 	var workers sync.WaitGroup
 	input := ChannelRange(t.N)
