@@ -1,0 +1,82 @@
+package connect_test
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/connect"
+	streamctx "github.com/millrace-go/millrace/context"
+	"github.com/millrace-go/millrace/flux"
+)
+
+func oneThenDown() flux.Flux[int] { return flux.Concat(flux.Just(1), flux.Error[int](errDown)) }
+
+func TestToChanFollowsTheReceiver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		made := 0
+		elements, stop := connect.ToChan(strict(t), flux.Range(0, 1000).DoOnNext(func(int) { made++ }))
+		assert.Equal(t, 0, <-elements)
+		synctest.Wait()
+		assert.ErrorIs(t, stop(), context.Canceled)
+		assert.Equal(t, 2, made)
+	})
+}
+
+func TestToChanKeepsTheFailure(t *testing.T) {
+	outcome := func(src flux.Flux[int]) error {
+		elements, stop := connect.ToChan(strict(t), src)
+		for element := range elements {
+			assert.Equal(t, 1, element)
+		}
+		return stop()
+	}
+	assert.ErrorIs(t, outcome(oneThenDown()), errDown)
+
+	quiet := streamctx.WithDroppedErrorHook(t.Context(), func(context.Context, error) {})
+	elements, stop := connect.ToChan(quiet, flux.Range(0, 2).DoOnNext(func(int) { runtime.Goexit() }))
+	<-elements
+	var panicked *millrace.PanicError
+	assert.ErrorAs(t, stop(), &panicked)
+}
+
+func TestToSeqKeepsTheFailureOfItsLastUse(t *testing.T) {
+	seq, err := connect.ToSeq(strict(t), flux.Range(1, 2).TryMap(func(_ context.Context, n int) (int, error) {
+		if n == 2 {
+			return 0, errDown
+		}
+		return n, nil
+	}))
+	assert.Equal(t, []int{1}, slices.Collect(seq))
+	assert.ErrorIs(t, err(), errDown)
+	for range seq {
+		break
+	}
+	assert.NoError(t, err())
+}
+
+func TestToRxGoEndsWithTheFailure(t *testing.T) {
+	got, err := flux.FromChan(connect.ToRxGo[rxItem](strict(t), oneThenDown())).ToSlice(t.Context())
+	assert.NoError(t, err)
+	assert.Equal(t, []rxItem{{V: 1}, {E: errDown}}, got)
+}
+
+func TestToRxGoNeedsNoObserverToStop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(strict(t))
+		made := 0
+		items := connect.ToRxGo[rxItem](ctx, flux.Range(0, 1000).DoOnNext(func(int) { made++ }))
+		synctest.Wait()
+		cancel()
+		synctest.Wait()
+		assert.Equal(t, 2, made)
+		assert.ErrorIs(t, (<-items).E, context.Canceled)
+		_, open := <-items
+		assert.False(t, open)
+	})
+}

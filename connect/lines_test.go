@@ -1,0 +1,207 @@
+package connect_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/connect"
+	"github.com/millrace-go/millrace/flux"
+)
+
+func requireLine(t *testing.T, err error, number int64) *connect.LineError {
+	t.Helper()
+	var bad *connect.LineError
+	require.ErrorAs(t, err, &bad)
+	assert.Equal(t, number, bad.Number)
+	assert.ErrorContains(t, err, fmt.Sprintf("line %d:", number))
+	return bad
+}
+
+func TestLineEndingsReadAlike(t *testing.T) {
+	for input, want := range map[string][]string{
+		"a\n\nb\n": {"a", "", "b"}, "a\r\n\r\nb\r\n": {"a", "", "b"}, "a\n\r\nb": {"a", "", "b"},
+		"\uFEFFa\n\uFEFFb": {"a", "\uFEFFb"}, "a\rb\n": {"a\rb"}, "\n": {""}, "": nil, "\uFEFF": nil,
+	} {
+		got, err := connect.Lines(connect.Reader(iotest.OneByteReader(strings.NewReader(input)))).ToSlice(strict(t))
+		assert.NoError(t, err)
+		assert.Equal(t, want, got, "%q", input)
+	}
+}
+
+func TestLinesAroundTheLimitAndTheBuffer(t *testing.T) {
+	nearEdges := rapid.OneOf(rapid.IntRange(1, 4), rapid.IntRange(1<<16-3, 1<<16+2), rapid.IntRange(1<<17-3, 1<<17+2))
+	rapid.Check(t, func(r *rapid.T) {
+		limit, ending := nearEdges.Draw(r, "limit"), rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "ending")
+		var lines []string
+		var want, got []int64 // the length of each line, or minus its number
+		for i, size := range rapid.SliceOfN(nearEdges, 1, 4).Draw(r, "sizes") {
+			lines = append(lines, strings.Repeat("x", size))
+			if size > limit {
+				size = -(i + 1)
+			}
+			want = append(want, int64(size))
+		}
+		input := strings.Join(lines, ending) + rapid.SampledFrom([]string{"", ending}).Draw(r, "last")
+		require.NoError(r, connect.Lines(text(input), connect.MaxLineBytes(limit), connect.OnBadLine(func(_ context.Context, bad *connect.LineError) error {
+			got = append(got, -bad.Number)
+			return nil
+		})).ForEach(t.Context(), func(line string) error {
+			got = append(got, int64(len(line)))
+			return nil
+		}))
+		require.Equal(r, want, got)
+	})
+}
+
+func TestLinesOfMegabytesWorkUpToTheLimit(t *testing.T) {
+	longest := strings.Repeat("x", connect.DefaultMaxLineBytes)
+	in := &spy{Reader: strings.NewReader(longest + "\r\n" + longest + longest)}
+	got, err := connect.Lines(connect.Reader(in)).Map(func(s string) int { return len(s) }).ToSlice(strict(t))
+	assert.Equal(t, []int{len(longest)}, got)
+	assert.ErrorIs(t, requireLine(t, err, 2), connect.ErrLineTooLong)
+	assert.Less(t, in.read.Load(), int64(2*len(longest)+1<<18), "it should give up at the limit")
+}
+
+func TestAFailedReadSendsNoPartialLine(t *testing.T) {
+	lost := fmt.Errorf("connection lost: %w", io.EOF)
+	broken := func() connect.Input {
+		return connect.Reader(io.MultiReader(strings.NewReader("12\n34"), iotest.ErrReader(lost)))
+	}
+	got, err := connect.JSONLines[int](broken(), connect.OnBadLine(func(context.Context, *connect.LineError) error { return nil })).ToSlice(strict(t))
+	assert.Equal(t, []int{12}, got)
+	assert.ErrorIs(t, requireLine(t, err, 2), lost)
+
+	_, err = connect.Chunks(broken(), 8).ToSlice(strict(t))
+	assert.ErrorIs(t, err, lost)
+}
+
+func TestBadJSONNamesItsLine(t *testing.T) {
+	for _, line := range []string{`{`, `"a" "b"`, `7`, "\"\xff\""} {
+		got, err := connect.JSONLines[string](text("\"ok\"\n \n" + line + "\n\"never\"")).ToSlice(strict(t))
+		assert.Equal(t, []string{"ok"}, got)
+		assert.Equal(t, line, requireLine(t, err, 3).Text)
+	}
+}
+
+func TestOnBadLineCanFailTheStream(t *testing.T) {
+	_, err := connect.JSONLines[int](text("x"), connect.OnBadLine(func(context.Context, *connect.LineError) error { return errDown })).ToSlice(strict(t))
+	assert.ErrorIs(t, err, errDown)
+}
+
+func TestInputIsClosedOnceOnEveryEnding(t *testing.T) {
+	type numbers = flux.Flux[int]
+	for name, test := range map[string]struct {
+		input string
+		apply func(numbers) numbers
+		fails bool
+	}{
+		"completion": {"1\n2", func(f numbers) numbers { return f }, false},
+		"bad line":   {"1\nx", func(f numbers) numbers { return f }, true},
+		"cancel":     {"1\n2", func(f numbers) numbers { return f.Take(1) }, false},
+		"panic":      {"1\n2", func(f numbers) numbers { return f.DoOnNext(func(int) { panic(errDown) }) }, true},
+	} {
+		in := &spy{Reader: strings.NewReader(test.input)}
+		_, err := test.apply(connect.JSONLines[int](connect.Reader(in))).ToSlice(strict(t))
+		assert.Equal(t, test.fails, err != nil, name)
+		assert.EqualValues(t, 1, in.closed.Load(), name)
+	}
+}
+
+func TestInputErrorsReachTheSubscriber(t *testing.T) {
+	_, err := connect.Lines(connect.Reader(&spy{Reader: strings.NewReader("a"), closeErr: errDown})).ToSlice(strict(t))
+	assert.ErrorIs(t, err, errDown)
+
+	_, err = connect.Lines(connect.File(filepath.Join(t.TempDir(), "missing"))).ToSlice(strict(t))
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+
+	_, err = connect.JSONLines[int](connect.Reader(strings.NewReader("x\n1"))).Retry(1).ToSlice(strict(t))
+	assert.ErrorIs(t, err, connect.ErrConsumed)
+}
+
+func TestReadingFollowsDemand(t *testing.T) {
+	in := &spy{Reader: strings.NewReader(strings.Repeat("line\n", 1<<20))}
+	_, err := connect.Lines(connect.Reader(in)).Take(3).ToSlice(strict(t))
+	assert.NoError(t, err)
+	assert.EqualValues(t, 64<<10, in.read.Swap(0))
+
+	_, err = connect.Chunks(connect.Reader(in), 10).Take(3).ToSlice(strict(t))
+	assert.NoError(t, err)
+	assert.EqualValues(t, 30, in.read.Load())
+}
+
+// A politePipe answers Close with io.EOF.
+type politePipe struct {
+	io.Reader
+	io.Closer
+}
+
+func TestStoppingEndsABlockedRead(t *testing.T) {
+	type lines = flux.Flux[string]
+	for name, test := range map[string]struct {
+		run  func(ctx, soon context.Context, f lines) ([]string, error)
+		want error
+	}{
+		"context": {func(_, soon context.Context, f lines) ([]string, error) { return f.ToSlice(soon) }, context.DeadlineExceeded},
+		"timeout": {func(ctx, _ context.Context, f lines) ([]string, error) { return f.Timeout(time.Second).ToSlice(ctx) }, millrace.ErrTimeout},
+		"drain":   {func(ctx, soon context.Context, f lines) ([]string, error) { return f.DrainOn(soon).ToSlice(ctx) }, nil},
+		"timed batch": {func(ctx, _ context.Context, f lines) ([]string, error) {
+			return f.BufferTimeout(10, time.Second).Take(1).ConcatMap(flux.FromSlice[string]).ToSlice(ctx)
+		}, nil},
+	} {
+		for _, polite := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, " ", polite), func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					r, w := io.Pipe()
+					go io.WriteString(w, "whole\nha") //nolint:errcheck // the lines that arrive are checked
+					in := connect.Reader(r)
+					if polite {
+						in = connect.Reader(politePipe{r, w})
+					}
+					soon, cancel := context.WithTimeout(strict(t), time.Minute)
+					defer cancel()
+					got, err := test.run(strict(t), soon, connect.Lines(in))
+					assert.Equal(t, []string{"whole"}, got)
+					assert.ErrorIs(t, err, test.want)
+				})
+			})
+		}
+	}
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+func TestAFailedWriteCancelsTheSource(t *testing.T) {
+	made := 0
+	err := connect.WriteJSONLines(strict(t), writerFunc(func(p []byte) (int, error) {
+		if string(p) == "3\n" {
+			return 0, errDown
+		}
+		return len(p), nil
+	}), flux.Range(1, 1000).DoOnNext(func(int) { made++ }))
+	assert.ErrorIs(t, requireLine(t, err, 3), errDown)
+	assert.Equal(t, 3, made)
+}
+
+func TestWritersKeepOneElementToALine(t *testing.T) {
+	var out strings.Builder
+	requireLine(t, connect.WriteLines(strict(t), &out, flux.Just("a", "b\nc")), 2)
+	requireLine(t, connect.WriteJSONLines(strict(t), &out, flux.Just[any]("b\nc", json.RawMessage("[\n1]"), make(chan int))), 3)
+	assert.ErrorIs(t, connect.WriteLines(strict(t), &out, flux.Error[string](errDown)), errDown)
+	assert.Equal(t, "a\n\"b\\nc\"\n[1]\n", out.String())
+}

@@ -1,0 +1,39 @@
+package connect
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// Pages sends the items of a paged API. It calls fetch with the zero cursor, then
+// with each next one, until next is zero again. A cursor may be a token, an offset
+// or a struct. One that does not advance is an error, not an endless stream.
+//
+// It fetches a page only when an item of it is wanted, and so holds one page,
+// whose rest a cancellation discards. Retry starts again at the first page: to
+// retry a single page, do so within fetch.
+func Pages[T any, C comparable](fetch func(ctx context.Context, cursor C) (items []T, next C, err error)) flux.Flux[T] {
+	return source(fault.Check("Pages").Given("fetch", fetch != nil), func(ctx context.Context, emit func(T) bool) error {
+		var cursor, none C
+		for page, wanted := 1, true; wanted && ctx.Err() == nil; page++ {
+			items, next, err := fetch(ctx, cursor)
+			if err != nil {
+				return blame(ctx, fmt.Errorf("connect: page %d: %w", page, err))
+			}
+			for _, item := range items {
+				wanted = emit(item) // once it has said stop, emit discards
+			}
+			if next == none {
+				return nil
+			}
+			if next == cursor {
+				return fmt.Errorf("connect: page %d gave its own cursor as the next one", page)
+			}
+			cursor = next
+		}
+		return context.Cause(ctx)
+	})
+}

@@ -1,0 +1,60 @@
+package connect
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// An Event is a server-sent event. Every field is optional.
+type Event struct {
+	Data    string        // any text; the client gets each CR or CRLF in it as LF
+	Name    string        // the type of event, "message" if empty
+	ID      string        // comes back in Last-Event-ID when the client reconnects
+	Retry   time.Duration // how long the client should wait before it reconnects
+	Comment string        // ignored by clients; without Data it makes a heartbeat, not an event
+}
+
+// ServeSSE answers r with the elements of src as server-sent events. It behaves as
+// [ServeNDJSON] does, but sends the header before it subscribes, so that a client
+// of a silent stream knows that it is connected.
+//
+// No text can forge a field or an event: Data and Comment are sent line by line,
+// and a line break or NUL in Name or ID fails the stream with
+// [millrace.ErrInvalidArgument].
+func ServeSSE(w http.ResponseWriter, r *http.Request, src millrace.Publisher[Event], options ...ServeOption) error {
+	return serve(w, r, src, options, format[Event]{name: "ServeSSE", contentType: "text/event-stream", headerFirst: true, encode: encodeEvent})
+}
+
+var eventLineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func encodeEvent(to *bytes.Buffer, e Event) error {
+	check := fault.Check("ServeSSE").AtLeast("Event.Retry", e.Retry, 0)
+	for _, f := range [...]struct{ name, value string }{{"Event.Name", e.Name}, {"Event.ID", e.ID}} {
+		if strings.ContainsAny(f.value, "\r\n\x00") {
+			check = check.That(false, f.name, strconv.Quote(f.value), "no line break or NUL")
+		}
+	}
+	if check.Err != nil {
+		return check.Err
+	}
+	field := func(name, value string, present bool) {
+		if present {
+			for line := range strings.SplitSeq(eventLineBreaks.Replace(value), "\n") {
+				fmt.Fprintf(to, "%s: %s\n", name, line)
+			}
+		}
+	}
+	field("", e.Comment, e.Comment != "")
+	field("event", e.Name, e.Name != "")
+	field("id", e.ID, e.ID != "")
+	field("retry", strconv.FormatInt(e.Retry.Milliseconds(), 10), e.Retry > 0)
+	field("data", e.Data, e.Data != "" || e.Comment == "")
+	return to.WriteByte('\n')
+}
