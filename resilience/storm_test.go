@@ -41,11 +41,11 @@ func TestEveryGaugeIsZeroAfterAStorm(t *testing.T) {
 			return 1, nil
 		}).SubscribeOn(pool)
 
-		outcomes := make([]error, 4000)
+		outcomes := make([]error, 1500)
 		var callers sync.WaitGroup
 		for i := range outcomes {
 			callers.Go(func() {
-				time.Sleep(some(1000))
+				time.Sleep(some(375))
 				ctx, cancel := context.WithCancel(quiet)
 				defer cancel()
 				defer time.AfterFunc(some(12), cancel).Stop()

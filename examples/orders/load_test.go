@@ -42,12 +42,12 @@ func BenchmarkSlowGateway(b *testing.B) {
 
 // load times each request from when it was due, so a stall counts in full.
 func load(request func() answer) (summary string) {
-	const count = loadPhase / loadInterval
+	const count = int(loadPhase / loadInterval)
 	latencies, codes := make([]time.Duration, count), make([]int, count)
 	var requests sync.WaitGroup
 	began := time.Now()
 	for i := range count {
-		due := began.Add(i * loadInterval)
+		due := began.Add(time.Duration(i) * loadInterval)
 		time.Sleep(time.Until(due))
 		requests.Go(func() {
 			codes[i] = request().code
