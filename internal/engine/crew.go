@@ -128,5 +128,5 @@ func (w *crew) Run() {
 	w.core.drain()
 }
 
-// Reject is never called, for a pool drops no task that it took as an offer.
+// Reject gives the gate back when the pool is closed under a round. The answers still count.
 func (w *crew) Reject(error) { w.core.drain() }

@@ -153,7 +153,7 @@ func (j *job) deliver[_ lazy]() {
 		c.postFromAfar(&j.answer)
 	case brisk:
 		j.direct = true
-		if c.gate.post(&j.answer) && !from.Offer(&c.crew.round) {
+		if c.gate.post(&j.answer) && !from.OfferOwn(&c.crew.round) {
 			c.drain()
 		}
 	case c.gate.enter():

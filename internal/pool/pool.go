@@ -109,10 +109,11 @@ func (p *Pool) SubmitFunc(f Func) error {
 	return p.admitAndUnlock(t, p.Queue)
 }
 
-// SubmitAll empties b into the queue. A task that does not fit is rejected.
+// SubmitAll empties b into the queue, for a running task that is about to return.
+// A task that does not fit is rejected.
 func (p *Pool) SubmitAll(b *Batch) {
 	p.mu.Lock()
-	if p.phase == open && b.list.size <= p.Workers-p.running-p.list.size {
+	if p.phase == open && b.list.size-min(1, p.Queue) <= p.Workers-p.running-p.list.size {
 		p.list.splice(&b.list)
 		p.scoutAndUnlock()
 		return
@@ -138,9 +139,14 @@ func (p *Pool) SubmitNow(t *Task) error {
 }
 
 // Offer accepts t only if a slot is free. A refusal is not a rejection.
-func (p *Pool) Offer(t *Task) bool {
+func (p *Pool) Offer(t *Task) bool { return p.offer(t, 0) }
+
+// OfferOwn is Offer for a running task that is about to return, whose slot counts as free.
+func (p *Pool) OfferOwn(t *Task) bool { return p.offer(t, 1) }
+
+func (p *Pool) offer(t *Task, freeing int) bool {
 	p.mu.Lock()
-	if p.phase != open || p.running+p.list.size >= p.Workers {
+	if p.phase != open || p.running-freeing+p.list.size >= p.Workers {
 		p.mu.Unlock()
 		return false
 	}

@@ -14,6 +14,7 @@ const (
 	briskTasks    = 3  // completed in each microsecond of a watch
 	longestWatch  = 16 // in microseconds
 	briskStreak   = 32 // tasks taken under the scout's eyes that make a pool brisk
+	scoutPatience = 32 // watches of an empty queue before the scout of a brisk pool leaves
 	crowdedStreak = 4  // collisions at the lock that make a worker step back
 )
 
@@ -78,7 +79,11 @@ func (p *Pool) work(completedAtCall int64) {
 // watch returns, as a scout no more, once another worker would be of use.
 func (p *Pool) watch(completed int64) {
 	brisk := p.completed != completed && !p.Fresh
-	for length := 1; brisk && p.running > 0 && (p.list.size > 0 || p.streak >= briskStreak); length = min(2*length, longestWatch) {
+	for length, patience := 1, scoutPatience; brisk && p.running > 0; length = min(2*length, longestWatch) {
+		empty := p.list.size == 0
+		if empty && p.streak < briskStreak {
+			break
+		}
 		completed = p.completed
 		p.mu.Unlock()
 		Dawdle(length)
@@ -86,7 +91,12 @@ func (p *Pool) watch(completed int64) {
 			runtime.Gosched()
 		}
 		p.mu.Lock()
-		brisk = p.completed-completed >= int64(length*briskTasks)
+		if brisk = p.completed-completed >= int64(length*briskTasks); brisk {
+			patience = scoutPatience
+		} else if empty { // nothing was kept waiting, and a brisk pool may be about to get a batch
+			patience--
+			brisk = patience > 0
+		}
 	}
 	p.scouting, p.streak = false, 0
 }
