@@ -46,10 +46,10 @@ func (h handoff) Value(key any) any {
 
 func (s *subscription) takeHandoff(ctx context.Context) {
 	below, ok := ctx.Value(handoffKey{}).(*Scope)
-	if !ok || s.then != nil || !below.waiter.tryHold() {
+	if !ok || !below.waiter.tryHold() {
 		return
 	}
-	s.then = releaser{below.waiter}
+	s.work.owner = releaser{below.waiter}
 	s.scope.hooks = s.scope.hooks.with(func(h *hooks) { h.discard, h.blocked = below.hooks.discard, below.hooks.blocked })
 }
 

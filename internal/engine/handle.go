@@ -2,86 +2,90 @@ package engine
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
 )
 
-// A Handle controls a running subscription.
+// A Handle is a subscription that runs callbacks. Idle ones are kept by the
+// hundred thousand, so it is one small allocation.
 type Handle struct {
-	subscription Subscription
-	mu           sync.Mutex
-	done         chan struct{} // made at first need
-	finished     bool
-	err          error
+	subscription subscription
+	onError      func(error)
+	onComplete   func()
+	done         atomic.Pointer[chan struct{}] // made at first need
 }
 
 // SubscribeFunc runs plan with unbounded demand. Any callback may be nil.
 func SubscribeFunc[T any](ctx context.Context, plan *Plan[T], onNext func(T), onError func(error), onComplete func()) *Handle {
-	c := &callbacks[T]{onNext: onNext, onError: onError, onComplete: onComplete}
-	c.err = context.Canceled
-	subscribe(ctx, plan, c, &c.Handle)
-	return &c.Handle
+	h := newHandle(ctx, onError, onComplete)
+	h.subscription.up = plan.Attach(&h.subscription.scope, Sink[T]{func(v T) bool {
+		if onNext != nil {
+			onNext(v)
+		}
+		return true
+	}, (*handleReceiver)(h)})
+	h.subscription.start(millrace.Unbounded)
+	return h
+}
+
+func newHandle(ctx context.Context, onError func(error), onComplete func()) *Handle {
+	fault.Check("SubscribeFunc").Given("ctx", ctx != nil).Must()
+	h := &Handle{onError: onError, onComplete: onComplete}
+	h.subscription.init(ctx, true, h)
+	return h
 }
 
 // Cancel stops the stream. Neither onError nor onComplete is called for it.
 func (h *Handle) Cancel() { h.subscription.Cancel() }
 
+// finished stands in for the channel of a Handle that nobody waited for in time.
+var finished = func() *chan struct{} {
+	done := make(chan struct{})
+	close(done)
+	return &done
+}()
+
 // Done is closed when the stream has ended and all its callbacks have returned.
 func (h *Handle) Done() <-chan struct{} {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.done == nil {
-		if h.done = make(chan struct{}); h.finished {
-			close(h.done)
-		}
+	if h.done.Load() == nil {
+		h.done.CompareAndSwap(nil, new(make(chan struct{})))
 	}
-	return h.done
+	return *h.done.Load()
 }
 
 // Wait waits for Done. It returns nil if the stream completed, its error if it
 // failed, and context.Canceled if Cancel stopped it.
 func (h *Handle) Wait() error {
 	<-h.Done()
-	return h.err
+	if verdict := h.subscription.verdict.Load(); verdict != &ErrCancelled {
+		return *verdict
+	}
+	return context.Canceled
 }
 
 func (h *Handle) idle() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.finished = true; h.done != nil {
-		close(h.done)
+	if !h.done.CompareAndSwap(nil, finished) {
+		close(*h.done.Load())
 	}
 }
 
-type callbacks[T any] struct {
-	Handle
-	onNext     func(T)
-	onError    func(error)
-	onComplete func()
-}
+// handleReceiver keeps the signals out of a Handle's methods.
+type handleReceiver Handle
 
-func (c *callbacks[T]) OnSubscribe(s millrace.Subscription) {
-	c.subscription = s
-	s.Request(millrace.Unbounded)
-}
+func (r *handleReceiver) End(outcome error) { r.subscription.tell(r, outcome) }
 
-func (c *callbacks[T]) OnNext(v T) {
-	if c.onNext != nil {
-		c.onNext(v)
+func (r *handleReceiver) OnError(err error) {
+	if r.onError != nil {
+		r.onError(err)
+	} else {
+		r.subscription.scope.Report(err)
 	}
 }
 
-func (c *callbacks[T]) OnError(err error) {
-	if c.err = err; c.onError != nil {
-		c.onError(err)
-	} else if s, ok := c.subscription.(*subscription); ok {
-		s.scope.Report(err)
-	}
-}
-
-func (c *callbacks[T]) OnComplete() {
-	if c.err = nil; c.onComplete != nil {
-		c.onComplete()
+func (r *handleReceiver) OnComplete() {
+	if r.onComplete != nil {
+		r.onComplete()
 	}
 }

@@ -10,17 +10,22 @@ import (
 // queued tasks have its slot.
 const laneBudget = 256
 
+// longRun is how many elements in one task suggest that the next will go deep
+// enough to refill its upstream. A lone element should not pay for that.
+const longRun = 16
+
 // A lane carries the ownership of a Core's gate to its home scheduler. It holds
 // no slot while the Core is idle.
 //
 // While the task is queued, the gate belongs to whoever claims it first: the
 // task, its rejection, or a Cancel that must not wait behind blocked workers.
 type lane struct {
-	task   pool.Task
-	core   *Core
-	home   *pool.Target
-	queued atomic.Bool
-	spent  int
+	task        pool.Task
+	core        *Core
+	home        *pool.Target
+	queued      atomic.Bool
+	spent       int // of the budget
+	spentBefore int // when the last task began
 }
 
 func newLane(core *Core, home *pool.Target) *lane {
@@ -46,8 +51,11 @@ func (l *lane) dispatch() {
 func (l *lane) claim() bool { return l.queued.CompareAndSwap(true, false) }
 
 func (l *lane) Run() {
-	pool.GrowStack()
 	if l.claim() {
+		if l.spent-l.spentBefore >= longRun {
+			pool.GrowStack()
+		}
+		l.spentBefore = l.spent
 		l.core.drain()
 	}
 }
@@ -75,7 +83,7 @@ func (l *lane) yield() bool {
 	if l.spent++; l.spent < laneBudget || l.home.Pool == nil || !l.core.Live() || l.core.scope.hooks.blocked != nil {
 		return false
 	}
-	l.spent = 0
+	l.spent, l.spentBefore = 0, -longRun
 	contended, err := l.home.Pool.Contended()
 	if err != nil {
 		l.core.Close(err)

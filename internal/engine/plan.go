@@ -117,7 +117,7 @@ type operator[T any] interface {
 
 // Subscribe implements [millrace.Publisher].
 func (p *Plan[T]) Subscribe(ctx context.Context, subscriber millrace.Subscriber[T]) {
-	subscribe(ctx, p.orInvalid(), subscriber, nil)
+	subscribe(ctx, p.orInvalid(), subscriber)
 }
 
 // Stage describes the last step of p.

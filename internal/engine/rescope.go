@@ -10,13 +10,13 @@ import (
 func WithContext[T any](ctx context.Context, src *Plan[T]) *Plan[T] {
 	return newCustom(Stage{Name: "Context", Upstream: src}, throughRelays|Single, func(scope *Scope, down Sink[T]) Subscription {
 		r := &rescoped{ctx: ctx, down: down.Ender}
-		r.scope.extend(scope, true) // stoppable, for ctx may be cut off from scope's cancellation
+		ownEnd := ctx.Done() != scope.Done() // it may end by itself, or be cut off from scope's cancellation
+		r.scope.extend(scope, ownEnd)
 		r.scope.parent, r.scope.hooks = ctx, scope.hooks.withSettingsOf(ctx)
-		r.up = src.Attach(&r.scope, Sink[T]{down.Next, r})
-		if ctx.Done() == scope.Done() {
-			r.scope.stoppable = false
-			return r.up
+		if !ownEnd {
+			return src.Attach(&r.scope, down)
 		}
+		r.up = src.Attach(&r.scope, Sink[T]{down.Next, r})
 		return r
 	})
 }
@@ -56,9 +56,6 @@ func (r *rescoped) End(outcome error) {
 		r.unwatch()
 	}
 	r.mu.Unlock()
-	if r.scope.stoppable {
-		defer r.scope.stop(nil)
-		outcome = overrule(r.ctx, outcome)
-	}
-	r.down.End(outcome)
+	defer r.scope.stop(nil)
+	r.down.End(overrule(r.ctx, outcome))
 }

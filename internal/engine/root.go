@@ -29,7 +29,8 @@ const (
 func (r *root) init(ctx context.Context, stoppable bool, owner interface{ idle() }) {
 	r.segment.run, r.work.owner = &r.run, owner
 	s := &r.scope
-	s.parent, s.stoppable, s.waiter, s.segment = ctx, stoppable, &r.work, &r.segment
+	s.setParent(ctx, stoppable)
+	s.waiter, s.segment = &r.work, &r.segment
 	s.hooks = defaultHooks.withSettingsOf(ctx)
 }
 
@@ -60,9 +61,7 @@ func (r *root) request(n int64) {
 }
 
 func (r *root) cancel() {
-	if r.scope.stoppable {
-		r.scope.stop(nil)
-	}
+	r.scope.stop(nil)
 	for {
 		switch early := r.early.Load(); {
 		case early == started:

@@ -14,13 +14,12 @@ import (
 // Only a stage that can cancel its upstream while callbacks are running there
 // makes a stoppable Scope. That costs nothing until somebody asks for Done.
 type Scope struct {
-	parent    context.Context
-	live      atomic.Pointer[liveContext]
-	hooks     *hooks
-	waiter    *work        // what Block, or the nearest Timeout, waits for
-	home      *pool.Target // where every Request to this scope comes from, if that is promised
-	segment   *segment
-	stoppable bool
+	parent  context.Context
+	live    atomic.Pointer[liveContext] // nil unless it is stoppable
+	hooks   *hooks
+	waiter  *work        // what Block, or the nearest Timeout, waits for
+	home    *pool.Target // where every Request to this scope comes from, if that is promised
+	segment *segment
 }
 
 // liveContext is a stoppable Scope's real context or, if it was stopped before
@@ -31,15 +30,24 @@ type liveContext struct {
 	cause  error
 }
 
-var stoppedWithoutCause = new(liveContext)
+// The two states of a stoppable Scope that need no allocation.
+var untouched, stoppedWithoutCause = new(liveContext), new(liveContext)
 
 type scopeKey struct{}
 
 // extend makes s a child of parent, in place.
 func (s *Scope) extend(parent *Scope, stoppable bool) {
-	s.parent, s.stoppable = parent, stoppable
+	s.setParent(parent, stoppable)
 	s.hooks, s.waiter, s.home, s.segment = parent.hooks, parent.waiter, parent.home, parent.segment
 }
+
+func (s *Scope) setParent(parent context.Context, stoppable bool) {
+	if s.parent = parent; stoppable {
+		s.live.Store(untouched)
+	}
+}
+
+func (s *Scope) stoppable() bool { return s.live.Load() != nil }
 
 func (s *Scope) child(stoppable bool) *Scope {
 	child := new(Scope)
@@ -47,20 +55,20 @@ func (s *Scope) child(stoppable bool) *Scope {
 	return child
 }
 
-// stop cancels a stoppable Scope. The first cause stays.
+// stop cancels the Scope, if it is stoppable. The first cause stays.
 func (s *Scope) stop(cause error) {
 	live := s.live.Load()
-	if live == nil {
+	if live == untouched {
 		stopped := stoppedWithoutCause
 		if IsFailure(cause) {
 			stopped = &liveContext{cause: cause}
 		}
-		if s.live.CompareAndSwap(nil, stopped) {
+		if s.live.CompareAndSwap(untouched, stopped) {
 			return
 		}
 		live = s.live.Load()
 	}
-	if live.cancel != nil {
+	if live != nil && live.cancel != nil {
 		if !IsFailure(cause) {
 			cause = nil
 		}
@@ -72,11 +80,11 @@ func (s *Scope) stop(cause error) {
 func (s *Scope) realize() context.Context {
 	for {
 		old := s.live.Load()
-		if old != nil && old.ctx != nil {
+		if old.ctx != nil {
 			return old.ctx
 		}
 		ctx, cancel := context.WithCancelCause(s.parent)
-		if old != nil {
+		if old != untouched {
 			cancel(old.cause)
 		}
 		if s.live.CompareAndSwap(old, &liveContext{ctx: ctx, cancel: cancel}) {
@@ -87,7 +95,7 @@ func (s *Scope) realize() context.Context {
 }
 
 func (s *Scope) current() context.Context {
-	if s.live.Load() == nil {
+	if live := s.live.Load(); live == nil || live == untouched {
 		return s.parent
 	}
 	return s.realize()
@@ -98,7 +106,7 @@ func (s *Scope) Deadline() (time.Time, bool) { return s.parent.Deadline() }
 
 // Done implements [context.Context].
 func (s *Scope) Done() <-chan struct{} {
-	if !s.stoppable {
+	if !s.stoppable() {
 		return s.parent.Done()
 	}
 	return s.realize().Done()

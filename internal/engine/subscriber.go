@@ -12,13 +12,11 @@ import (
 // subscription is the root that a Subscriber gets.
 type subscription struct {
 	root
-	verdict atomic.Pointer[error] // why it was cancelled
-	then    interface{ idle() }   // what else waits for it
+	verdict atomic.Pointer[error] // how it ends: the first of Cancel, a fault and the outcome
 }
 
-// receiver is a Subscriber without its element type.
+// receiver is the end of a Subscriber.
 type receiver interface {
-	OnSubscribe(millrace.Subscription)
 	OnError(error)
 	OnComplete()
 }
@@ -29,15 +27,15 @@ type subscribed[T any] struct {
 	subscriber   millrace.Subscriber[T]
 }
 
-// subscribe runs plan for subscriber. When every callback has returned, it tells then.
-func subscribe[T any](ctx context.Context, plan *Plan[T], subscriber millrace.Subscriber[T], then interface{ idle() }) {
+// subscribe runs plan for subscriber.
+func subscribe[T any](ctx context.Context, plan *Plan[T], subscriber millrace.Subscriber[T]) {
 	s := &subscribed[T]{subscriber: subscriber}
-	s.subscription.open(ctx, subscriber != nil, then)
+	s.subscription.open(ctx, subscriber != nil)
 	s.subscription.up = plan.Attach(&s.subscription.scope, Sink[T]{func(v T) bool {
 		s.subscriber.OnNext(v)
 		return true
 	}, s})
-	s.subscription.greet(subscriber)
+	s.subscription.greet(subscriber.OnSubscribe)
 }
 
 func (s *subscribed[T]) End(outcome error) {
@@ -46,16 +44,15 @@ func (s *subscribed[T]) End(outcome error) {
 	s.subscription.tell(subscriber, outcome)
 }
 
-func (s *subscription) open(ctx context.Context, hasSubscriber bool, then interface{ idle() }) {
+func (s *subscription) open(ctx context.Context, hasSubscriber bool) {
 	fault.Check("Subscribe").Given("ctx", ctx != nil).Given("subscriber", hasSubscriber).Must()
-	s.then = then
 	s.init(ctx, true, s)
 	s.takeHandoff(ctx)
 }
 
-func (s *subscription) greet(subscriber receiver) {
+func (s *subscription) greet(onSubscribe func(millrace.Subscription)) {
 	defer s.start(0)
-	fault.Guard(func() { subscriber.OnSubscribe(s) }, s.fail)
+	fault.Guard(func() { onSubscribe(s) }, s.fail)
 }
 
 func (s *subscription) Request(n int64) {
@@ -80,9 +77,9 @@ func (s *subscription) tell(subscriber receiver, outcome error) {
 	told := s.conclude(outcome)
 	defer s.work.release()
 	defer s.scope.stop(told)
-	if verdict := s.verdict.Load(); verdict != nil {
+	if !s.verdict.CompareAndSwap(nil, &told) {
 		s.scope.Report(outcome)
-		if told = *verdict; !IsFailure(told) {
+		if told = *s.verdict.Load(); !IsFailure(told) {
 			return
 		}
 	}
@@ -95,8 +92,5 @@ func (s *subscription) tell(subscriber receiver, outcome error) {
 	}, s.scope.Report)
 }
 
-func (s *subscription) idle() {
-	if s.then != nil {
-		s.then.idle()
-	}
-}
+// idle has nobody to tell, unless takeHandoff has found somebody.
+func (*subscription) idle() {}

@@ -62,7 +62,8 @@ func (w *watchdog) pause() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.ended {
-		w.emitting, w.alarm.set = true, false
+		w.emitting = true
+		w.alarm.unset()
 	}
 	return !w.ended
 }
@@ -78,10 +79,12 @@ func (w *watchdog) resume(taken bool) {
 }
 
 func (w *watchdog) wind() {
-	if w.room > 0 && !w.alarm.set && !w.emitting && !w.ended {
-		w.alarm.start(w.limit, w)
+	if w.room > 0 && !w.alarm.isSet() && !w.emitting && !w.ended {
+		w.startClock()
 	}
 }
+
+func (w *watchdog) startClock() { w.alarm.start(w.limit, func() func() { return w.ring }) }
 
 func (w *watchdog) Request(n int64) {
 	w.mu.Lock()
@@ -105,8 +108,8 @@ func (w *watchdog) End(outcome error) {
 	w.mu.Lock()
 	expired := w.expired
 	w.ended = true
-	if !expired && !w.alarm.set && w.work.extra.Load() > 0 {
-		w.alarm.start(w.limit, w)
+	if !expired && !w.alarm.isSet() && w.work.extra.Load() > 0 {
+		w.startClock()
 	}
 	w.mu.Unlock()
 	if expired {

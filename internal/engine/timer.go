@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/millrace-go/millrace/internal/clock"
@@ -10,19 +11,22 @@ import (
 // alone, and set again when it goes off early.
 type alarm struct {
 	timer    *time.Timer
-	deadline time.Duration
+	deadline time.Duration // zero if it is not set
 	ringsAt  time.Duration // zero if the timer is not pending
-	set      bool
 }
 
-func (a *alarm) start(d time.Duration, ringer interface{ ring() }) {
+func (a *alarm) isSet() bool { return a.deadline != 0 }
+func (a *alarm) unset()      { a.deadline = 0 }
+
+// start sets the deadline. Ringer makes the function for the runtime's timer, at first need.
+func (a *alarm) start(d time.Duration, ringer func() func()) {
 	now := clock.Now()
-	a.deadline, a.set = now+min(d, maxDelay), true
+	a.deadline = cmp.Or(now+min(d, maxDelay), 1)
 	if a.ringsAt != 0 && a.ringsAt <= a.deadline {
 		return
 	}
 	if a.ringsAt = a.deadline; a.timer == nil {
-		a.timer = time.AfterFunc(a.deadline-now, ringer.ring)
+		a.timer = time.AfterFunc(a.deadline-now, ringer())
 	} else {
 		a.timer.Reset(a.deadline - now)
 	}
@@ -33,7 +37,7 @@ const maxDelay = 200 * 365 * 24 * time.Hour
 
 // rang reports whether the deadline has come. Call it each time the timer goes off.
 func (a *alarm) rang() bool {
-	if a.ringsAt = 0; !a.set {
+	if a.ringsAt = 0; !a.isSet() {
 		return false
 	}
 	if left := a.deadline - clock.Now(); left > 0 {
@@ -41,12 +45,12 @@ func (a *alarm) rang() bool {
 		a.timer.Reset(left)
 		return false
 	}
-	a.set = false
+	a.unset()
 	return true
 }
 
 func (a *alarm) release() {
-	if a.set, a.ringsAt = false, 0; a.timer != nil {
+	if a.deadline, a.ringsAt = 0, 0; a.timer != nil {
 		a.timer.Stop()
 	}
 }
@@ -71,15 +75,15 @@ func (c *Core) NewTimer[_ lazy]() *Timer {
 // Start makes the Timer Due after d, whatever it was set to before.
 func (t *Timer) Start(d time.Duration) {
 	if t.due = false; !t.core.closed {
-		t.start(d, t)
+		t.start(d, func() func() { return t.ring })
 	}
 }
 
 // Stop makes the Timer neither Running nor Due.
-func (t *Timer) Stop() { t.set, t.due = false, false }
+func (t *Timer) Stop() { t.deadline, t.due = 0, false }
 
 // Running reports whether the Timer waits for its deadline.
-func (t *Timer) Running() bool { return t.set }
+func (t *Timer) Running() bool { return t.isSet() }
 
 // Due reports whether the deadline has passed. It stays true until Start or Stop.
 func (t *Timer) Due() bool { return t.due }
