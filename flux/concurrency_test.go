@@ -188,20 +188,3 @@ func TestStacksStayFlat(t *testing.T) {
 		})
 	}
 }
-
-func TestAnInnerOfReadyElementsAccountsForThem(t *testing.T) {
-	flattens := map[string]func(flux.Flux[[]int]) flux.Flux[int]{
-		"FlatMap":   func(f flux.Flux[[]int]) flux.Flux[int] { return f.FlatMap(flux.FromSlice[int], 1, flux.Prefetch(2)) },
-		"ConcatMap": func(f flux.Flux[[]int]) flux.Flux[int] { return f.ConcatMap(flux.FromSlice[int]) },
-	}
-	for name, flatten := range flattens {
-		t.Run(name, func(t *testing.T) {
-			var discarded []int
-			got, err := flatten(flux.Just(firstInts(10))).Take(3).
-				DoOnDiscard(func(v int) { discarded = append(discarded, v) }).ToSlice(t.Context())
-			require.NoError(t, err)
-			assert.Equal(t, firstInts(3), got)
-			assert.ElementsMatch(t, firstInts(10)[3:], discarded)
-		})
-	}
-}

@@ -7,7 +7,8 @@ import (
 	"github.com/millrace-go/millrace/operators"
 )
 
-// Just sends the given elements.
+// Just sends the given elements. A single one is discarded if the stream is
+// cancelled before it; several are as in [FromSlice].
 func Just[T any](elements ...T) Flux[T] {
 	if len(elements) == 1 {
 		return From(operators.Just(elements[0]))

@@ -6,7 +6,7 @@ import (
 	"github.com/millrace-go/millrace/operators"
 )
 
-// Just has the given value.
+// Just has the given value, which is discarded if the Mono is cancelled before it.
 func Just[T any](value T) Mono[T] { return wrap(operators.Just(value)) }
 
 // Empty completes with no value.

@@ -1,20 +1,15 @@
 package engine
 
-// entrusted returns an inner stream that accounts for its elements. A Just or a
-// slice is normally its caller's, and can be subscribed to again. As the result of
+// entrusted returns an inner stream that accounts for its elements. A slice
+// is normally its caller's, and can be subscribed to again. As the result of
 // a FlatMap's function it is the only way out for what it holds, so whatever it
 // has not sent when it ends is discarded.
 func entrusted[T any](scope *Scope, inner *Plan[T]) *Plan[T] {
-	if !scope.Discards() {
+	list, ok := inner.op.(*listPlan[T])
+	if !ok || !scope.Discards() {
 		return inner
 	}
-	var unsent []T
-	switch op := inner.op.(type) {
-	case *justPlan[T]:
-		unsent = []T{op.value}
-	case *listPlan[T]:
-		unsent = op.elements.held()
-	}
+	unsent := list.elements.held()
 	if len(unsent) == 0 {
 		return inner
 	}

@@ -75,14 +75,24 @@ func (p *Plan[T]) Constant[_ lazy]() (value T, ok bool) {
 
 func (p *justPlan[T]) describe() Stage { return Stage{Name: "Just"} }
 
-func (p *justPlan[T]) attach(_ *Scope, down Sink[T]) Subscription {
-	return &just[T]{once{down: down.Ender}, down.Next, p}
+func (p *justPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
+	return &just[T]{once{down: down.Ender}, down.Next, p, scope}
 }
 
 type just[T any] struct {
 	once
-	next func(T) bool
-	plan *justPlan[T]
+	next  func(T) bool
+	plan  *justPlan[T]
+	scope *Scope
+}
+
+// Cancel discards the value, which has often been handed over by a stage that
+// counts on it coming back.
+func (j *just[T]) Cancel() {
+	if j.claim() {
+		defer j.down.End(ErrCancelled)
+		j.scope.Discard(j.plan.value)
+	}
 }
 
 func (j *just[T]) Request(n int64) {
