@@ -85,7 +85,7 @@ func (g *peakGauge) add(n int) {
 // naturals is an endless source that counts what it has produced.
 func naturals(produced *atomic.Int64) flux.Flux[int] {
 	return flux.FromSeq(func(yield func(int) bool) {
-		for yield(int(produced.Add(1) - 1)) { //nolint:revive // yield does the work
+		for yield(int(produced.Add(1) - 1)) {
 		}
 	})
 }

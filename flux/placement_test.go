@@ -133,7 +133,7 @@ func TestALoneElementCrossesWhileTheSourceBlocks(t *testing.T) {
 				// Each element waits for the answer to the one before.
 				answers := make(chan int, 1)
 				source := flux.FromSeq(func(yield func(int) bool) {
-					for i := 0; i < 50 && yield(i); i = <-answers + 1 { //nolint:revive // yield does the work
+					for i := 0; i < 50 && yield(i); i = <-answers + 1 {
 					}
 				})
 				var got []int

@@ -75,7 +75,7 @@ func flatten[T, R any](stage engine.Stage, src *engine.Plan[T], ordered bool, s 
 
 func (f *flattener[T, R]) step[_ lazy]() {
 	if f.m.InRound() {
-		for f.forward() { //nolint:revive // forward does the work
+		for f.forward() {
 		}
 	}
 	for f.fill(); f.forward(); f.fill() {
@@ -85,9 +85,9 @@ func (f *flattener[T, R]) step[_ lazy]() {
 		}
 	}
 	if f.active == 0 && f.outer.Done() && f.m.Live() {
-		errs := append(f.errs, f.outer.Err())
+		err := errors.Join(append(f.errs, f.outer.Err())...)
 		f.errs = nil
-		f.m.Close(errors.Join(errs...))
+		f.m.Close(err)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // PublishOn returns the Plan that sends the signals of src from target, through
 // a queue of prefetch elements.
 func PublishOn[T any](src *Plan[T], target *pool.Target, prefetch int) *Plan[T] {
-	if _, isFunc := src.op.(*funcPlan[T]); isFunc {
+	if _, isFunc := unmarked(src).(*Plan[T]).op.(*funcPlan[T]); isFunc {
 		p := SubscribeOn(src, target)
 		p.known.traits |= pinned
 		return p

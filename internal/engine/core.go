@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/pool"
 )
@@ -108,8 +110,8 @@ func (c *Core) Close[_ lazy](outcome error) {
 	for _, t := range c.timers {
 		t.release()
 	}
-	for i := len(c.ports) - 1; i >= 0; i-- {
-		c.ports[i].Cancel()
+	for _, p := range slices.Backward(c.ports) { // backward, because a port that retires takes the last one's place
+		p.Cancel()
 	}
 	if c.crew != nil {
 		c.crew.abandon()

@@ -160,11 +160,12 @@ func (in *Inlet[T]) sink[_ lazy](single, hops bool) Sink[T] {
 
 func (in *Inlet[T]) begin[_ lazy](prefetch int) {
 	in.prefetch = int64(prefetch)
-	if in.core.closed {
+	switch {
+	case in.core.closed:
 		in.Cancel()
-	} else if in.single && prefetch > 0 {
+	case in.single && prefetch > 0:
 		in.Request(millrace.Unbounded) // which is the cheapest, and comes to the same
-	} else {
+	default:
 		in.Request(in.prefetch)
 	}
 }

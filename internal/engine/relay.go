@@ -137,8 +137,8 @@ func (r *relay) Drop[T any](v T) bool {
 	return false
 }
 
-// Last, called from OnEnd, sends v as soon as there is demand. The stream must
-// then complete; otherwise, or on Cancel, v is discarded.
+// Last sends v as soon as there is demand. Call it from OnEnd. If the stream does
+// not then complete, or is cancelled, v is discarded.
 func (r *Relay[R]) Last[_ lazy](v R) {
 	r.held = func(deliver bool) {
 		if deliver {

@@ -30,8 +30,6 @@ func (w *work) release() {
 	}
 }
 
-func (w *work) isIdle() bool { return w.extra.Load() < 0 }
-
 // Hold makes Block, and every lease, wait until Release. Call it before the
 // stage has ended, or under another Hold.
 func (s *Scope) Hold() {

@@ -1,11 +1,13 @@
 package pool
 
+import "runtime"
+
 // spinsPerMicrosecond is rough. Counting needs no clock, which under
 // testing/synctest would stand still.
 const spinsPerMicrosecond = 2000
 
 // Dawdle keeps the goroutine off shared cache lines for about that many microseconds.
-func Dawdle(microseconds int) { spin(microseconds * spinsPerMicrosecond) }
+func Dawdle(microseconds int) { runtime.KeepAlive(spin(microseconds * spinsPerMicrosecond)) }
 
 //go:noinline
 func spin(times int) (sum int) {
