@@ -16,8 +16,10 @@ type stats struct {
 	LiveHeap   uint64 // bytes, as of the last collection
 }
 
-func adminRoutes(s *service, standIns standIns) http.Handler {
+func adminRoutes(s *service, standIns standIns, observers *observers) http.Handler {
 	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", observers.page)
+	mux.Handle("GET /metrics", observers.metrics)
 	mux.HandleFunc("GET /stats", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, snapshot(s)) })
 	mux.HandleFunc("PUT /gateways/{name}/{setting}/{value}", func(w http.ResponseWriter, r *http.Request) {
 		if err := standIns.configure(r.PathValue("name"), r.PathValue("setting"), r.PathValue("value")); err != nil {

@@ -62,13 +62,19 @@ func run(ctx context.Context, c config) error {
 	service := newService(store, outside.url)
 	defer service.close()
 
-	admin, err := serve(ctx, fmt.Sprintf("127.0.0.1:%d", c.adminPort), adminRoutes(service, standIns))
+	observers, err := newObservers(service)
+	if err != nil {
+		return fmt.Errorf("metrics: %w", err)
+	}
+	defer observers.Close()
+
+	admin, err := serve(ctx, fmt.Sprintf("127.0.0.1:%d", c.adminPort), adminRoutes(service, standIns, observers))
 	if err != nil {
 		return fmt.Errorf("-admin-port: %w", err)
 	}
 	defer admin.Close()
 
-	public, err := serve(ctx, c.address, publicRoutes(service))
+	public, err := serve(observers.watch(ctx), c.address, publicRoutes(service))
 	if err != nil {
 		return fmt.Errorf("-listen: %w", err)
 	}

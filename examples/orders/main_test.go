@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -115,6 +116,20 @@ func TestSIGTERMLetsRequestsFinish(t *testing.T) {
 	assert.Equal(t, 3, strings.Count((<-inFlight).body, `"sent":true`))
 	log := p.wait()
 	assert.Equal(t, "stopped", log[len(log)-1].Msg)
+}
+
+func TestTheAdminPortShowsPipelinesAndGuards(t *testing.T) {
+	t.Parallel()
+	p := start(t)
+	p.post("/orders/1/pay")
+	admin := func(path string) string { return p.send(http.MethodGet, p.admin+path, "").body }
+	metrics := admin("/metrics")
+	assert.Contains(t, metrics, `millrace_guard="sms"`)
+	assert.Contains(t, metrics, `"POST /orders/{id}/pay"`)
+	assert.Contains(t, admin("/"), "<html")
+	assert.Eventually(t, func() bool { return strings.Contains(admin("/?format=json"), "POST /orders/{id}/pay") },
+		20*time.Second, 50*time.Millisecond)
+	assert.Equal(t, http.StatusNotFound, p.get("/metrics").code)
 }
 
 func TestABadDatabaseURLIsReported(t *testing.T) {

@@ -41,7 +41,7 @@ func endpoint[T any](pipeline func(id int64, r *http.Request) mono.Mono[T]) http
 			fail(w, r, fmt.Errorf("%w: the order id %q is not a whole number", errBadRequest, r.PathValue("id")))
 			return
 		}
-		result, err := pipeline(id, r).Timeout(requestLimit).Block(r.Context())
+		result, err := pipeline(id, r).Timeout(requestLimit).Name(r.Pattern).Block(r.Context())
 		if err != nil {
 			fail(w, r, err)
 			return
