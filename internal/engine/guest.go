@@ -148,9 +148,17 @@ func (h *hosted) Request(n int64) {
 // goroutine. The caller must bound what src sends.
 func Spool[T any](src *Plan[T]) *Plan[T] { return PublishOn(src, ownGoroutine, math.MaxInt) }
 
-// Flattens reports whether down is a stage that only queues or subscribes to
-// what it is sent, and so does not wait for it.
+// Flattens reports whether the stage down, which has started, takes up each stream
+// that it is sent at once, as FlatMap and ConcatMap do.
 func Flattens(down Ender) bool {
+	if port, ok := down.(*portEnding); ok {
+		return port.prefetch == 0 && port.core.main != nil
+	}
+	return NeverWaits(down)
+}
+
+// NeverWaits reports whether the stage down only queues or subscribes to the streams that it is sent.
+func NeverWaits(down Ender) bool {
 	switch down.(type) {
 	case *portEnding, *chainOuter:
 		return true
@@ -159,9 +167,9 @@ func Flattens(down Ender) bool {
 }
 
 // NewCoreBelow is NewCore for a stage that runs where the chain promises the stage
-// below main to run. It reports whether there is such a promise.
-func NewCoreBelow(scope *Scope, main Node) (c *Core, homed bool) {
-	c = new(Core)
+// below main to run.
+func NewCoreBelow(scope *Scope, main Node) *Core {
+	c := new(Core)
 	c.init(scope, main, main.facts().homeIn(scope))
-	return c, c.lane != nil
+	return c
 }

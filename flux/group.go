@@ -1,0 +1,45 @@
+package flux
+
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/operators"
+)
+
+// A Group is the stream of the elements that have one key. It takes one subscriber.
+type Group[K comparable, T any] struct {
+	Flux[T]
+	Key K
+}
+
+func newGroup[K comparable, T any, G Group[K, T]](key K, elements millrace.Publisher[T]) G {
+	return G(Group[K, T]{From(elements), key})
+}
+
+// GroupBy sends a [Group] for each key, at its first element.
+//
+//	source   -a1-b1-a2-b2-|
+//	group a   a1----a2----|
+//	group b      b1----b2-|
+//
+// A group stays open until the source ends or its subscriber cancels; then a later
+// element starts a new one. So a FlatMap below needs a slot for every key. For keys
+// without number, use [Flux.MapAsyncByKey].
+//
+// It holds up to 256 elements, or [Prefetch], over all groups. An error reaches every
+// group, ahead of those. Cancelling the outer stream stops new groups, and the source
+// runs on for the open ones.
+//
+// If it is full and all that it holds is for groups with no subscriber, it does not hang:
+//
+//   - If they wait for a slot below that open groups occupy, it fails after a second
+//     with millrace.ErrOverflow.
+//   - If they have been passed over, it gives them up: at once after a Filter, after a
+//     second in a ForEach or a fold, after five in a FlatMap, and after a minute if
+//     they may still be in a queue. Their elements are discarded, and a subscriber
+//     that comes after all gets millrace.ErrOverflow.
+//
+// When the whole subscription ends, the groups without a subscriber are given up too,
+// except for complete ones if there is no DoOnDiscard.
+func (f Flux[T]) GroupBy[K comparable, G Group[K, T]](key func(T) K, options ...Option) Flux[G] {
+	return From(operators.GroupBy(f, key, newGroup[K, T, G], options...))
+}

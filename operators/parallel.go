@@ -1,0 +1,75 @@
+package operators
+
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/router"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+// Parallel sends n streams, as wrap makes them, and deals the elements of src to
+// those that have demand, in turn. It takes [Prefetch].
+func Parallel[T, G any](src millrace.Publisher[T], n int, wrap func(int, millrace.Publisher[T]) G, options ...Option) millrace.Publisher[G] {
+	stage, args := engine.Stage{Name: "Parallel", Concurrency: n}, fault.Check("Parallel").AtLeast("rails", n, 1)
+	return routed(stage, args, src, wrap, options, func(r *router.Router[T, int]) router.Policy[T, int] {
+		rails, turn := make([]*router.Branch[T, int], n), 0
+		for i := range rails {
+			rails[i] = r.NewBranch(i)
+		}
+		r.Seal()
+		return router.Policy[T, int]{
+			Apart: true, // a rail's worker must not be made to run the source
+			Ready: func() bool {
+				for range rails {
+					if rails[turn].Hungry() {
+						return true
+					}
+					turn = (turn + 1) % n
+				}
+				return false
+			},
+			Route: func(T) {
+				r.Send(rails[turn])
+				turn = (turn + 1) % n
+			},
+		}
+	})
+}
+
+// RunOn is [PublishOn] for a rail. Its worker fetches one element at a time, or
+// [Prefetch], so that no work waits behind a slow element while another rail is free.
+func RunOn[T any](rail millrace.Publisher[T], scheduler schedulers.Scheduler, options ...Option) millrace.Publisher[T] {
+	plan := engine.PlanOf(rail)
+	if plan.Stage().Name == router.BranchStage { // its Request only deals elements out, so it needs no hop
+		branch := plan
+		plan = engine.Wire(engine.Stage{Name: "Rail", Upstream: branch, Traits: engine.Detached}, func(scope *engine.Scope, down engine.Sink[T]) engine.Subscription {
+			return branch.Attach(scope, down)
+		})
+	}
+	return PublishOn(plan, scheduler, append([]Option{Prefetch(1)}, options...)...)
+}
+
+// ReduceRail is [Reduce] with the first element as the seed. It is empty if src is.
+func ReduceRail[T any](src millrace.Publisher[T], fn func(T, T) T) millrace.Publisher[T] {
+	if fn == nil {
+		return missing[T]("Reduce", "fn")
+	}
+	return fold(engine.Stage{Name: "Reduce"}, src, func(r *engine.Relay[T]) func(T) bool {
+		var result T
+		begun := false
+		r.OnEnd = func(outcome error) error {
+			if begun {
+				r.Last(result)
+			}
+			return outcome
+		}
+		return func(v T) bool {
+			if begun {
+				v = fn(result, v)
+			}
+			result, begun = v, true
+			return true
+		}
+	})
+}
