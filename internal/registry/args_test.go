@@ -97,5 +97,7 @@ func (e *env) scheduler() schedulers.Scheduler {
 // elements in advance.
 func items(n int) []item { return make([]item, n) }
 
-// foreign hides a stream from the engine, which then treats it as another library's.
-type foreign struct{ millrace.Publisher[item] }
+// foreignOf hides a stream from the engine, which then treats it as another library's.
+type foreignOf[T any] struct{ millrace.Publisher[T] }
+
+type foreign = foreignOf[item]

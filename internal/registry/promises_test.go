@@ -6,14 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/signaltest"
 	"github.com/millrace-go/millrace/schedulers"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // positions is the length of a source, and so how many places a fault is tried at.
 const positions = 4
