@@ -81,6 +81,9 @@ func (e *env) after(n int) mono.Mono[int] { return mono.From(e.ticks(n)) }
 
 // scheduler returns one that rejects when the scenario says so.
 func (e *env) scheduler() schedulers.Scheduler {
+	if e.place != "" {
+		return marked
+	}
 	if e.fault.site != inScheduler {
 		return e.pool
 	}

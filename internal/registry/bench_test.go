@@ -15,7 +15,7 @@ func BenchmarkOperators(b *testing.B) {
 				b.Skip("it never ends")
 			}
 			b.ReportAllocs()
-			e := newEnv(quiet(b.Context()), scenario{size: size})
+			e := newEnv(quiet(b.Context()), scenario{size: size, bare: true})
 			for b.Loop() {
 				if err := r.drain(e.ctx, e, size); err != nil && !r.is(fails) {
 					b.Fatal(err)

@@ -22,6 +22,8 @@ type scenario struct {
 	end   ending
 	fault fault
 	slow  bool // callbacks take a tick
+	bare  bool // nobody listens to discards, which opens the engine's short cuts
+	place site // what must run on the marked scheduler
 }
 
 type (
@@ -72,6 +74,7 @@ type env struct {
 	struck       atomic.Bool
 	sourceFailed atomic.Bool
 	strayContext atomic.Bool
+	misplaced    atomic.Bool
 }
 
 type envKey struct{}
@@ -88,6 +91,9 @@ func newEnv(ctx context.Context, s scenario) *env {
 }
 
 func (e *env) visit(s site, canFail bool) error {
+	if s == e.place && !isOnMarked() {
+		e.misplaced.Store(true)
+	}
 	if e.slow {
 		e.running.Add(1)
 		time.Sleep(tick)
@@ -129,6 +135,9 @@ func (e *env) mainOf(n int) F {
 
 // stream returns n items, and then ends as tail does.
 func (e *env) stream(n int, tail *flux.Flux[int]) F {
+	if e.bare && tail == nil && e.pace != timed && e.pace != racing {
+		return flux.FromSlice(numbered[:n])
+	}
 	f := flux.Range(1, n)
 	if tail != nil {
 		f = flux.Concat(f, *tail)
@@ -139,11 +148,20 @@ func (e *env) stream(n int, tail *flux.Flux[int]) F {
 	if e.pace == timed || e.pace == racing {
 		f = f.SubscribeOn(e.producers)
 	}
-	if e.ledger == nil {
-		return f.Map(func(i int) item { return item(i) })
+	if e.place == inConsumer {
+		return e.watched(f).PublishOn(marked)
 	}
 	return e.watched(f)
 }
+
+// numbered is for a source that the engine can read in place.
+var numbered = func() []item {
+	list := make([]item, 2000)
+	for i := range list {
+		list[i] = item(i + 1)
+	}
+	return list
+}()
 
 // watched issues an item for each element of f, and notes how f ends.
 func (e *env) watched(f flux.Flux[int]) F {

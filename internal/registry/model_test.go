@@ -15,6 +15,7 @@ func TestRandomPipelines(t *testing.T) {
 		s := scenario{
 			size: rapid.OneOf(rapid.IntRange(0, 12), rapid.IntRange(0, 300)).Draw(rt, "size"),
 			pace: rapid.SampledFrom(paces).Draw(rt, "pace"),
+			bare: rapid.Bool().Draw(rt, "bare"),
 		}
 		want := make([]int, s.size)
 		for i := range want {

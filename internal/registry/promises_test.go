@@ -27,6 +27,7 @@ var promises = []struct {
 	{"faults", checkFaults},
 	{"waits", checkNothingOutlives},
 	{"read-ahead", checkReadAhead},
+	{"place", checkPlace},
 	{"races", checkRaces},
 	{"tck", checkConformance},
 }
@@ -54,7 +55,7 @@ func everywhere(check func(p pace, position int)) {
 
 func checkCompletion(t *testing.T, r row) {
 	everywhere(func(p pace, size int) {
-		play(t, r, scenario{size: size, pace: p}, func(x *run) {
+		play(t, r, scenario{size: size, pace: p, bare: size == positions}, func(x *run) {
 			x.subscribe()
 			for range size % 3 {
 				x.request(1)
@@ -140,14 +141,16 @@ var faults = []struct {
 	{inSource, byPanic, isPanic},
 	{inSource, byGoexit, isPanic},
 	{inConsumer, byPanic, isPanic},
+	{inConsumer, byGoexit, isPanic},
 	{inScheduler, byError, isRejection},
 }
 
 func checkFaults(t *testing.T, r row) {
 	for _, f := range faults {
-		for _, p := range []pace{inPlace, timed} {
+		for _, s := range []scenario{{pace: inPlace}, {pace: timed}, {pace: inPlace, bare: true}} {
 			for at, struck := int64(1), true; struck && at <= positions; at++ {
-				play(t, r, scenario{size: positions - 1, pace: p, fault: fault{f.site, f.manner, at}}, func(x *run) {
+				s.size, s.fault = positions-1, fault{f.site, f.manner, at}
+				play(t, r, s, func(x *run) {
 					x.drain()
 					if struck = x.struck.Load(); struck && (!r.is(recovers) || f.site == inConsumer) {
 						x.expectReported("the fault", f.matches)

@@ -29,6 +29,7 @@ func TestRandomChains(t *testing.T) {
 		s := scenario{
 			size: rapid.IntRange(0, 12).Draw(rt, "size"),
 			pace: rapid.SampledFrom(paces).Draw(rt, "pace"),
+			bare: rapid.Bool().Draw(rt, "bare"),
 			end:  rapid.SampledFrom([]ending{completing, completing, failing}).Draw(rt, "end"),
 		}
 		if rapid.Bool().Draw(rt, "faulty") {

@@ -75,12 +75,18 @@ func (x *run) expect(ok bool, format string, args ...any) {
 
 // accounted returns the row's stream, with all that leaves it noted in the ledger.
 func (x *run) accounted() flux.Flux[any] {
-	return x.row.build(x.env).
-		DoOnNext(func(v any) {
-			_ = x.visit(inConsumer, false)
-			x.ledger.noteAll(reflect.ValueOf(v), delivered)
-		}).
-		DoOnDiscard(func(v any) { x.ledger.noteAll(reflect.ValueOf(v), discarded) })
+	f := x.row.build(x.env)
+	if x.place == inSource {
+		f = f.SubscribeOn(marked)
+	}
+	f = f.DoOnNext(func(v any) {
+		_ = x.visit(inConsumer, false)
+		x.ledger.noteAll(reflect.ValueOf(v), delivered)
+	})
+	if x.bare {
+		return f
+	}
+	return f.DoOnDiscard(func(v any) { x.ledger.noteAll(reflect.ValueOf(v), discarded) })
 }
 
 // Calls into the stream get goroutines of their own, which a Goexit may end.
@@ -126,10 +132,11 @@ func (x *run) settle() {
 		time.Sleep(12 * tick)
 		synctest.Wait()
 		issued, settled := x.ledger.count()
-		if issued+settled == before {
+		progress := issued + settled + int(x.subscriber.Get().Elements)
+		if progress == before {
 			return
 		}
-		before = issued + settled
+		before = progress
 	}
 }
 
@@ -145,7 +152,7 @@ func (x *run) checkAftermath() {
 	breach := x.subscriber.Get().Breach
 	x.expect(breach == nil, "%v", breach)
 	unaccounted := x.ledger.audit(x.row.traits)
-	x.expect(unaccounted == nil, "%v; the subscriber got %v", unaccounted, x.subscriber.Get().Signals)
+	x.expect(x.bare || unaccounted == nil, "%v; the subscriber got %v", unaccounted, x.subscriber.Get().Signals)
 	if x.row.is(detached) {
 		return
 	}

@@ -53,6 +53,13 @@ var (
 // values sends numbers, on a scheduler that depends on where.
 func (e *env) values(where int, numbers ...int) V {
 	f := flux.FromSlice(numbers).Map(func(n int) value { return value{e.next(), n} })
+	if e.bare {
+		list := make([]value, len(numbers))
+		for i, n := range numbers {
+			list[i].n = n
+		}
+		f = flux.Just(list...)
+	}
 	switch where % 4 {
 	case 1:
 		return f.SubscribeOn(e.pool)
