@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
@@ -37,7 +38,7 @@ const (
 	endless                    // it does not end when its source does: Interval
 	silent                     // it sends nothing at all: Never
 	abandons                   // it does not wait for the callbacks above it: Timeout
-	homeless                   // it has no main source whose scheduler it could keep to: Merge, Zip
+	homeless                   // it has no main source whose scheduler it could keep to: MergeWith
 	detached                   // its source runs apart from the subscriber's context
 
 	hot = detached | abandons | consumes | repeats // Share, Cache, sinks
@@ -78,7 +79,7 @@ func monoOp[R any, P millrace.Publisher[R]](names string, ahead int, apply func(
 // source is the row of a stream that sends n elements, or as near to n as it can.
 // One that makes its elements on demand takes them from e.next.
 func source[R any, P millrace.Publisher[R]](names string, create func(e *env, n int) P, traits ...trait) row {
-	return newRow(names, 0, append(traits, homeless), func(e *env) P { return create(e, e.size) })
+	return newRow(names, 0, traits, func(e *env) P { return create(e, e.size) })
 }
 
 // testedBy is the row of names that are no streams. The test may be in any package.
@@ -86,6 +87,9 @@ func testedBy(names, test string) row { return row{names: strings.Fields(names),
 
 func newRow[R any, P millrace.Publisher[R]](names string, ahead int, traits []trait, create func(*env) P) row {
 	r := row{names: strings.Fields(names), ahead: ahead}
+	if unicode.IsLower(rune(names[0])) {
+		r.traits = homeless // a function, unlike a method, has no main source
+	}
 	for _, t := range traits {
 		r.traits |= t
 	}

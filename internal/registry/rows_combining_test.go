@@ -56,26 +56,26 @@ var _ = rows(
 	op("Flux.WithLatestFrom", 0, func(e *env, f F) flux.Flux[[2]item] { return f.WithLatestFrom(mono.Just(item(0)), e.pair) }),
 	op("Flux.WithLatestFrom", 2, func(e *env, f F) flux.Flux[[2]item] { return f.WithLatestFrom(e.other(), e.pair) }, lossy, repeats),
 
-	op("Flux.MergeWith", 512, func(e *env, f F) F { return f.MergeWith(e.other()) }),
+	op("Flux.MergeWith", 512, func(e *env, f F) F { return f.MergeWith(e.other()) }, homeless),
 	op("flux.MergeDelayError", 512, func(e *env, f F) F { return flux.MergeDelayError(f, e.other()) }),
 	op("flux.MergeSequential", 512, func(e *env, f F) F { return flux.MergeSequential(f, e.other()) }),
 	op("flux.MergeSequentialDelayError", 512, func(e *env, f F) F { return flux.MergeSequentialDelayError(f, e.other()) }),
 	op("flux.MergeComparing", 64, func(e *env, f F) F { return flux.MergeComparing(e.ascending, f, e.other()) }),
 	op("flux.MergeComparingDelayError", 64, func(e *env, f F) F { return flux.MergeComparingDelayError(e.ascending, f, e.other()) }),
-	op("Flux.MergeComparingWith", 8, func(e *env, f F) F { return f.MergeComparingWith(e.other(), e.ascending, flux.Prefetch(4)) }),
+	op("Flux.MergeComparingWith", 8, func(e *env, f F) F { return f.MergeComparingWith(e.other(), e.ascending, flux.Prefetch(4)) }, homeless),
 	op("flux.MergePriority", 64, func(e *env, f F) F { return flux.MergePriority(e.ascending, f, e.other()) }),
 	op("flux.MergePriorityDelayError", 64, func(e *env, f F) F { return flux.MergePriorityDelayError(e.ascending, f, e.other()) }),
 
 	op("flux.FirstWithSignal", 2, func(e *env, f F) F { return flux.FirstWithSignal(f, e.other()) }),
 	op("flux.FirstWithValue", 2, func(e *env, f F) F { return flux.FirstWithValue(f, e.other()) }, recovers, fails),
-	op("Flux.Or", 1, func(e *env, f F) F { return e.late().Or(f) }),
+	op("Flux.Or", 1, func(e *env, f F) F { return e.late().Or(f) }, homeless),
 	monoOp("mono.FirstWithSignal", 2, func(e *env, m M) M { return mono.FirstWithSignal(m, e.otherMono()) }),
 	monoOp("mono.FirstWithValue", 2, func(e *env, m M) M { return mono.FirstWithValue(m, e.otherMono()) }, recovers),
-	monoOp("Mono.Or", 2, func(e *env, m M) M { return m.Or(e.otherMono()) }),
+	monoOp("Mono.Or", 2, func(e *env, m M) M { return m.Or(e.otherMono()) }, homeless),
 
 	op("mono.When", 0, func(e *env, f F) mono.Mono[struct{}] { return mono.When(f, e.other()) }),
 	op("mono.WhenDelayError", 0, func(e *env, f F) mono.Mono[struct{}] { return mono.WhenDelayError(f, e.other()) }),
-	monoOp("Mono.And", 0, func(e *env, m M) mono.Mono[struct{}] { return m.And(e.other()) }),
+	monoOp("Mono.And", 0, func(e *env, m M) mono.Mono[struct{}] { return m.And(e.other()) }, homeless),
 	op("mono.SequenceEqual", collects, func(e *env, f F) mono.Mono[bool] { return mono.SequenceEqual(f, e.other()) }, consumes),
 	op("mono.SequenceEqualFunc", 64, func(e *env, f F) mono.Mono[bool] {
 		return mono.SequenceEqualFunc(f, e.other(), func(a, b item) bool {

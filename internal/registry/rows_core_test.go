@@ -61,7 +61,7 @@ var _ = rows(
 	op("Flux.Reduce", collects, func(e *env, f F) M { return f.Reduce(0, func(a, v item) item { e.use(a); return v }) }),
 
 	op("flux.Concat", 0, func(e *env, f F) F { return flux.Concat(f, e.other()) }),
-	op("flux.Merge", 512, func(e *env, f F) F { return flux.Merge(f, e.other()) }, homeless),
+	op("flux.Merge", 512, func(e *env, f F) F { return flux.Merge(f, e.other()) }),
 	op("Flux.ConcatMap", 0, func(e *env, f F) F { return f.ConcatMap(e.inner) }),
 	op("Flux.FlatMap flux.Prefetch", 8, func(e *env, f F) F { return f.FlatMap(e.inner, 2, flux.Prefetch(4)) }),
 	op("Flux.FlatMap flux.DelayErrors", 3, func(e *env, f F) F { return f.FlatMap(e.innerMono, 3, flux.DelayErrors()) }),
