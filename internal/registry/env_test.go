@@ -136,7 +136,7 @@ func (e *env) mainOf(n int) F {
 // stream returns n items, and then ends as tail does.
 func (e *env) stream(n int, tail *flux.Flux[int]) F {
 	if e.bare && tail == nil && e.pace != timed && e.pace != racing {
-		return flux.FromSlice(numbered[:n])
+		return flux.FromSlice(e.list(n))
 	}
 	f := flux.Range(1, n)
 	if tail != nil {
@@ -154,7 +154,19 @@ func (e *env) stream(n int, tail *flux.Flux[int]) F {
 	return e.watched(f)
 }
 
-// numbered is for a source that the engine can read in place.
+// list is for a source that the engine can read in place.
+func (e *env) list(n int) []item {
+	if e.ledger == nil {
+		return numbered[len(numbered)-n:]
+	}
+	list := make([]item, n)
+	for i := range list {
+		list[i] = e.next()
+	}
+	return list
+}
+
+// numbered spares benchmarks the making of lists.
 var numbered = func() []item {
 	list := make([]item, 2000)
 	for i := range list {

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -14,12 +15,13 @@ func TestRandomChains(t *testing.T) {
 	links := slices.DeleteFunc(slices.Clone(registry), func(r row) bool { return r.chain == nil })
 	rapid.Check(t, func(rt *rapid.T) {
 		var chain []row
+		var names []string
 		var traits []trait
 		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(links)-1), 2, 5).Draw(rt, "rows") {
-			rt.Log(links[i].names)
+			names = append(names, links[i].names[0])
 			chain, traits = append(chain, links[i]), append(traits, links[i].traits)
 		}
-		r := op("chain", collects, func(e *env, f F) F {
+		r := op(strings.Join(names, " "), collects, func(e *env, f F) F {
 			for _, link := range chain {
 				f = link.chain(e, f)
 			}
@@ -46,7 +48,7 @@ func TestRandomChains(t *testing.T) {
 			x.expect(planned || c.explains(got.Err) || r.is(fails), "the stream failed: %v", got.Err)
 		})
 		if err != nil {
-			rt.Fatalf("%v\nin the scenario %+v", err, s)
+			rt.Fatalf("%v: %v\nin the scenario %+v", names, err, s)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime/debug"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,6 +17,8 @@ import (
 )
 
 var errContextEnded = errors.New("planned end of the context")
+
+const stuckAfter = 30 * time.Second
 
 // A run is one subscription to a row, in a bubble of its own.
 type run struct {
@@ -37,6 +40,11 @@ func play(t *testing.T, r row, s scenario, script func(*run)) {
 }
 
 func attempt(t *testing.T, r row, s scenario, script func(*run)) (err error) {
+	// A goroutine that spins, or waits for a mutex, stops the bubble's clock.
+	defer time.AfterFunc(stuckAfter, func() {
+		debug.SetTraceback("all")
+		panic(fmt.Sprintf("%v is stuck in the scenario %+v", r.names, s))
+	}).Stop()
 	defer func() {
 		if leak := recover(); leak != nil {
 			err = errors.Join(err, fmt.Errorf("goroutines are left blocked: %v", leak))
