@@ -38,7 +38,7 @@ const (
 	endless                    // it does not end when its source does: Interval
 	silent                     // it sends nothing at all: Never
 	abandons                   // it does not wait for the callbacks above it: Timeout
-	homeless                   // it has no main source whose scheduler it could keep to: MergeWith
+	homeless                   // some elements owe nothing to its source, nor to its scheduler: MergeWith, StartWith
 	detached                   // its source runs apart from the subscriber's context
 
 	hot = detached | abandons | consumes | repeats // Share, Cache, sinks
