@@ -64,7 +64,7 @@ func Operate[T, R any](src millrace.Publisher[T], name string, setup func(out *E
 	}
 	plan := engine.PlanOf(src)
 	return engine.NewMachine(engine.Stage{Name: name, Upstream: plan, Buffer: 1}, func(m *engine.Machine[R]) func() {
-		c := &customStage[T, R]{Emitter: Emitter[R]{m: m, timer: m.NewTimer()}, in: m.Open(plan, 0)}
+		c := &customStage[T, R]{m: m, timer: m.NewTimer(), in: m.Open(plan, 0)}
 		m.OnStart = func() {
 			if c.on = setup(&c.Emitter); c.on.OnNext == nil {
 				m.Close(fault.Check(name).Given("OnNext", false).Err)

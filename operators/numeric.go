@@ -1,6 +1,8 @@
 package operators
 
 import (
+	"cmp"
+
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/engine"
 	"golang.org/x/exp/constraints"
@@ -24,12 +26,12 @@ func Sum[N Number](src millrace.Publisher[N]) millrace.Publisher[N] {
 }
 
 // Min sends the least element, if there is one.
-func Min[T constraints.Ordered](src millrace.Publisher[T]) millrace.Publisher[T] {
+func Min[T cmp.Ordered](src millrace.Publisher[T]) millrace.Publisher[T] {
 	return summarize("Min", src, func(v T) T { return v }, func(a, b T) T { return min(a, b) }, func(least T, _ int64) T { return least })
 }
 
 // Max sends the greatest element, if there is one.
-func Max[T constraints.Ordered](src millrace.Publisher[T]) millrace.Publisher[T] {
+func Max[T cmp.Ordered](src millrace.Publisher[T]) millrace.Publisher[T] {
 	return summarize("Max", src, func(v T) T { return v }, func(a, b T) T { return max(a, b) }, func(greatest T, _ int64) T { return greatest })
 }
 
