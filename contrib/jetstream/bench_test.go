@@ -1,0 +1,84 @@
+package jetstream_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	natsjs "github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/require"
+)
+
+const benchMessages = 50_000
+
+func work(_ context.Context, m *message) (*message, error) { return m, nil }
+
+// BenchmarkConsume times pipelines against the client's own loop, which reads 500
+// messages ahead. The two take turns, and the ratio of their throughputs is the
+// median over the turns, so other load on the machine falls on both.
+func BenchmarkConsume(b *testing.B) {
+	for _, c := range []struct {
+		name     string
+		pipeline func(messages) messages
+	}{
+		{"TryMap", func(in messages) messages { return in.TryMap(work) }},
+		{"MapAsync16", func(in messages) messages { return in.MapAsync(work, 16) }},
+		{"MapAsync256", func(in messages) messages { return in.MapAsync(work, 256) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			broker := newBroker(b, patient)
+			broker.fill(benchMessages)
+			var ratios, byHand, byPipeline []float64
+			for b.Loop() {
+				hand := broker.throughput(func(consumer natsjs.Consumer, done func()) { loopByHand(b, consumer, done) })
+				piped := broker.throughput(func(_ natsjs.Consumer, done func()) {
+					seen := 0
+					require.NoError(b, broker.consume(c.pipeline).Take(benchMessages).ForEach(b.Context(), func(*message) error {
+						if seen++; seen == benchMessages {
+							done()
+						}
+						return nil
+					}))
+				})
+				ratios, byHand, byPipeline = append(ratios, piped/hand), append(byHand, hand), append(byPipeline, piped)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(byHand), "hand-msgs/s")
+			b.ReportMetric(median(byPipeline), "msgs/s")
+			b.ReportMetric(median(ratios), "ratio")
+		})
+	}
+}
+
+func loopByHand(b *testing.B, consumer natsjs.Consumer, done func()) {
+	deliveries, err := consumer.Messages()
+	require.NoError(b, err)
+	defer deliveries.Stop()
+	for range benchMessages {
+		m, err := deliveries.Next()
+		if err == nil {
+			err = m.Ack()
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	done()
+}
+
+// throughput gives run a fresh consumer, and times it until it has acked the last message.
+func (b *broker) throughput(run func(consumer natsjs.Consumer, done func())) float64 {
+	require.NoError(b.t, b.js.DeleteConsumer(b.t.Context(), stream, consumer))
+	fresh := b.createConsumer(patient)
+	var took time.Duration
+	start := time.Now()
+	run(fresh, func() { took = time.Since(start) })
+	b.await(settled)
+	return benchMessages / took.Seconds()
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
+}

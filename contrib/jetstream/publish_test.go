@@ -1,0 +1,102 @@
+package jetstream_test
+
+import (
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	natsjs "github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/contrib/jetstream"
+	"github.com/millrace-go/millrace/flux"
+)
+
+func TestPublishKeepsTheOrder(t *testing.T) {
+	b := parallelBroker(t, patient, 0)
+	confirmed, err := jetstream.Publish(b.js, flux.Range(0, 1000), numbered, 64).ToSlice(bounded(t))
+	require.NoError(t, err)
+	assert.Equal(t, upTo(1000), confirmed)
+	assert.Equal(t, upTo(1000), b.first(1000, unchanged))
+}
+
+func TestPublishStopsAtItsBoundAndTimesOut(t *testing.T) {
+	b := parallelBroker(t, patient, 0)
+	js := b.connect(natsjs.WithDefaultTimeout(time.Second))
+	silent, err := js.Conn().SubscribeSync("silent")
+	require.NoError(t, err)
+	_, err = jetstream.Publish(js, flux.Range(0, 100), func(int) (*nats.Msg, error) { return nats.NewMsg("silent"), nil }, 8).ToSlice(bounded(t))
+	assert.ErrorIs(t, err, millrace.ErrTimeout)
+	require.NoError(t, js.Conn().Flush())
+	published, _, err := silent.Pending()
+	require.NoError(t, err)
+	assert.Equal(t, 8, published)
+}
+
+func TestPublishDiscardsWhatItCannotConfirm(t *testing.T) {
+	for name, c := range map[string]struct {
+		msg       *nats.Msg
+		err, want error
+	}{
+		"encode fails": {err: errBoom, want: errBoom},
+		"no message":   {want: millrace.ErrInvalidArgument},
+		"no stream":    {msg: nats.NewMsg("nowhere"), want: natsjs.ErrNoStreamResponse},
+		"too large":    {msg: &nats.Msg{Subject: subject, Data: make([]byte, 2<<20)}, want: nats.ErrMaxPayload},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := parallelBroker(t, patient, 0)
+			for range 20 {
+				var mu sync.Mutex
+				var taken, discarded []int
+				confirmed, err := jetstream.Publish(b.js, flux.Range(0, 100), func(n int) (*nats.Msg, error) {
+					if taken = append(taken, n); n == 20 {
+						return c.msg, c.err
+					}
+					return numbered(n)
+				}, 8).DoOnDiscard(func(n int) {
+					mu.Lock()
+					defer mu.Unlock()
+					discarded = append(discarded, n)
+				}).ToSlice(bounded(t))
+				assert.ErrorIs(t, err, c.want)
+				assert.Contains(t, discarded, 20)
+				accounted := append(discarded, confirmed...)
+				assert.ElementsMatch(t, upTo(len(accounted)), accounted)
+				assert.Subset(t, accounted, taken)
+			}
+		})
+	}
+}
+
+func TestARetriedPublishWithIDsStoresEachOnce(t *testing.T) {
+	b := parallelBroker(t, patient, 0)
+	failed := false
+	_, err := jetstream.Publish(b.js, flux.Range(0, 50), func(n int) (*nats.Msg, error) {
+		if n == 30 && !failed {
+			failed = true
+			return nil, errBoom
+		}
+		msg, err := numbered(n)
+		msg.Header = nats.Header{natsjs.MsgIDHeader: {strconv.Itoa(n)}}
+		return msg, err
+	}, 8).Retry(1).ToSlice(bounded(t))
+	require.NoError(t, err)
+	assert.ElementsMatch(t, upTo(50), b.first(50, unchanged))
+	b.await(settled)
+}
+
+func TestPublishNamesBadInput(t *testing.T) {
+	b := parallelBroker(t, patient, 0)
+	for want, bad := range map[string]flux.Flux[int]{
+		"maxUnconfirmed is 0": jetstream.Publish(b.js, flux.Just(1), numbered, 0),
+		"got nil":             jetstream.Publish(b.js, flux.Just(1), nil, 1),
+	} {
+		_, err := bad.ToSlice(t.Context())
+		assert.ErrorIs(t, err, millrace.ErrInvalidArgument)
+		assert.ErrorContains(t, err, want)
+	}
+}
