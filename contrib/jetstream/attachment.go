@@ -2,6 +2,7 @@ package jetstream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -84,6 +85,17 @@ func (a *attachment) messages(context.Context) flux.Flux[*Message] {
 		DoOnRequest(f.requested).
 		DoOnNext(f.delivered).
 		DoFinally(func(error) { stop() })
+}
+
+func (a *attachment) acknowledge(element Carrier) error {
+	m := element.carried()
+	if m == nil {
+		return a.blame(errors.New("the pipeline sent an element whose *Message is nil"))
+	}
+	if err := m.Ack(); err != nil {
+		return a.blame(fmt.Errorf("sending an ack: %w", err))
+	}
+	return nil
 }
 
 func (a *attachment) close() error {

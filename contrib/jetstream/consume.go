@@ -2,15 +2,11 @@ package jetstream
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace-go/millrace/flux"
 )
-
-var errNoMessage = errors.New("jetstream: the pipeline sent an element whose *Message is nil")
 
 // Consume runs pipeline over the messages of a pull consumer, which must exist
 // and have explicit acks. It acknowledges each element that comes out of the
@@ -41,21 +37,10 @@ func Consume[M Carrier](js natsjs.JetStream, stream, consumer string, pipeline f
 	use := func(a *attachment) flux.Flux[M] {
 		// A hook sees batches only of its own type, hence the last two.
 		return pipeline(flux.Defer(a.messages)).
-			TryMap(acknowledge[M]).
+			TryMap(func(_ context.Context, element M) (M, error) { return element, a.acknowledge(element) }).
 			DoOnDiscard(a.ledger.discard).
 			DoOnDiscard(func(m *Message) { a.ledger.discard(m) }).
 			DoOnDiscard(func(m M) { a.ledger.discard(m) })
 	}
 	return flux.Using(open, use, func(_ context.Context, a *attachment) error { return a.close() })
-}
-
-func acknowledge[M Carrier](_ context.Context, element M) (M, error) {
-	m := element.carried()
-	if m == nil {
-		return element, errNoMessage
-	}
-	if err := m.Ack(); err != nil {
-		return element, fmt.Errorf("jetstream: acknowledging a message: %w", err)
-	}
-	return element, nil
 }

@@ -77,6 +77,7 @@ type fleet struct {
 	events   chan func()
 	times    [total]int
 	distinct int
+	repeats  int
 }
 
 func newFleet(t *testing.T, ackWait time.Duration) *fleet {
@@ -121,6 +122,8 @@ func (f *fleet) record(w *worker, line string) {
 	w.processed++
 	if f.times[n]++; f.times[n] == 1 {
 		f.distinct++
+	} else {
+		f.repeats++
 	}
 }
 
@@ -167,11 +170,11 @@ func TestAKillAndARestartLoseNothing(t *testing.T) {
 
 	f.reach(total)
 	// The victim wrote its last batch and never acknowledged it.
-	f.until(func() bool { return f.distinct < victim.processed+survivors[0].processed+survivors[1].processed })
+	f.until(func() bool { return f.repeats > 0 })
 	f.await(settled)
 	f.drain(survivors...)
-	assert.Equal(t, 1, slices.Min(f.times[:]))
-	t.Logf("%d processed twice or more", victim.processed+survivors[0].processed+survivors[1].processed-total)
+	assert.Equal(t, -1, slices.Index(f.times[:], 0), "never processed")
+	t.Logf("%d repeats", f.repeats)
 }
 
 func TestGracefulDrainsRepeatNothing(t *testing.T) {
@@ -188,6 +191,6 @@ func TestGracefulDrainsRepeatNothing(t *testing.T) {
 	f.drain(third)
 
 	f.await(settled)
-	assert.Equal(t, 1, slices.Min(f.times[:]))
-	assert.Equal(t, 1, slices.Max(f.times[:]))
+	assert.Equal(t, -1, slices.Index(f.times[:], 0), "never processed")
+	assert.Zero(t, f.repeats)
 }

@@ -12,39 +12,57 @@ import (
 	"github.com/millrace-go/millrace/flux"
 )
 
+// A Publication is an element whose message has been sent to the server.
+//
+// If the element is a [Carrier], the Publication stands for it, so a pipeline of
+// [Consume] that ends in [Publish] acknowledges a message once its successor is stored.
+type Publication[T any] struct {
+	Element T
+	Ack     *natsjs.PubAck // nil if it was discarded before the server confirmed it
+
+	future natsjs.PubAckFuture
+}
+
+func (p Publication[T]) carried() *Message {
+	if carrier, ok := any(p.Element).(Carrier); ok {
+		return carrier.carried()
+	}
+	return nil
+}
+
 // Publish stores the message that encode makes of each element, in order, and sends
-// the element on once the server has confirmed it. At most maxUnconfirmed are
+// its Publication once the server has confirmed it. At most maxUnconfirmed are
 // published and not yet sent on. Above 4,000, raise natsjs.WithPublishAsyncMaxPending too.
 //
 // The stream fails if encode does, if the server refuses a message, if the connection
 // drops, or with millrace.ErrTimeout if a confirmation takes longer than the default
-// timeout of js. The elements that it then discards may or may not be stored: give
-// each message a natsjs.MsgIDHeader, and the server drops those that a retry repeats.
-func Publish[T any](js natsjs.JetStream, source millrace.Publisher[T], encode func(T) (*nats.Msg, error), maxUnconfirmed int) flux.Flux[T] {
+// timeout of js. It discards a T that was never sent, and a Publication[T] that was.
+// Such a one may have been stored: give each message a natsjs.MsgIDHeader, and the
+// server drops those that a retry repeats.
+func Publish[T any](js natsjs.JetStream, source millrace.Publisher[T], encode func(T) (*nats.Msg, error), maxUnconfirmed int) flux.Flux[Publication[T]] {
 	if js == nil || encode == nil {
-		return flux.Error[T](invalid("Publish needs a JetStream and an encode function, and got nil"))
+		return flux.Error[Publication[T]](invalid("Publish needs a JetStream and an encode function, and got nil"))
 	}
 	if err := positive("maxUnconfirmed", maxUnconfirmed); err != nil {
-		return flux.Error[T](err)
+		return flux.Error[Publication[T]](err)
 	}
 	timeout := js.Options().DefaultTimeout
-	return flux.From(source).FlatMapSequential(func(element T) flux.Flux[T] {
-		// Sending here keeps the order. Only the waiting is concurrent.
-		future, err := send(js, encode, element)
-		return flux.Just(element).MapAsync(func(ctx context.Context, element T) (T, error) {
-			if err != nil {
-				return element, err
+	return flux.From(source).
+		TryMap(func(_ context.Context, element T) (p Publication[T], err error) {
+			msg, err := encode(element)
+			if err == nil {
+				p.Element = element
+				p.future, err = send(js, msg)
 			}
-			return element, confirmation(ctx, future, timeout)
-		}, 1)
-	}, maxUnconfirmed)
+			return p, err
+		}).
+		MapAsync(func(ctx context.Context, p Publication[T]) (_ Publication[T], err error) {
+			p.Ack, err = confirmation(ctx, p.future, timeout)
+			return p, err
+		}, maxUnconfirmed)
 }
 
-func send[T any](js natsjs.JetStream, encode func(T) (*nats.Msg, error), element T) (natsjs.PubAckFuture, error) {
-	msg, err := encode(element)
-	if err != nil {
-		return nil, err
-	}
+func send(js natsjs.JetStream, msg *nats.Msg) (natsjs.PubAckFuture, error) {
 	if msg == nil {
 		return nil, invalid("the encode function of Publish returned no message")
 	}
@@ -56,16 +74,16 @@ func send[T any](js natsjs.JetStream, encode func(T) (*nats.Msg, error), element
 	return future, nil
 }
 
-func confirmation(ctx context.Context, future natsjs.PubAckFuture, timeout time.Duration) error {
+func confirmation(ctx context.Context, future natsjs.PubAckFuture, timeout time.Duration) (*natsjs.PubAck, error) {
 	select {
-	case <-future.Ok():
-		return nil
+	case ack := <-future.Ok():
+		return ack, nil
 	case err := <-future.Err():
-		return unpublished(future.Msg(), err)
+		return nil, unpublished(future.Msg(), err)
 	case <-time.After(timeout):
-		return unpublished(future.Msg(), fmt.Errorf("%w: no confirmation in %v", millrace.ErrTimeout, timeout))
+		return nil, unpublished(future.Msg(), fmt.Errorf("%w: no confirmation in %v", millrace.ErrTimeout, timeout))
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
 }
 

@@ -16,9 +16,16 @@ import (
 	"github.com/millrace-go/millrace/flux"
 )
 
+type publication = jetstream.Publication[int]
+
+func elementOf(p publication) int { return p.Element }
+
 func TestPublishKeepsTheOrder(t *testing.T) {
 	b := parallelBroker(t, patient, 0)
-	confirmed, err := jetstream.Publish(b.js, flux.Range(0, 1000), numbered, 64).ToSlice(bounded(t))
+	confirmed, err := jetstream.Publish(b.js, flux.Range(0, 1000), numbered, 64).Map(func(p publication) int {
+		assert.EqualValues(t, p.Element+1, p.Ack.Sequence)
+		return p.Element
+	}).ToSlice(bounded(t))
 	require.NoError(t, err)
 	assert.Equal(t, upTo(1000), confirmed)
 	assert.Equal(t, upTo(1000), b.first(1000, unchanged))
@@ -52,16 +59,17 @@ func TestPublishDiscardsWhatItCannotConfirm(t *testing.T) {
 			for range 20 {
 				var mu sync.Mutex
 				var taken, discarded []int
+				discard := func(n int) {
+					mu.Lock()
+					defer mu.Unlock()
+					discarded = append(discarded, n)
+				}
 				confirmed, err := jetstream.Publish(b.js, flux.Range(0, 100), func(n int) (*nats.Msg, error) {
 					if taken = append(taken, n); n == 20 {
 						return c.msg, c.err
 					}
 					return numbered(n)
-				}, 8).DoOnDiscard(func(n int) {
-					mu.Lock()
-					defer mu.Unlock()
-					discarded = append(discarded, n)
-				}).ToSlice(bounded(t))
+				}, 8).Map(elementOf).DoOnDiscard(discard).DoOnDiscard(func(p publication) { discard(p.Element) }).ToSlice(bounded(t))
 				assert.ErrorIs(t, err, c.want)
 				assert.Contains(t, discarded, 20)
 				accounted := append(discarded, confirmed...)
@@ -89,9 +97,27 @@ func TestARetriedPublishWithIDsStoresEachOnce(t *testing.T) {
 	b.await(settled)
 }
 
+func TestARelayAcksOnlyWhatIsStored(t *testing.T) {
+	b := parallelBroker(t, patient, 30)
+	relay := jetstream.Consume(b.js, stream, consumer, func(in messages) flux.Flux[jetstream.Publication[*message]] {
+		return jetstream.Publish(b.js, in, func(m *message) (*nats.Msg, error) { return &nats.Msg{Subject: "copies", Data: m.Data()}, nil }, 8)
+	}).Take(30)
+	_, err := relay.ToSlice(bounded(t))
+	assert.ErrorIs(t, err, natsjs.ErrNoStreamResponse)
+
+	copies, err := b.js.CreateStream(t.Context(), natsjs.StreamConfig{Name: "copies"})
+	require.NoError(t, err)
+	_, err = relay.ToSlice(bounded(t))
+	require.NoError(t, err)
+	b.await(settled)
+	info, err := copies.Info(t.Context())
+	require.NoError(t, err)
+	assert.EqualValues(t, 30, info.State.Msgs)
+}
+
 func TestPublishNamesBadInput(t *testing.T) {
 	b := parallelBroker(t, patient, 0)
-	for want, bad := range map[string]flux.Flux[int]{
+	for want, bad := range map[string]flux.Flux[publication]{
 		"maxUnconfirmed is 0": jetstream.Publish(b.js, flux.Just(1), numbered, 0),
 		"got nil":             jetstream.Publish(b.js, flux.Just(1), nil, 1),
 	} {
