@@ -13,32 +13,17 @@ import (
 	"github.com/millrace-go/millrace/flux"
 )
 
-// fetchWait is how long a fetch stays open. It is short because a fetch is never
-// abandoned: what the server had sent to it would be stuck until AckWait.
-const fetchWait = 500 * time.Millisecond
-
-// An address names a consumer.
-type address struct {
-	js           natsjs.JetStream
-	stream, name string
-}
-
-func (a address) lookUp(ctx context.Context) (natsjs.Consumer, error) {
-	return a.js.Consumer(ctx, a.stream, a.name)
-}
-
-func (a address) blame(err error) error {
-	return fmt.Errorf("jetstream: consumer %q of stream %q: %w", a.name, a.stream, err)
-}
+// pullExpiry is how long a pull waits at the server for messages.
+const pullExpiry = 2 * time.Second
 
 // An attachment is what one subscription of Consume holds. It outlives its
 // fetchers, because a pipeline that drains has messages to finish after its source ends.
 type attachment struct {
 	address
-	consumer  natsjs.Consumer
-	maxFetch  int
-	fetchWait time.Duration
-	ledger    *ledger
+	pullSubject string
+	maxFetch    int
+	pullExpiry  time.Duration
+	ledger      *ledger
 
 	open    context.Context
 	shut    context.CancelFunc
@@ -54,12 +39,15 @@ func attach(ctx context.Context, at address, s settings) (*attachment, error) {
 	if config.AckPolicy != natsjs.AckExplicitPolicy {
 		return nil, invalid("consumer %q has the policy %v, and Consume needs AckExplicit", at.name, config.AckPolicy)
 	}
+	if len(config.PriorityGroups) > 0 {
+		return nil, invalid("consumer %q has priority groups, which Consume does not support", at.name)
+	}
 	a := &attachment{
-		address:   at,
-		consumer:  consumer,
-		maxFetch:  capped(s.maxFetch, config.MaxRequestBatch),
-		fetchWait: capped(fetchWait, config.MaxRequestExpires),
-		ledger:    &ledger{redeliverAfter: s.redeliverAfter, maxHold: s.maxHold, held: map[*Message]holding{}},
+		address:     at,
+		pullSubject: at.nextSubject(),
+		maxFetch:    capped(s.maxFetch, config.MaxRequestBatch),
+		pullExpiry:  capped(pullExpiry, config.MaxRequestExpires),
+		ledger:      &ledger{redeliverAfter: s.redeliverAfter, maxHold: s.maxHold, held: map[*Message]holding{}},
 	}
 	a.open, a.shut = context.WithCancel(context.Background())
 	ackWait := slices.Min(append(config.BackOff, config.AckWait))
@@ -78,7 +66,7 @@ func capped[N int | time.Duration](value, limit N) N {
 // messages starts a fetcher, for one subscription to the pipeline's source.
 func (a *attachment) messages(context.Context) flux.Flux[*Message] {
 	ctx, stop := context.WithCancel(a.open)
-	f := &fetcher{attachment: a, queue: make(chan *Message, a.maxFetch), wake: make(chan struct{}, 1)}
+	f := newFetcher(a)
 	a.running.Go(func() { f.run(ctx) })
 	return flux.FromChan(f.queue).
 		ConcatWith(flux.Defer(f.ending)).

@@ -17,9 +17,8 @@ import (
 //
 // A message that a stage discards is delivered again after [RedeliverAfter]. That
 // includes what Filter and flux.DeadLetter drop: call [Message.Ack] or [Message.Term]
-// there to be rid of it. However the stream ends, what is left is handed back at once.
-// The end waits for the fetch in flight, up to half a second, and for the server to
-// have read every ack.
+// there to be rid of it. However the stream ends, what is left is handed back at once,
+// and the end waits for the server to have read every ack.
 //
 // The stream waits for a server that restarts, for as long as the connection tries
 // to reconnect. It fails if the connection closes or the consumer is deleted.

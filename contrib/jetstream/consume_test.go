@@ -223,6 +223,33 @@ func TestAnIdleConsumerOutlastsARestart(t *testing.T) {
 	assert.Equal(t, upTo(3), numbers)
 }
 
+func TestAnIdleConsumerRenewsItsPulls(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{MaxRequestExpires: 50 * time.Millisecond}, 0)
+	requests, err := b.js.Conn().SubscribeSync("$JS.API.CONSUMER.MSG.NEXT.>")
+	require.NoError(t, err)
+	got := b.consume(unchanged).Map(numberOf).Next().ToFuture(bounded(t))
+	for range 3 {
+		_, err := requests.NextMsg(patience)
+		require.NoError(t, err)
+	}
+	b.fill(1)
+	_, err = mono.FromFuture(got).Block(t.Context())
+	assert.NoError(t, err)
+}
+
+func TestConsumeFollowsTheDomainOrPrefix(t *testing.T) {
+	b := parallelBroker(t, patient, 2)
+	inDomain, err := natsjs.NewWithDomain(b.js.Conn(), domain)
+	require.NoError(t, err)
+	byPrefix, err := natsjs.NewWithAPIPrefix(b.js.Conn(), "$JS."+domain+".API")
+	require.NoError(t, err)
+	for want, js := range []natsjs.JetStream{inDomain, byPrefix} {
+		got, err := jetstream.Consume(js, stream, consumer, unchanged).Map(numberOf).Take(1).ToSlice(bounded(t))
+		require.NoError(t, err)
+		assert.Equal(t, []int{want}, got)
+	}
+}
+
 func TestLosingTheConsumerFailsTheStream(t *testing.T) {
 	deleteConsumer := func(b *broker) { assert.NoError(b.t, b.js.DeleteConsumer(b.t.Context(), stream, consumer)) }
 	for name, c := range map[string]struct {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	natsjs "github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go"
 )
 
 // A ledger knows every message that one subscription has fetched and not settled.
@@ -25,7 +25,7 @@ type holding struct {
 	nak   *time.Timer // set once the message has been discarded
 }
 
-func (l *ledger) add(delivery natsjs.Msg) *Message {
+func (l *ledger) add(delivery *nats.Msg) *Message {
 	m := &Message{delivery, l}
 	l.mu.Lock()
 	defer l.mu.Unlock()

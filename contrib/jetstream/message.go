@@ -3,7 +3,7 @@ package jetstream
 import (
 	"time"
 
-	natsjs "github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go"
 )
 
 // A Message is one delivery from a consumer. Its methods are safe for concurrent use.
@@ -11,7 +11,7 @@ import (
 // [Consume] settles it, unless Ack, Nak or Term does so first. Only the first
 // settlement counts: later ones do nothing and return nil.
 type Message struct {
-	delivery natsjs.Msg
+	delivery *nats.Msg
 	ledger   *ledger
 }
 
@@ -22,36 +22,36 @@ type Carrier interface{ carried() *Message }
 func (m *Message) carried() *Message { return m }
 
 // Subject returns the subject that the message was published to.
-func (m *Message) Subject() string { return m.delivery.Subject() }
+func (m *Message) Subject() string { return m.delivery.Subject }
 
 // Data returns the body.
-func (m *Message) Data() []byte { return m.delivery.Data() }
+func (m *Message) Data() []byte { return m.delivery.Data }
 
 // Header returns the first value of a header, or "". Keys are case-sensitive.
-func (m *Message) Header(key string) string { return m.delivery.Headers().Get(key) }
+func (m *Message) Header(key string) string { return m.delivery.Header.Get(key) }
 
 // Headers returns all the headers. To continue the trace that they name, pass
 // otel.ElementHeaders((*jetstream.Message).Headers) to otel.New.
-func (m *Message) Headers() map[string][]string { return m.delivery.Headers() }
+func (m *Message) Headers() map[string][]string { return m.delivery.Header }
 
 // Metadata returns the message's place in the stream and its count of deliveries.
-func (m *Message) Metadata() (*natsjs.MsgMetadata, error) { return m.delivery.Metadata() }
+func (m *Message) Metadata() (*nats.MsgMetadata, error) { return m.delivery.Metadata() }
 
 // Ack tells the server that the message is done with. Call it for one that the
 // pipeline drops on purpose, which would otherwise come again.
-func (m *Message) Ack() error { return m.settle(natsjs.Msg.Ack) }
+func (m *Message) Ack() error { return m.settle(func() error { return m.delivery.Ack() }) }
 
 // Nak has the server deliver the message again after delay.
 func (m *Message) Nak(delay time.Duration) error {
-	return m.settle(func(delivery natsjs.Msg) error { return delivery.NakWithDelay(delay) })
+	return m.settle(func() error { return m.delivery.NakWithDelay(delay) })
 }
 
 // Term tells the server that the message can never be processed, and must not come again.
-func (m *Message) Term() error { return m.settle(natsjs.Msg.Term) }
+func (m *Message) Term() error { return m.settle(func() error { return m.delivery.Term() }) }
 
-func (m *Message) settle(send func(natsjs.Msg) error) error {
+func (m *Message) settle(send func() error) error {
 	if !m.ledger.remove(m) {
 		return nil
 	}
-	return send(m.delivery)
+	return send()
 }

@@ -23,6 +23,7 @@ const (
 	stream   = "JOBS"
 	subject  = "jobs"
 	consumer = "workers"
+	domain   = "mill"
 
 	// patience is how long a test waits for what should happen at once.
 	patience = 30 * time.Second
@@ -53,7 +54,7 @@ type broker struct {
 }
 
 func newBroker(t testing.TB, config natsjs.ConsumerConfig) *broker {
-	b := &broker{t: t, options: server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true}}
+	b := &broker{t: t, options: server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, JetStreamDomain: domain, StoreDir: t.TempDir(), NoSigs: true}}
 	b.start()
 	t.Cleanup(b.stop)
 	b.js = b.connect()
