@@ -23,9 +23,18 @@ test:
 soak:
 	scripts/soak.sh $(or $(SECONDS),600)
 
+.PHONY: test-postgres
+test-postgres:
+	examples/orders/test-postgres.sh -race
+
+# Needs chromium on the PATH.
+.PHONY: test-browser
+test-browser:
+	go test -tags browser -run Browser ./inspect
+
 .PHONY: lint
 lint: $(LINT)
-	$(call each,$(MODULES),go vet ./... && "$(CURDIR)/$(LINT)" run ./...)
+	$(call each,$(MODULES),go vet -tags browser ./... && "$(CURDIR)/$(LINT)" run --build-tags browser ./...)
 
 # Built here, because it can parse generic methods only if Go 1.27 or later compiled it.
 $(LINT):
