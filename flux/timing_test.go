@@ -86,6 +86,7 @@ func TestTimelines(t *testing.T) {
 		"ZipWith":                 {drawn("-a---b-c-----|").ZipWith(drawn("---1-2-----3|"), sideBySide), "a1@3 b2@5 c3@11 |@12"},
 		"ZipWith, failing":        {drawn("ab#").ZipWith(drawn("---12"), sideBySide), "#@2"},
 		"ZipWith, delayed error":  {drawn("ab#").ZipWith(drawn("---123"), sideBySide, flux.DelayErrors()), "a1@3 b2@4 #@5"},
+		"ZipWith, error behind leftovers": {drawn("ab#").ZipWith(drawn("---1|"), sideBySide, flux.DelayErrors()), "a1@3 #@4"},
 		"CombineLatest2":          {flux.CombineLatest2(drawn("-a-b-----c--|"), drawn("-----1-2|"), sideBySide), "b1@5 b2@7 c2@9 |@12"},
 		"CombineLatest2, empty":   {flux.CombineLatest2(drawn("-a-b"), drawn("--|"), sideBySide), "|@2"},
 		"WithLatestFrom":          {drawn("-a---b---c-|").WithLatestFrom(drawn("---1--2-3"), sideBySide), "b1@5 c3@9 |@11"},

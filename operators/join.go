@@ -32,7 +32,7 @@ func Join[L, R, LE, RE, V any, LP millrace.Publisher[LE], RP millrace.Publisher[
 				due.Push(pair{&l.sharedCell, r})
 			},
 			ended:   func(l *leftSpan[L, R]) { l.release(m.Scope()) },
-			waiting: func() int { return due.Len() },
+			waiting: due.Len,
 			drop:    pop,
 			emit: func() {
 				p := due.At(0)
@@ -59,8 +59,8 @@ func GroupJoin[L, R, LE, RE, V any, LP millrace.Publisher[LE], RP millrace.Publi
 		}
 		return overlapHandler[L, R]{
 			met:     func(l *leftSpan[L, R], r *sharedCell[R]) { l.group.add(r) },
-			ended:   func(l *leftSpan[L, R]) { due.Push(l) },
-			waiting: func() int { return due.Len() },
+			ended:   due.Push,
+			waiting: due.Len,
 			drop:    pop,
 			emit: func() {
 				l := due.At(0)

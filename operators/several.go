@@ -28,11 +28,11 @@ func (d *delayedErrors) watch[T any](c *engine.Core, in *engine.Inlet[T], delay 
 		return
 	}
 	c.OnClose = func(error) { c.Scope().Report(d.take()) }
-	noted := false
 	in.DelayError = true
 	in.OnSignal = func() {
-		if err := in.Err(); err != nil && !noted {
-			*d, noted = append(*d, err), true
+		if err := in.Err(); err != nil && in.DelayError {
+			*d = append(*d, err)
+			in.DelayError = false // it is no longer the inlet's to report
 		}
 		if then != nil {
 			then()
