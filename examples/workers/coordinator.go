@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	natsjs "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/millrace-go/millrace/connect"
+	"github.com/millrace-go/millrace/contrib/jetstream"
+	"github.com/millrace-go/millrace/flux"
+)
+
+const (
+	maxUnconfirmed = 256
+	maxLineBytes   = 512 << 10 // well within the server's limit on a message
+)
+
+type config struct {
+	input, database string
+	rows, workers   int
+}
+
+func (c config) lines() flux.Flux[connect.Line] {
+	if c.input == "" {
+		return madeUp(c.rows)
+	}
+	return connect.NumberedLines(connect.File(c.input), connect.MaxLineBytes(maxLineBytes)).
+		Filter(func(line connect.Line) bool { return strings.TrimSpace(line.Text) != "" })
+}
+
+// coordinate runs the whole job, or as much as is done when stop ends.
+func coordinate(stop context.Context, c config) error {
+	dir, err := os.MkdirTemp("", "workers")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	c.database = cmp.Or(c.database, filepath.Join(dir, "payments.db"))
+	books, err := openLedger(c.database)
+	if err != nil {
+		return err
+	}
+	defer books.Close()
+	if _, err := books.Exec(schema); err != nil {
+		return fmt.Errorf("setting up %s: %w", c.database, err)
+	}
+
+	server, err := startServer(dir)
+	if err != nil {
+		return err
+	}
+	defer server.Shutdown()
+
+	queued, err := distribute(stop, c, server.ClientURL())
+	if err != nil {
+		return err
+	}
+	stored, dead, err := books.totals()
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%d rows queued: %d stored, %d dead letters, %d not begun\n", queued, stored, dead, queued-stored-dead)
+	return context.Cause(stop)
+}
+
+// distribute queues the input for a crew of workers, and returns when they have ended.
+func distribute(stop context.Context, c config, url string) (queued int64, err error) {
+	ctx := context.WithoutCancel(stop)
+	js, err := dial(url)
+	if err != nil {
+		return 0, err
+	}
+	defer js.Conn().Close()
+	queue, err := createQueue(ctx, js, c.workers)
+	if err != nil {
+		return 0, err
+	}
+
+	var workers crew
+	defer workers.dismiss()
+	for range c.workers {
+		if err := workers.hire(url, c.database); err != nil {
+			return 0, err
+		}
+	}
+	staffed, abandon := context.WithCancel(stop)
+	go func() {
+		defer abandon()
+		workers.running.Wait()
+	}()
+
+	queued, err = jetstream.Publish(js, c.lines().DrainOn(staffed), encode, maxUnconfirmed).Count().Block(ctx)
+	if err != nil {
+		return 0, err
+	}
+	finished, err := flux.Interval(50*time.Millisecond).
+		DrainOn(staffed).
+		MapAsync(func(ctx context.Context, _ int64) (*natsjs.ConsumerInfo, error) { return queue.Info(ctx) }, 1).
+		Any(func(info *natsjs.ConsumerInfo) bool { return info.NumPending == 0 && info.NumAckPending == 0 }).
+		Block(ctx)
+	if err == nil && !finished && stop.Err() == nil {
+		err = errNoWorkers
+	}
+	return queued, err
+}
