@@ -140,3 +140,22 @@ func TestAResultKeepsItsContextAfterBlock(t *testing.T) {
 	}).Retry(1).Block(t.Context())
 	require.NoError(t, errors.Join(err, kept.Err()))
 }
+
+func TestDeferEndsItsContextWithItsStream(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // which fails if the goroutine is left
+		got, err := flux.Defer(func(ctx context.Context) flux.Flux[int] {
+			ch := make(chan int)
+			go func() {
+				for ctx.Err() == nil {
+					select {
+					case ch <- 1:
+					case <-ctx.Done():
+					}
+				}
+			}()
+			return flux.FromChan(ch)
+		}).Take(1).ToSlice(context.WithoutCancel(t.Context()))
+		require.NoError(t, err)
+		assert.Equal(t, []int{1}, got)
+	})
+}

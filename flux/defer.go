@@ -7,8 +7,8 @@ import (
 	"github.com/millrace-go/millrace/operators"
 )
 
-// Defer calls create for each subscription, with its context, and runs the Mono
-// or Flux that it returns.
+// Defer calls create for each subscription, and runs the Mono or Flux that it
+// returns. The ctx has the subscription's values, and ends when that stream does.
 func Defer[T any, P millrace.Publisher[T]](create func(context.Context) P) Flux[T] {
 	return From(operators.Defer(create))
 }

@@ -39,7 +39,8 @@ func FromSeq[T any](seq iter.Seq[T]) Flux[T] { return From(operators.FromSeq(seq
 
 // Create sends what produce emits, and ends with what it returns. Produce starts
 // at the first demand. Emit delivers its element and returns when another is
-// wanted; false means stop. Several goroutines may call it, until produce returns.
+// wanted. False means stop, and whatever is emitted after that is discarded. Several
+// goroutines may call emit, until produce returns.
 //
 // While it waits for demand, produce is suspended as by [iter.Pull], and holds no
 // slot of a scheduler. As there, a goroutine that is locked to its thread, as in

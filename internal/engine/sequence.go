@@ -23,13 +23,16 @@ type Chooser[T any] func(turn Turn) (next *Plan[T], outcome error)
 // subscription, as part of attaching.
 // A Single one does not recover once its element has gone.
 func Sequence[T any](stage Stage, setup func() Chooser[T]) *Plan[T] {
-	if stage.Upstream == nil && stage.Others == nil {
+	if stage.isOpaque() {
 		stage.Traits |= Blocking // for all that is known
 	}
 	p := &sequencePlan[T]{stage: stage, setup: setup}
 	p.plan.op, p.plan.known = p, stage.derive(Detached)
 	return &p.plan
 }
+
+// isOpaque reports whether nothing is known of the upstreams before they are chosen.
+func (s *Stage) isOpaque() bool { return s.Upstream == nil && s.Others == nil }
 
 type sequencePlan[T any] struct {
 	plan  Plan[T]
@@ -41,6 +44,13 @@ func (p *sequencePlan[T]) describe() Stage { return p.stage }
 
 func (p *sequencePlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
 	s := &sequence[T]{scope: scope, down: down.Ender, choose: p.setup(), single: p.plan.Is(Single)}
+	if p.stage.isOpaque() && !s.single { // a source's callback may have left a producer watching its ctx
+		s.scope, s.stops = scope.child(true), true
+		s.down = enderFunc(func(outcome error) {
+			defer s.scope.stop(outcome)
+			down.End(outcome)
+		})
+	}
 	s.next = relayTo(&s.arbiter, down.Next)
 	return s
 }
@@ -64,6 +74,7 @@ type sequence[T any] struct {
 	choose Chooser[T]
 
 	single     bool
+	stops      bool // it owns scope
 	index      int
 	sentBefore int64
 	strayed    bool // the last upstream may have ended away from the scope's home
@@ -87,6 +98,9 @@ func (s *sequence[T]) Request(n int64) {
 }
 
 func (s *sequence[T]) Cancel() {
+	if s.stops {
+		s.scope.stop(nil)
+	}
 	if s.cancel() {
 		s.down.End(ErrCancelled)
 	}
