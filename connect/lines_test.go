@@ -22,13 +22,13 @@ import (
 	"github.com/millrace-go/millrace/flux"
 )
 
-func requireLine(t *testing.T, err error, number int64) *connect.LineError {
+func requireLine(t *testing.T, err error, number int64) connect.Line {
 	t.Helper()
 	var bad *connect.LineError
 	require.ErrorAs(t, err, &bad)
 	assert.Equal(t, number, bad.Number)
 	assert.ErrorContains(t, err, fmt.Sprintf("line %d:", number))
-	return bad
+	return bad.Line
 }
 
 func TestLineEndingsReadAlike(t *testing.T) {
@@ -72,7 +72,8 @@ func TestLinesOfMegabytesWorkUpToTheLimit(t *testing.T) {
 	in := &spy{Reader: strings.NewReader(longest + "\r\n" + longest + longest)}
 	got, err := connect.Lines(connect.Reader(in)).Map(func(s string) int { return len(s) }).ToSlice(strict(t))
 	assert.Equal(t, []int{len(longest)}, got)
-	assert.ErrorIs(t, requireLine(t, err, 2), connect.ErrLineTooLong)
+	requireLine(t, err, 2)
+	assert.ErrorIs(t, err, connect.ErrLineTooLong)
 	assert.Less(t, in.read.Load(), int64(2*len(longest)+1<<18), "it should give up at the limit")
 }
 
@@ -83,7 +84,8 @@ func TestAFailedReadSendsNoPartialLine(t *testing.T) {
 	}
 	got, err := connect.JSONLines[int](broken(), connect.OnBadLine(func(context.Context, *connect.LineError) error { return nil })).ToSlice(strict(t))
 	assert.Equal(t, []int{12}, got)
-	assert.ErrorIs(t, requireLine(t, err, 2), lost)
+	requireLine(t, err, 2)
+	assert.ErrorIs(t, err, lost)
 
 	_, err = connect.Chunks(broken(), 8).ToSlice(strict(t))
 	assert.ErrorIs(t, err, lost)
@@ -182,6 +184,16 @@ func TestStoppingEndsABlockedRead(t *testing.T) {
 	}
 }
 
+func TestASilentInputHoldsUpNoOtherInAMerge(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		silent, _ := io.Pipe()
+		merged := flux.Merge(connect.Lines(connect.Reader(silent)), connect.Lines(text("a\nb")))
+		var out strings.Builder
+		assert.NoError(t, connect.WriteLines(strict(t), &out, merged.Take(2)))
+		assert.Equal(t, "a\nb\n", out.String())
+	})
+}
+
 type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
@@ -194,7 +206,8 @@ func TestAFailedWriteCancelsTheSource(t *testing.T) {
 		}
 		return len(p), nil
 	}), flux.Range(1, 1000).DoOnNext(func(int) { made++ }))
-	assert.ErrorIs(t, requireLine(t, err, 3), errDown)
+	requireLine(t, err, 3)
+	assert.ErrorIs(t, err, errDown)
 	assert.Equal(t, 3, made)
 }
 
