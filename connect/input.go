@@ -71,7 +71,7 @@ func Chunks(in Input, size int) flux.Flux[[]byte] {
 
 // fromInput runs read between opening in and closing it.
 func fromInput[T any](check fault.Args, in Input, read func(context.Context, io.Reader, func(T) bool) error) flux.Flux[T] {
-	return source(check.Given("in", in != nil), func(ctx context.Context, emit func(T) bool) (err error) {
+	return listener(check.Given("in", in != nil), func(ctx context.Context, emit func(T) bool) (err error) {
 		r, err := in(ctx)
 		if err != nil {
 			return blame(ctx, err)

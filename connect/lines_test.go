@@ -20,6 +20,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/connect"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 func requireLine(t *testing.T, err error, number int64) connect.Line {
@@ -184,13 +185,16 @@ func TestStoppingEndsABlockedRead(t *testing.T) {
 	}
 }
 
-func TestASilentInputHoldsUpNoOtherInAMerge(t *testing.T) {
+func TestASilentSourceHoldsUpNoOtherInAMerge(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		silent, _ := io.Pipe()
-		merged := flux.Merge(connect.Lines(connect.Reader(silent)), connect.Lines(text("a\nb")))
-		var out strings.Builder
-		assert.NoError(t, connect.WriteLines(strict(t), &out, merged.Take(2)))
-		assert.Equal(t, "a\nb\n", out.String())
+		for _, scheduler := range []schedulers.Scheduler{schedulers.Immediate(), schedulers.Single()} {
+			silent, _ := io.Pipe()
+			mute := func(...rxOption) <-chan rxItem { return make(chan rxItem) }
+			got, err := flux.Merge(connect.Lines(connect.Reader(silent)), connect.FromRxGo[string](mute, rxWithContext), connect.Lines(text("a\nb"))).
+				Take(2).SubscribeOn(scheduler).ToSlice(strict(t))
+			assert.NoError(t, err)
+			assert.Equal(t, []string{"a", "b"}, got)
+		}
 	})
 }
 

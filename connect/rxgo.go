@@ -27,7 +27,7 @@ type rxItem = struct {
 // stream, and so does a value that is not a T.
 func FromRxGo[T any, I RxItem, O any](observe func(...O) <-chan I, withContext func(context.Context) O) flux.Flux[T] {
 	check := fault.Check("FromRxGo").Given("observe", observe != nil).Given("withContext", withContext != nil)
-	return source(check, func(ctx context.Context, emit func(T) bool) error {
+	return listener(check, func(ctx context.Context, emit func(T) bool) error {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		items := observe(withContext(ctx))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
@@ -14,6 +15,13 @@ func source[T any](check fault.Args, produce func(context.Context, func(T) bool)
 		return flux.Error[T](check.Err)
 	}
 	return flux.Create(produce)
+}
+
+// listener is source for one that may be silent for any length of time. As
+// flux.FromChan does, it waits on a goroutine of its own, or it would hold up its
+// siblings in a Merge.
+func listener[T any](check fault.Args, produce func(context.Context, func(T) bool) error) flux.Flux[T] {
+	return flux.From(engine.Rehome(engine.Detach(engine.PlanOf(source(check, produce)))))
 }
 
 // blame puts the cause of a cancellation in place of the error of the I/O that it
