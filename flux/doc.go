@@ -21,7 +21,7 @@
 //     [Flux.DoOnDiscard], once. That includes what a filter drops, and the element
 //     whose callback failed.
 //   - Errors: the first one wins, cancels the upstream, and overtakes queued
-//     elements everywhere but in [Flux.PublishOn]. Later ones go to the hook of
+//     elements unless the doc says that it waits. Later ones go to the hook of
 //     streamctx.WithDroppedErrorHook, by default slog.
 //   - A panic or runtime.Goexit in a callback is a *millrace.PanicError. A full or
 //     closed scheduler is schedulers.ErrRejected. A bad argument is
