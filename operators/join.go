@@ -111,7 +111,7 @@ func overlap[L, R, LE, RE, V any, LP millrace.Publisher[LE], RP millrace.Publish
 		}
 		takeLeft := func() {
 			end := leftEnd(leftIn.Peek())
-			l := &leftSpan[L, R]{sharedCell: sharedCell[L]{value: leftIn.Take(), holders: 1}}
+			l := &leftSpan[L, R]{value: leftIn.Take(), holders: 1}
 			for r := range rights.all() {
 				h.met(l, r)
 			}
