@@ -8,9 +8,11 @@ import (
 
 	natsjs "github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace/flux"
 )
 
-const benchMessages = 50_000
+const benchMessages = 20_000
 
 func work(_ context.Context, m *message) (*message, error) { return m, nil }
 
@@ -24,7 +26,8 @@ func BenchmarkConsume(b *testing.B) {
 	}{
 		{"TryMap", func(in messages) messages { return in.TryMap(work) }},
 		{"MapAsync16", func(in messages) messages { return in.MapAsync(work, 16) }},
-		{"MapAsync256", func(in messages) messages { return in.MapAsync(work, 256) }},
+		{"LimitRate1024/MapAsync16", func(in messages) messages { return in.LimitRate(1024).MapAsync(work, 16) }},
+		{"Batches500", func(in messages) messages { return in.BufferTimeout(500, time.Second).FlatMapIterable(flux.Self) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			broker := newBroker(b, patient)

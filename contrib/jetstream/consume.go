@@ -12,8 +12,9 @@ import (
 // and have explicit acks. It acknowledges each element that comes out of the
 // pipeline, and sends it on. So do the work inside pipeline, and put DrainOn first there.
 //
-// The pipeline's demand is the size of each fetch, up to [MaxFetch]. A message
-// gets progress marks for as long as it is held, so work may outlast AckWait.
+// The pipeline's demand is the size of each fetch, up to [MaxFetch]; for quick
+// work, read ahead with LimitRate. A message gets progress marks while it is held,
+// up to [MaxHold], so work may outlast AckWait.
 //
 // A message that a stage discards is delivered again after [RedeliverAfter]. That
 // includes what Filter and flux.DeadLetter drop: call [Message.Ack] or [Message.Term]

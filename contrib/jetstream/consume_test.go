@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -235,6 +236,22 @@ func TestAnIdleConsumerRenewsItsPulls(t *testing.T) {
 	b.fill(1)
 	_, err = mono.FromFuture(got).Block(t.Context())
 	assert.NoError(t, err)
+}
+
+func TestAPullThatGetsLostIsReplaced(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{MaxRequestExpires: 50 * time.Millisecond}, 1)
+	var lost atomic.Bool
+	_, err := b.js.Conn().Subscribe("lossy.>", func(request *nats.Msg) {
+		if !strings.Contains(request.Subject, "MSG.NEXT") || lost.Swap(true) {
+			assert.NoError(t, b.js.Conn().PublishRequest(strings.Replace(request.Subject, "lossy", "$JS.API", 1), request.Reply, request.Data))
+		}
+	})
+	require.NoError(t, err)
+	lossy, err := natsjs.NewWithAPIPrefix(b.js.Conn(), "lossy")
+	require.NoError(t, err)
+	_, err = jetstream.Consume(lossy, stream, consumer, unchanged).BlockFirst(bounded(t))
+	assert.NoError(t, err)
+	assert.True(t, lost.Load())
 }
 
 func TestConsumeFollowsTheDomainOrPrefix(t *testing.T) {

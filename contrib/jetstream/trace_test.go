@@ -1,0 +1,35 @@
+package jetstream_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/millrace-go/millrace/contrib/jetstream"
+	"github.com/millrace-go/millrace/contrib/otel"
+)
+
+func TestACallContinuesTheTraceOfItsMessage(t *testing.T) {
+	const traceID = "0123456789abcdef0123456789abcdef"
+	b := parallelBroker(t, patient, 0)
+	_, err := b.js.PublishMsg(t.Context(), &nats.Msg{Subject: subject, Header: nats.Header{"traceparent": {"00-" + traceID + "-0123456789abcdef-01"}}})
+	require.NoError(t, err)
+	telemetry, err := otel.New(otel.TracerProvider(sdktrace.NewTracerProvider()), otel.ElementHeaders((*jetstream.Message).Headers))
+	require.NoError(t, err)
+	defer telemetry.Close()
+
+	var seen string
+	_, err = b.consume(func(in messages) messages {
+		return in.MapAsync(func(ctx context.Context, m *message) (*message, error) {
+			seen = trace.SpanContextFromContext(ctx).TraceID().String()
+			return m, nil
+		}, 1)
+	}).Name("jobs").BlockFirst(telemetry.Watch(bounded(t)))
+	require.NoError(t, err)
+	assert.Equal(t, traceID, seen)
+}
