@@ -63,24 +63,25 @@ type keyCall[T any, K comparable, R any] struct {
 }
 
 func (d *keyDispatcher[T, K, R]) step() {
-	for d.m.Live() {
-		if d.active < d.concurrency && d.turns.Len() > 0 {
+	for busy := true; busy && d.m.Live(); {
+		switch {
+		case d.active < d.concurrency && d.turns.Len() > 0:
 			d.start(d.turns.Pop())
-		} else if d.answered.Len() > 0 && d.m.Wanted() {
+		case d.answered.Len() > 0 && d.m.Wanted():
 			d.m.Hurry()
 			call := d.answered.Pop()
 			d.m.Emit(call.Take())
 			d.finish(call)
-		} else if d.in.Ready() {
+		case d.in.Ready():
 			d.admit()
-		} else {
-			break
+		default:
+			busy = false
 		}
 	}
 	if d.active == 0 && d.in.Done() && d.m.Live() {
-		errs := append(d.errs, d.in.Err())
+		err := errors.Join(append(d.errs, d.in.Err())...)
 		d.errs = nil
-		d.m.Close(errors.Join(errs...))
+		d.m.Close(err)
 	}
 }
 
@@ -125,10 +126,12 @@ func (d *keyDispatcher[T, K, R]) newCall() *keyCall[T, K, R] {
 	call.OnSignal = func() {
 		if call.Ready() {
 			d.answered.Push(call)
-		} else {
-			d.errs = append(d.errs, call.Err())
-			d.finish(call)
+			return
 		}
+		if err := call.Err(); err != nil { // a skipped element has none
+			d.errs = append(d.errs, err)
+		}
+		d.finish(call)
 	}
 	return call
 }

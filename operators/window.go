@@ -222,8 +222,8 @@ type openWindows[T, U, V any] struct {
 
 func (w *openWindows[T, U, V]) step() {
 	r := w.router
-	for i := len(w.windows) - 1; i >= 0; i-- {
-		if closer := w.closers[i]; closer.Ready() || closer.Done() || !w.windows[i].IsOpen() {
+	for i, closer := range slices.Backward(w.closers) {
+		if closer.Ready() || closer.Done() || !w.windows[i].IsOpen() {
 			closer.Cancel()
 			w.windows[i].Complete()
 			w.windows, w.closers = slices.Delete(w.windows, i, i+1), slices.Delete(w.closers, i, i+1)

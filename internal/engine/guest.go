@@ -88,6 +88,16 @@ func (c *Core) Adopt(ctx context.Context, from *Scope, idle func()) (finish func
 	}
 }
 
+// OpenShared is Open for the source of a shared Core, which is running already: the
+// Inlet must delay errors before the source can start. It requests nothing.
+func (c *Core) OpenShared[T any](src *Plan[T]) *Inlet[T] {
+	in := NewInlet[T](c)
+	in.DelayError, in.scope = true, c.inner.child(true)
+	in.connect(src, in.scope, false)
+	in.begin(0)
+	return in
+}
+
 type idleFunc func()
 
 func (f idleFunc) idle() {

@@ -59,8 +59,7 @@ func (c *Connection[T]) open(ctx context.Context, from *engine.Scope) {
 	}
 	c.finish = c.core.Adopt(ctx, from, func() { c.core.Post(c.becomeIdle) })
 	c.unwatch = context.AfterFunc(ctx, func() { c.Stop(context.Cause(ctx)) })
-	c.in = c.core.Open(engine.Apart(c.shared.source, from), 0)
-	c.in.DelayError = true
+	c.in = c.core.OpenShared(engine.Apart(c.shared.source, from))
 }
 
 func (c *Connection[T]) step() {

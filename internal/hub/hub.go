@@ -98,37 +98,35 @@ func (h *hub[T]) members() int { return len(h.current) + len(h.behind) }
 // push sends v to the current members that want it, and logs it for the rest.
 func (h *hub[T]) push(v T) {
 	h.admit()
-	p := passage[T]{hub: h}
-	for p.next < len(h.current) {
-		p.send(v)
+	present, behind := len(h.current), len(h.behind)
+	for next := 0; next < len(h.current); {
+		next = h.sendFrom(next, v)
 	}
-	h.log.append(v, p.laggards, p.heard)
+	laggards := len(h.behind) - behind
+	h.log.append(v, laggards, laggards < present)
 }
 
-// A passage is one element's way past the current members.
-type passage[T any] struct {
-	*hub[T]
-	next, laggards int
-	heard          bool
-}
-
-// send goes on until it is through, or a member panics. That ends only the member.
-func (p *passage[T]) send(v T) {
-	var serving *member[T]
-	defer p.excuse(&serving)
-	for p.next < len(p.current) {
-		if m := p.current[p.next]; m.guest.Wanted() {
-			serving, p.heard = m, true
-			m.guest.Emit(v)
-			p.next++
-		} else {
-			m.cursor = p.log.end
-			p.laggards++
-			p.current.remove(m)
-			p.behind.add(m)
+// sendFrom serves the current members from next on, until one drops out by lagging
+// or by a panic. It returns where to go on.
+func (h *hub[T]) sendFrom(next int, v T) (stopped int) {
+	members, returned := h.current, false
+	defer func() {
+		if !returned {
+			h.dismiss(members[stopped], fault.Panic(recover()))
 		}
+	}()
+	for stopped = next; stopped < len(members); stopped++ {
+		m := members[stopped]
+		if !m.guest.Wanted() {
+			m.cursor = h.log.end
+			h.current.remove(m)
+			h.behind.add(m)
+			break
+		}
+		m.guest.Emit(v)
 	}
-	serving = nil
+	returned = true
+	return stopped
 }
 
 // serve answers a member's signal.
@@ -146,17 +144,16 @@ func (h *hub[T]) serve(m *member[T]) {
 }
 
 func (h *hub[T]) catchUp(m *member[T]) {
-	serving := m
-	defer h.excuse(&serving)
-	for m.roster == &h.behind && m.guest.Wanted() {
-		v := h.log.read(m.cursor)
-		if m.cursor++; m.cursor == h.log.end {
-			h.behind.remove(m)
-			h.current.add(m)
+	fault.Guard(func() {
+		for m.roster == &h.behind && m.guest.Wanted() {
+			v := h.log.read(m.cursor)
+			if m.cursor++; m.cursor == h.log.end {
+				h.behind.remove(m)
+				h.current.add(m)
+			}
+			m.guest.Emit(v)
 		}
-		m.guest.Emit(v)
-	}
-	serving = nil
+	}, func(panicked error) { h.dismiss(m, panicked) })
 }
 
 // end lets each member finish with outcome once it has caught up.
@@ -188,11 +185,4 @@ func (h *hub[T]) dismiss(m *member[T], outcome error) {
 		h.onDismiss(m)
 	}
 	go m.guest.Dismiss().End(outcome)
-}
-
-// excuse, when deferred, turns a panic or a Goexit into the error of the member being served.
-func (h *hub[T]) excuse(serving **member[T]) {
-	if m := *serving; m != nil {
-		h.dismiss(m, fault.Panic(recover()))
-	}
 }

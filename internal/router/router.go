@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"container/list"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/millrace-go/millrace"
@@ -181,8 +182,8 @@ func (r *Router[T, K]) drain() {
 	if r.policy.Stop != nil {
 		r.policy.Stop()
 	}
-	for i := len(r.branches) - 1; i >= 0; i-- {
-		r.branches[i].Complete()
+	for _, b := range slices.Backward(r.branches) { // which lets each remove itself
+		b.Complete()
 	}
 }
 
@@ -241,8 +242,8 @@ func (r *Router[T, K]) conclude(outcome error) {
 	case outcome != nil:
 		r.Close(engine.ErrCancelled)
 	default:
-		for i := len(r.branches) - 1; i >= 0; i-- {
-			if b := r.branches[i]; !b.claimed.Load() && (!b.ended || r.Scope().Discards()) {
+		for _, b := range slices.Backward(r.branches) {
+			if !b.claimed.Load() && (!b.ended || r.Scope().Discards()) {
 				b.abandon(r.errAbandoned())
 			}
 		}
