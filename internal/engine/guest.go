@@ -133,8 +133,10 @@ func Hosted[T any](stage Stage, isolated bool, wire func(scope *Scope, down Sink
 			return wire(scope, down)
 		}
 		h := new(hosted)
-		h.Subscription = attachAt(home, scope, Wire(Stage{Name: stage.Name}, func(scope *Scope, down Sink[T]) Subscription {
-			h.host = wire(scope, down)
+		h.Subscription = attachAt(home, scope, Wire(Stage{Name: stage.Name}, func(inner *Scope, down Sink[T]) Subscription {
+			inner = inner.child(false)
+			inner.parent = scope // the boundary's context ends with this stream, and a router outlives that
+			h.host = wire(inner, down)
 			return h.host
 		}), down)
 		return h

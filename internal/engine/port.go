@@ -197,7 +197,7 @@ func (a *portArrival) handle() {
 func (e *portEnding) End(outcome error) {
 	p := (*port)(e)
 	p.outcome = outcome
-	if IsFailure(outcome) && !p.DelayError && p.scope == nil {
+	if IsFailure(outcome) && p.scope == nil && !p.DelayError {
 		defer p.core.scope.stop(outcome) // the gate's owner may be busy in a slow consumer
 	}
 	if c := p.core; !p.hops && c.gate.enter() {
