@@ -15,6 +15,7 @@ import (
 var catalog = map[string]func() []measure.Case{
 	"table":   rows.Table,
 	"shapes":  suites.Shapes,
+	"calls":   suites.Calls,
 	"cpu":     suites.CPU,
 	"growth":  suites.Growth,
 	"latency": suites.Latency,

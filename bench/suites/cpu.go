@@ -8,6 +8,8 @@ import (
 
 	"github.com/millrace-go/millrace/bench/measure"
 	"github.com/millrace-go/millrace/bench/work"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 const (
@@ -44,6 +46,9 @@ func onTwoCores(title string, elements int, task func(int) int) measure.Case {
 		measure.Variant("MapAsync 2", work.Job{Task: task, Concurrency: cores}.MapAsync),
 		measure.Variant("MapAsyncUnordered 16", job.MapAsyncUnordered),
 		measure.Variant("FlatMap 16", job.FlatMap),
+		measure.Variant("2 rails", func(t *measure.Trial) (int, error) {
+			return work.Sum(flux.Range(0, t.N).Parallel(cores).RunOn(schedulers.Parallel()).Map(task).Sequential())
+		}),
 		measure.Peer("channel workers", job.Workers),
 		measure.Peer("plain loop", func(t *measure.Trial) (int, error) { return serial(t.N), nil }),
 	}

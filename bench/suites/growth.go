@@ -26,13 +26,17 @@ func Growth() []measure.Case {
 			saturated(onOwnScheduler(flux.Flux[int].FlatMapSequential[int, mono.Mono[int]]))),
 		growing("FlatMap beside silent inners", "concurrency", limits, besideSilentInners),
 		growing("MapAsyncByKey", "keys", keyCounts, mapAsyncByKey),
-	growing("Publish, for each delivery", "subscribers", []int{1, 100, 10_000}, func(t *measure.Trial, subscribers int) (int, error) {
-		// Subscriber s counts element v as v*subscribers+s, so the deliveries are 0 to N-1.
-		shared := flux.Range(0, (t.N+subscribers-1)/subscribers).Publish().AutoConnect(subscribers)
-		return work.Sum(flux.Range(0, subscribers).FlatMap(func(s int) flux.Flux[int] {
-			return shared.Map(func(v int) int { return v*subscribers + s }).Filter(func(i int) bool { return i < t.N })
-		}, subscribers))
-	}),
+		growing("GroupBy", "keys", keyCounts, func(t *measure.Trial, keys int) (int, error) {
+			return work.Sum(flux.Range(0, t.N).GroupBy(func(i int) int { return i % keys }).
+				FlatMap(func(g flux.Group[int, int]) flux.Flux[int] { return g.Flux }, keys))
+		}),
+		growing("Publish, for each delivery", "subscribers", []int{1, 100, 10_000}, func(t *measure.Trial, subscribers int) (int, error) {
+			// Subscriber s counts element v as v*subscribers+s, so the deliveries are 0 to N-1.
+			shared := flux.Range(0, (t.N+subscribers-1)/subscribers).Publish().AutoConnect(subscribers)
+			return work.Sum(flux.Range(0, subscribers).FlatMap(func(s int) flux.Flux[int] {
+				return shared.Map(func(v int) int { return v*subscribers + s }).Filter(func(i int) bool { return i < t.N })
+			}, subscribers))
+		}),
 	)
 }
 

@@ -1,0 +1,55 @@
+package suites
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace-go/millrace/bench/measure"
+	"github.com/millrace-go/millrace/bench/work"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/resilience"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+// Calls measures inner chains that FlatMap has to subscribe to in full, with calls that take no time.
+func Calls() []measure.Case {
+	job := work.Job{Task: work.Identity, Concurrency: concurrency}
+	bulkhead := resilience.NewBulkhead("bench", concurrency, time.Minute)
+	through := func(name string, rest func(mono.Mono[int]) mono.Mono[int]) measure.Contender {
+		call := job.On(schedulers.BoundedElastic())
+		return measure.Variant(name, func(t *measure.Trial) (int, error) {
+			return work.Sum(flux.Range(0, t.N).FlatMap(func(i int) mono.Mono[int] { return rest(call(i)) }, concurrency))
+		})
+	}
+	return numbered(measure.Case{
+		Title: "FlatMap of a call and more, 16 at a time", Elements: 5e4, Checksum: work.SumOf(work.Identity),
+		Contenders: []measure.Contender{
+			through("the call alone", func(m mono.Mono[int]) mono.Mono[int] { return m }),
+			through("with Map", func(m mono.Mono[int]) mono.Mono[int] { return m.Map(work.Identity) }),
+			through("with Guard", func(m mono.Mono[int]) mono.Mono[int] { return m.Guard(bulkhead) }),
+			through("with Timeout, Retry", func(m mono.Mono[int]) mono.Mono[int] { return m.Timeout(time.Minute).Retry(2) }),
+			measure.Peer("errgroup", job.ErrGroup),
+			measure.Peer("errgroup, WithTimeout", errGroupWithTimeout),
+		},
+	})
+}
+
+func errGroupWithTimeout(t *measure.Trial) (int, error) {
+	var sum atomic.Int64
+	group, ctx := errgroup.WithContext(context.Background())
+	group.SetLimit(concurrency)
+	for i := range t.N {
+		group.Go(func() error {
+			attempt, cancel := context.WithTimeout(ctx, time.Minute)
+			defer cancel()
+			sum.Add(int64(i))
+			return attempt.Err()
+		})
+	}
+	err := group.Wait()
+	return int(sum.Load()), err
+}
