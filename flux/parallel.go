@@ -101,7 +101,7 @@ func (p ParallelFlux[T]) CollectSortedList[S []T](compare func(a, b T) int) mono
 // is empty if there are none.
 func (p ParallelFlux[T]) Reduce[_ lazy](fn func(T, T) T) mono.Mono[T] {
 	partial := p.each(func(rail Flux[T]) millrace.Publisher[T] { return operators.ReduceRail(rail, fn) })
-	return mono.From(operators.ReduceRail(partial, fn))
+	return mono.From(operators.ReduceRail(partial.Sequential(), fn))
 }
 
 // Then waits for every rail to complete, and goes on with next, as [Flux.Then] does.

@@ -170,3 +170,31 @@ func BenchmarkEmit(b *testing.B) {
 		}
 	}
 }
+
+func TestRequireSubscriberRefusesWhileNobodyListens(t *testing.T) {
+	sink, boom := sinks.NewMulticast[int](sinks.RequireSubscriber()), errors.New("boom")
+	assert.ErrorIs(t, sink.TryEmit(1), sinks.ErrNoSubscribers)
+	var got []int
+	handle := sink.Flux(sinks.Wait()).SubscribeFunc(t.Context(), func(n int) { got = append(got, n) }, func(error) {}, nil)
+	assert.Equal(t, 1, sink.Subscribers())
+	require.NoError(t, errors.Join(sink.TryEmit(2), sink.Error(boom)))
+	assert.ErrorIs(t, handle.Wait(), boom)
+	assert.Equal(t, []int{2}, got)
+	assert.Zero(t, sink.Subscribers())
+}
+
+func TestOneHasOneWinner(t *testing.T) {
+	for range 200 {
+		one, boom := sinks.NewOne[int](), errors.New("boom")
+		var emitted, completed, failed error
+		var rivals sync.WaitGroup
+		rivals.Go(func() { emitted = one.TryEmit(7) })
+		rivals.Go(func() { completed = one.Complete() })
+		rivals.Go(func() { failed = one.Error(boom) })
+		got, err := one.Mono().Block(t.Context())
+		rivals.Wait()
+		require.Equal(t, emitted == nil, err == nil && got == 7)
+		require.Equal(t, completed == nil, errors.Is(err, millrace.ErrEmpty))
+		require.Equal(t, failed == nil, errors.Is(err, boom))
+	}
+}

@@ -55,5 +55,7 @@ var _ = rows(
 	testedBy("Many.Emit Many.Flux Many.Complete sinks.Buffer", "TestEmitWaitsForRoomItsContextOrTheEnd"),
 	testedBy("Many.TryEmit", "TestTryEmitIsTruthfulWhileTheSinkEnds"),
 	testedBy("sinks.Drop", "TestABlockedSubscriberThatMayLoseElementsStallsNobody"),
+	testedBy("sinks.RequireSubscriber sinks.Wait Many.Subscribers Many.Error", "TestRequireSubscriberRefusesWhileNobodyListens"),
+	testedBy("One.TryEmit One.Complete One.Error One.Mono", "TestOneHasOneWinner"),
 	testedBy("sinks.TTL", "TestReplayForgetsWhatHasExpired"),
 )

@@ -56,12 +56,13 @@ var _ = rows(
 	}),
 	railOp(`ParallelFlux.DoOnNext ParallelFlux.DoOnEach ParallelFlux.DoOnError ParallelFlux.DoOnComplete ParallelFlux.DoOnCancel
 		ParallelFlux.DoOnTerminate ParallelFlux.DoAfterTerminate ParallelFlux.DoOnRequest ParallelFlux.DoOnSubscribe ParallelFlux.Log
-		ParallelFlux.Checkpoint ParallelFlux.Name ParallelFlux.Tag ParallelFlux.Hide`, func(e *env, p parallel) parallel {
+		ParallelFlux.Name ParallelFlux.Tag ParallelFlux.Hide`, func(e *env, p parallel) parallel {
 		nothing := func() {}
 		return p.DoOnNext(e.see).DoOnEach(func(flux.Signal[item]) {}).DoOnError(func(error) {}).DoOnComplete(nothing).DoOnCancel(nothing).
 			DoOnTerminate(nothing).DoAfterTerminate(nothing).DoOnRequest(func(int64) {}).DoOnSubscribe(func(context.Context) {}).
-			Log(slog.New(slog.DiscardHandler), slog.LevelInfo).Checkpoint("rail").Name("rail").Tag("a", "b").Hide()
+			Log(slog.New(slog.DiscardHandler), slog.LevelInfo).Name("rail").Tag("a", "b").Hide()
 	}),
+	op("ParallelFlux.Checkpoint", collects, func(_ *env, f F) F { return f.Parallel(1).Checkpoint("rail").Sequential() }),
 	op("flux.ParallelFrom ParallelFlux.Subscribe", 64, func(e *env, f F) parallel { return flux.ParallelFrom(f, e.other()) }),
 	op("ParallelFlux.Ordered", collects, func(_ *env, f F) F { return f.Parallel(2).Ordered(cmp.Compare) }),
 	op("ParallelFlux.Sorted ParallelFlux.CollectSortedList", collects, func(e *env, f F) mono.Mono[[]item] {
