@@ -116,6 +116,9 @@ func batchTotals(in []int, n int) (out []int) {
 
 func withTail(in []int, n int) []int { return slices.Concat(in, []int{n, n}) }
 
+func band(n int) func(value) int    { return func(v value) int { return v.n / n } }
+func residue(n int) func(value) int { return func(v value) int { return v.n % n } }
+
 var steps = []step{
 	{"Map", keepsOrder, func(_ *env, f V, n int) V { return f.Map(func(v value) value { return value{v.id, v.n + n} }) }, added},
 	{"TryMap", keepsOrder, func(_ *env, f V, n int) V { return f.TryMap(addSlowly(n)) }, added},
@@ -141,5 +144,38 @@ var steps = []step{
 	{"PublishOn Parallel", keepsOrder, func(_ *env, f V, _ int) V { return f.PublishOn(schedulers.Parallel()) }, unchanged},
 	{"Timeout", keepsOrder, func(_ *env, f V, _ int) V { return f.Timeout(long) }, unchanged},
 	{"Retry", keepsOrder, func(_ *env, f V, _ int) V { return f.Retry(0) }, unchanged},
+	{"Skip", needsOrder, func(_ *env, f V, n int) V { return f.Skip(n) }, func(in []int, n int) []int { return in[min(len(in), n):] }},
+	{"SkipLast", needsOrder, func(_ *env, f V, n int) V { return f.SkipLast(n) }, func(in []int, n int) []int { return in[:max(0, len(in)-n)] }},
+	{"TakeLast", needsOrder, func(_ *env, f V, n int) V { return f.TakeLast(n) }, func(in []int, n int) []int { return in[max(0, len(in)-n):] }},
+	{"TakeWhile", needsOrder, func(_ *env, f V, n int) V { return f.TakeWhile(func(v value) bool { return v.n < 9*n }) },
+		func(in []int, n int) []int {
+			return in[:slices.IndexFunc(append(slices.Clone(in), 9*n), func(v int) bool { return v >= 9*n })]
+		}},
+	{"DistinctUntilChanged", needsOrder, func(_ *env, f V, n int) V { return f.DistinctUntilChanged(band(n)) },
+		func(in []int, n int) []int {
+			return slices.CompactFunc(slices.Clone(in), func(a, b int) bool { return a/n == b/n })
+		}},
+	{"Sort", keepsOrder, func(_ *env, f V, _ int) V { return f.Sort(func(a, b value) int { return a.n - b.n }) },
+		func(in []int, _ int) []int { return slices.Sorted(slices.Values(in)) }},
+	{"BufferTimeout", keepsOrder, func(_ *env, f V, n int) V { return f.BufferTimeout(n, 2*tick).FlatMapIterable(flux.Self) }, unchanged},
+	{"BufferUntilChanged", keepsOrder, func(_ *env, f V, n int) V { return f.BufferUntilChanged(band(n)).ConcatMap(flux.FromSlice[value]) }, unchanged},
+	{"Window", needsOrder, func(e *env, f V, n int) V {
+		return f.Window(n).ConcatMap(func(w V) mono.Mono[value] { return w.CollectList().Map(e.total) })
+	}, batchTotals},
+	{"WindowTimeout", keepsOrder, func(_ *env, f V, n int) V { return f.WindowTimeout(n, 2*tick).FlatMapSequential(flux.Self, 2) }, unchanged},
+	{"GroupBy", shuffles, func(_ *env, f V, n int) V {
+		return f.GroupBy(residue(n)).FlatMap(func(g flux.Group[int, value]) V { return g.Flux }, n)
+	}, unchanged},
+	{"MapAsyncByKey", shuffles, func(_ *env, f V, n int) V { return f.MapAsyncByKey(residue(3), addSlowly(n), n) }, added},
+	{"Parallel", shuffles, func(e *env, f V, n int) V { return f.Parallel(n).RunOn(e.pool).Sequential() }, unchanged},
+	{"MergeSequential", keepsOrder, func(e *env, f V, n int) V { return flux.MergeSequential(f, e.values(n, n, n)) }, withTail},
+	{"ZipWith", needsOrder, func(_ *env, f V, n int) V {
+		return f.ZipWith(flux.Range(0, 10*n), func(v value, _ int) value { return v })
+	}, func(in []int, n int) []int { return in[:min(len(in), 10*n)] }},
+	{"LimitRate", keepsOrder, func(_ *env, f V, n int) V { return f.LimitRate(n) }, unchanged},
+	{"OnBackpressureBuffer", keepsOrder, func(_ *env, f V, _ int) V { return f.OnBackpressureBuffer(2000, flux.OverflowError) }, unchanged},
+	{"DelayElements", keepsOrder, func(_ *env, f V, _ int) V { return f.DelayElements(tick) }, unchanged},
+	{"DelaySequence", keepsOrder, func(_ *env, f V, n int) V { return f.DelaySequence(time.Duration(n) * tick) }, unchanged},
+	{"Materialize", keepsOrder, func(_ *env, f V, _ int) V { return flux.Dematerialize(f.Materialize()) }, unchanged},
 	{"foreign", keepsOrder, func(_ *env, f V, _ int) V { return flux.From(foreignOf[value]{f}) }, unchanged},
 }
