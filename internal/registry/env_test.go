@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -74,7 +75,7 @@ type env struct {
 	struck       atomic.Bool
 	sourceFailed atomic.Bool
 	strayContext atomic.Bool
-	misplaced    atomic.Bool
+	misplaced    atomic.Pointer[[]byte] // the stack
 }
 
 type envKey struct{}
@@ -92,7 +93,7 @@ func newEnv(ctx context.Context, s scenario) *env {
 
 func (e *env) visit(s site, canFail bool) error {
 	if s == e.place && !isOnMarked() {
-		e.misplaced.Store(true)
+		e.misplaced.Store(new(debug.Stack()))
 	}
 	if e.slow {
 		e.running.Add(1)

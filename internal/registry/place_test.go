@@ -35,7 +35,9 @@ func checkPlace(t *testing.T, r row) {
 					x.request(demand)
 				}
 				x.request(x.plenty())
-				x.expect(!x.misplaced.Load(), "the %s ran off its scheduler", place)
+				if stack := x.misplaced.Load(); stack != nil {
+					x.expect(false, "the %s ran off its scheduler:\n%s", place, *stack)
+				}
 			})
 		}
 	}

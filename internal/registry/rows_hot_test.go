@@ -59,3 +59,13 @@ var _ = rows(
 	testedBy("One.TryEmit One.Complete One.Error One.Mono", "TestOneHasOneWinner"),
 	testedBy("sinks.TTL", "TestReplayForgetsWhatHasExpired"),
 )
+
+var _ = rows(
+	testedBy("Many.Error", "ExampleMany_Error"),
+	testedBy("Many.Subscribers", "ExampleMany_Subscribers"),
+	testedBy("sinks.RequireSubscriber", "ExampleRequireSubscriber"),
+	testedBy("sinks.Wait", "ExampleWait"),
+	testedBy("One.TryEmit One.Mono", "ExampleOne_TryEmit"),
+	testedBy("One.Complete", "ExampleOne_Complete"),
+	testedBy("One.Error", "ExampleOne_Error"),
+)

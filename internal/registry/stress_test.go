@@ -62,6 +62,8 @@ func TestStress(t *testing.T) {
 		}
 		time.Sleep(time.Second)
 
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		assert.Zero(t, c.open.Load(), "subscriptions that did not end")
 		assert.NoError(t, c.ledger.audit(0))
 		assert.Equal(t, []string{"cancelled", "completed", "context", "panicked", "rejected", "timed out"}, slices.Sorted(maps.Keys(c.endings)))
