@@ -17,8 +17,8 @@ SECONDS=0 rounds=0
 while ((SECONDS < seconds)); do
 	for procs in 1 2 8; do
 		echo "== soak: ${SECONDS}s of ${seconds}s, GOMAXPROCS=$procs"
-		GOMAXPROCS=$procs ../../bin/soak -test.timeout 5m -test.run 'TestRandom|TestOperators//races' -rapid.seed 0 -rapid.checks 2000
+		GOMAXPROCS=$procs ../../bin/soak -test.timeout 5m -test.run 'TestRandom|TestOperators$//races' -rapid.seed 0 -rapid.checks 2000
 		rounds=$((rounds + 1))
 	done
 done
-echo "== soak: $((rounds * 4000)) random pipelines passed in ${SECONDS}s"
+echo "== soak: $((rounds * 6000)) random pipelines passed in ${SECONDS}s"

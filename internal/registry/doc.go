@@ -30,6 +30,12 @@
 // callback that uses one up says so with e.use. A constant, such as a fallback,
 // is item(0), which is not followed.
 //
+// # Random pipelines
+//
+// A row that makes an F of an F is also strung together with others at random.
+// To have an operator's results compared with a slice too, give it a step in
+// steps_test.go.
+//
 // # Running
 //
 //	go test ./internal/registry -run 'TestOperators/Flux.Buffer'

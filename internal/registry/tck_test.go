@@ -36,6 +36,12 @@ func quiet(ctx context.Context) context.Context {
 	return streamctx.WithDroppedErrorHook(ctx, func(context.Context, error) {})
 }
 
+type hushed struct{ stream flux.Flux[any] }
+
+func (h hushed) Subscribe(ctx context.Context, s millrace.Subscriber[any]) {
+	h.stream.Subscribe(quiet(ctx), s)
+}
+
 func (g gauge) stream(s scenario) flux.Flux[any] {
 	return g.row.build(newEnv(quiet(context.Background()), s))
 }
@@ -85,7 +91,7 @@ func checkConformance(t *testing.T, r row) {
 	}
 	if !r.is(recovers | endless) {
 		if failure := (scenario{end: failing}); g.failsIn(failure) {
-			options = append(options, tck.Failing(func() flux.Flux[any] { return g.stream(failure) }))
+			options = append(options, tck.Failing(func() hushed { return hushed{g.stream(failure)} }))
 		}
 	}
 	tck.VerifyPublisher(t, func(n int64) millrace.Publisher[any] {
