@@ -15,7 +15,7 @@ import (
 type Job[T, R any] struct {
 	job
 	fn    func(context.Context, T) (R, error)
-	thunk func(context.Context) (R, error) // called instead of fn, with no input
+	thunk callable[R] // called instead of fn, with no input
 	input T
 	value R
 }
@@ -52,29 +52,23 @@ func (j *Job[T, R]) Start[_ lazy](input T) {
 	j.start(j.core.crew.ownSite())
 }
 
-// Adopt runs plan in place of a subscription to it, if it is nothing but one
-// function on a scheduler, and reports whether it was. The Job must be Done.
-func (j *Job[T, R]) Adopt[_ lazy](plan *Plan[R]) bool {
-	hop, ok := plan.op.(*hopPlan[R])
-	if !ok {
-		return false
-	}
-	call, ok := hop.src.op.(*funcPlan[R])
-	if !ok {
-		return false
-	}
-	site := j.core.crew.siteOn(hop.target)
-	if site != nil {
-		j.thunk = call.fn
-		j.start(site)
-	}
-	return site != nil
-}
+// IsCall reports whether p is nothing but one function on a scheduler.
+func (p *Plan[T]) IsCall[_ lazy]() bool { return p.Is(oneCall | Detached) }
 
-// IsCall reports whether p may be one that a Job can Adopt.
-func (p *Plan[T]) IsCall[_ lazy]() bool {
-	hop, ok := p.op.(*hopPlan[T])
-	return ok && hop.src.Is(Single|Inline)
+// Adopt runs a Plan that IsCall in place of a subscription to it, and reports
+// whether it could. The Job must be Done.
+func (j *Job[T, R]) Adopt[_ lazy](plan *Plan[R]) bool {
+	site := j.core.crew.siteOn(plan.known.home)
+	if site == nil {
+		return false
+	}
+	thunk := callableOf(plan)
+	if _, bare := thunk.(*funcPlan[R]); !bare && j.core.scope.Discards() {
+		return false // a Map that fails has an element to account for
+	}
+	j.thunk = thunk
+	j.start(site)
+	return true
 }
 
 // Take removes the result. The Job must be Ready.
@@ -99,7 +93,7 @@ func (j *Job[T, R]) Run() {
 	case j.core.scope.Err() != nil:
 		err = context.Cause(scope)
 	case j.thunk != nil:
-		value, err = j.thunk(scope)
+		value, err = j.thunk.call(scope)
 	default:
 		value, err = j.fn(scope, j.input)
 	}

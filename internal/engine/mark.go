@@ -28,8 +28,8 @@ type markPlan[T any] struct {
 
 func marked[T any](src *Plan[T], note mark) *Plan[T] {
 	p := &markPlan[T]{above: src, note: note}
-	p.op, p.known, p.note.src = p, src.known, src
-	return &p.Plan
+	p.op, p.note.src = p, src
+	return p.like(src)
 }
 
 // Name returns src with a name for observers and for the path of its errors.

@@ -54,6 +54,8 @@ const (
 	pinned
 	// computed plans are a Just and some Maps.
 	computed
+	// oneCall plans are a FromFunc, some Maps and at most one SubscribeOn.
+	oneCall
 
 	fromAnyUpstream = Blocking | Accounted
 	throughRelays   = Inline | Detached
