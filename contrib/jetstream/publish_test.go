@@ -1,6 +1,7 @@
 package jetstream_test
 
 import (
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -72,7 +73,7 @@ func TestPublishDiscardsWhatItCannotConfirm(t *testing.T) {
 				}, 8).Map(elementOf).DoOnDiscard(discard).DoOnDiscard(func(p publication) { discard(p.Element) }).ToSlice(bounded(t))
 				assert.ErrorIs(t, err, c.want)
 				assert.Contains(t, discarded, 20)
-				accounted := append(discarded, confirmed...)
+				accounted := slices.Concat(discarded, confirmed)
 				assert.ElementsMatch(t, upTo(len(accounted)), accounted)
 				assert.Subset(t, accounted, taken)
 			}
