@@ -2,7 +2,6 @@ package hub
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"github.com/millrace-go/millrace/internal/engine"
 )
@@ -20,7 +19,7 @@ type member[T any] struct {
 	onLeave func()
 	start   sync.Once
 	seated  bool
-	left    atomic.Bool
+	left    sync.Once // a second Cancel must not overtake the first
 }
 
 func (m *member[T]) Request(n int64) {
@@ -48,11 +47,7 @@ func (m *member[T]) begin(join func(*member[T]) error) bool {
 
 // leave does not wait for the gate, so whoever subscribes straight after a Cancel
 // no longer finds m there.
-func (m *member[T]) leave() {
-	if !m.left.Swap(true) {
-		m.onLeave()
-	}
-}
+func (m *member[T]) leave() { m.left.Do(m.onLeave) }
 
 // A roster is a set of members that is quick to walk and to change.
 type roster[T any] []*member[T]
