@@ -95,7 +95,7 @@ func (e *env) visit(s site, canFail bool) error {
 	if s == e.place && !isOnMarked() {
 		e.misplaced.Store(new(debug.Stack()))
 	}
-	if e.slow {
+	if e.slow && s != inScheduler {
 		e.running.Add(1)
 		time.Sleep(tick)
 		e.running.Add(-1)
