@@ -22,6 +22,19 @@ fail() {
 	exit 1
 }
 
+fetch() {
+	go get "$module/...@$version"
+	go get .
+	go build -trimpath "$module/..."
+}
+
+# The README's route, which never asks a proxy for Millrace.
+route_replace() {
+	fetch() {
+		go mod edit -require "$core@v0.0.0" -replace "$core=$checkout"
+		go mod tidy
+	}
+}
 route_checkout() {
 	fetch_from_git "$checkout"
 	version=$(git -C "$checkout" rev-parse HEAD)
@@ -38,9 +51,7 @@ try() (
 	cp "$checkout/scripts/testdata/pipeline.go" .
 	echo 'module example.com/user' >go.mod
 
-	go get "$module/...@$version"
-	go get .
-	go build -trimpath "$module/..."
+	fetch
 	printed=$(go run -trimpath .)
 	[ "$printed" = '[1 4 9 16 25] <nil>' ] || fail "$module by $1 printed: $printed"
 
@@ -52,6 +63,7 @@ try() (
 	echo "ok: $module by $1"
 )
 
+try replace .
 try checkout .
 for dir; do
 	try git "$dir"
