@@ -34,5 +34,5 @@ func stageAttributes(id insight.Identity, stage *insight.Stage) []attribute.KeyV
 	return append(pipelineAttributes(id), stageKey.String(stageName(stage.Facts)), stageIDKey.Int(stage.ID))
 }
 
-// valid mends a name that came from data, for exporters refuse bad UTF-8.
+// valid mends text that came from data, for OTLP refuses a whole batch over bad UTF-8.
 func valid(text string) string { return strings.ToValidUTF8(text, "\ufffd") }

@@ -72,11 +72,11 @@ func registerMetrics(c *config, meter metric.Meter, monitor *insight.Monitor) (m
 			}
 		}
 		for _, stats := range insight.Schedulers(pipelines, c.schedulers) {
-			ofScheduler.observe(o, stats, schedulerKey.String(stats.Name))
+			ofScheduler.observe(o, stats, schedulerKey.String(valid(stats.Name)))
 		}
 		for _, guard := range c.guards {
 			stats := guard.Stats()
-			ofGuard.observe(o, stats, guardKey.String(stats.Name), guardKindKey.String(stats.Kind))
+			ofGuard.observe(o, stats, guardKey.String(valid(stats.Name)), guardKindKey.String(stats.Kind))
 		}
 		return nil
 	}, in.all...)

@@ -233,3 +233,13 @@ func TestPrometheusScrapesAStallBesideThePage(t *testing.T) {
 		assert.NotContains(t, scrape(), "pipeline_active")
 	})
 }
+
+func TestAnErrorThatQuotesBinaryDataCanBeExported(t *testing.T) {
+	ctx, spans := traced(t)
+	_, err := flux.Error[int](fmt.Errorf("bad key %s", "\xff")).Name("load").ToSlice(ctx)
+	require.Error(t, err)
+	require.Len(t, spans.Ended(), 1)
+	span := spans.Ended()[0]
+	assert.Contains(t, span.Status().Description, "bad key \ufffd")
+	assert.Contains(t, span.Events()[0].Attributes, attribute.String("exception.message", span.Status().Description))
+}

@@ -61,6 +61,9 @@ func (t *tracer) start(ctx context.Context, name string, durations metric.Float6
 			outcome = outcomeKey.String("cancelled")
 		} else if err != nil {
 			outcome = outcomeKey.String("failed")
+			if text := valid(err.Error()); text != err.Error() {
+				err = errors.New(text)
+			}
 			span.RecordError(err)
 			span.SetStatus(codes.Error, err.Error())
 		}
