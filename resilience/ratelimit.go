@@ -1,6 +1,7 @@
 package resilience
 
 import (
+	"container/list"
 	"context"
 	"fmt"
 	"sync"
@@ -20,11 +21,18 @@ type RateLimit struct {
 	mu     sync.Mutex // also keeps a refused reservation the last one, so it is undone in full
 	bucket *rate.Limiter
 	stats  Stats
+
+	// A reserved turn goes to whoever is first in the queue when it comes, because the
+	// bucket cannot take back a reservation that has others behind it. Under overload,
+	// turns that belonged to their callers would all be lost to timeouts.
+	turns   int       // reserved and not yet come; at least as many as waiters
+	waiters list.List // of context.CancelCauseFunc
 }
 
 // NewRateLimit returns a guard that starts perSecond calls a second, and up to
 // burst at once after a lull. A call whose turn is more than maxWait away gets
-// [ErrSaturated] at once, so at most perSecond x maxWait wait.
+// [ErrSaturated] at once, so at most perSecond x maxWait wait. One that stops
+// waiting leaves its turn to the next.
 func NewRateLimit(name string, perSecond float64, burst int, maxWait time.Duration) *RateLimit {
 	checkName("NewRateLimit", name).That(perSecond > 0, "perSecond", perSecond, "more than 0").
 		AtLeast("burst", burst, 1).AtLeast("maxWait", maxWait, 0).Must()
@@ -41,12 +49,17 @@ func NewRateLimit(name string, perSecond float64, burst int, maxWait time.Durati
 func (r *RateLimit) Stats() Stats {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.stats
+	stats := r.stats
+	stats.Waiting = r.waiters.Len()
+	return stats
 }
 
 func (r *RateLimit) enter() (*permit.Ticket, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.turns > r.waiters.Len() {
+		return r.queue(), nil
+	}
 	now := time.Now()
 	token := r.bucket.ReserveN(now, 1)
 	delay := token.DelayFrom(now)
@@ -60,21 +73,14 @@ func (r *RateLimit) enter() (*permit.Ticket, error) {
 		return nil, fmt.Errorf("%w: rate limit %q of %v a second: the next turn is in %v, and the longest wait is %v",
 			ErrSaturated, r.name, float64(r.bucket.Limit()), delay, r.maxWait)
 	}
-	return r.queue(token, delay), nil
+	r.turns++
+	time.AfterFunc(delay, r.grant)
+	return r.queue(), nil
 }
 
-func (r *RateLimit) queue(token *rate.Reservation, delay time.Duration) *permit.Ticket {
-	r.stats.Waiting++
+func (r *RateLimit) queue() *permit.Ticket {
 	turn, decide := context.WithCancelCause(context.Background())
-	timer := time.AfterFunc(delay, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if turn.Err() == nil {
-			r.stats.Waiting--
-			r.take()
-			decide(permit.ErrGranted)
-		}
-	})
+	place := r.waiters.PushBack(decide)
 	return &permit.Ticket{Turn: turn, Leave: func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -82,11 +88,20 @@ func (r *RateLimit) queue(token *rate.Reservation, delay time.Duration) *permit.
 			r.stats.InUse--
 			return
 		}
-		r.stats.Waiting--
-		timer.Stop()
-		token.Cancel()
+		r.waiters.Remove(place)
 		decide(nil)
 	}}
+}
+
+func (r *RateLimit) grant() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.turns--
+	if first := r.waiters.Front(); first != nil {
+		decide := r.waiters.Remove(first).(context.CancelCauseFunc) //nolint:errcheck // nothing else is stored
+		r.take()
+		decide(permit.ErrGranted)
+	}
 }
 
 func (r *RateLimit) take() {

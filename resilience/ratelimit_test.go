@@ -2,6 +2,7 @@ package resilience_test
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -39,5 +40,26 @@ func TestRefusedAndCancelledCallsUseNoToken(t *testing.T) {
 		assert.NoError(t, limit.Do(t.Context(), succeed))
 		assert.Equal(t, time.Second, time.Since(began))
 		assert.Equal(t, resilience.Stats{Name: "api", Kind: "rate limit", Permits: 1, Admitted: 2, Rejected: 10}, limit.Stats())
+	})
+}
+
+func TestTurnsOfCallersThatGaveUpAreNotWasted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		limit := resilience.NewRateLimit("api", 3, 1, time.Minute)
+		var callers sync.WaitGroup
+		arrivals := time.NewTicker(time.Second / 20)
+		defer arrivals.Stop()
+		for range 20 * 30 {
+			callers.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+				defer cancel()
+				_ = limit.Do(ctx, func(context.Context) error { return nil })
+			})
+			<-arrivals.C
+		}
+		callers.Wait()
+		stats := limit.Stats()
+		assert.InDelta(t, 3*31, stats.Admitted, 1, "30 s of overload, and the last callers' second")
+		assert.Zero(t, stats.Waiting+stats.InUse)
 	})
 }
