@@ -14,6 +14,7 @@ allowed='millrace-go/millrace$|x/exp$|x/time$|sony/gobreaker|stretchr/testify$|/
 # Other modules come from this cache, where they have been verified already.
 for dir; do go -C "$dir" mod download; done
 dependencies=file://$(go env GOMODCACHE)/cache/download
+usual_proxy=$(go env GOPROXY)
 . scripts/sandbox.sh
 export GOPROXY="$dependencies" GOSUMDB=off
 
@@ -30,6 +31,7 @@ fetch() {
 
 # The README's route, which never asks a proxy for Millrace.
 route_replace() {
+	GOPROXY="$dependencies,$usual_proxy" # tidy also reads go.mod files that no build needs
 	fetch() {
 		go mod edit -require "$core@v0.0.0" -replace "$core=$checkout"
 		go mod tidy
