@@ -9,7 +9,7 @@ import (
 
 // DelayElement holds the value for delay. An empty or failed Mono is not delayed.
 func (m Mono[T]) DelayElement[_ lazy](delay time.Duration) Mono[T] {
-	return wrap(operators.DelayElements(m, delay))
+	return wrap(operators.DelayElement(m, delay))
 }
 
 // DelaySubscription subscribes to the upstream once delay has passed.

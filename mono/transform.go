@@ -15,7 +15,7 @@ func (m Mono[T]) TryMap[R any](fn func(context.Context, T) (R, error)) Mono[R] {
 }
 
 // FlatMap goes on with the Mono that fn makes of the value.
-func (m Mono[T]) FlatMap[R any](fn func(T) Mono[R]) Mono[R] { return wrap(operators.ConcatMap(m, fn)) }
+func (m Mono[T]) FlatMap[R any](fn func(T) Mono[R]) Mono[R] { return wrap(operators.FlatMapOne(m, fn)) }
 
 // Filter keeps the value if keep accepts it. Otherwise it discards it and is empty.
 func (m Mono[T]) Filter[_ lazy](keep func(T) bool) Mono[T] { return wrap(operators.Filter(m, keep)) }

@@ -14,7 +14,7 @@ func (m Mono[T]) TakeUntilOther[U any](other millrace.Publisher[U]) Mono[T] {
 }
 
 // Take is [Mono.TakeUntilOther] that gives up d after the subscription.
-func (m Mono[T]) Take[_ lazy](d time.Duration) Mono[T] { return wrap(operators.TakeFor(m, d)) }
+func (m Mono[T]) Take[_ lazy](d time.Duration) Mono[T] { return wrap(operators.TakeOneFor(m, d)) }
 
 // TimeoutWhen fails with millrace.ErrTimeout if deadline, which starts when the
 // value is requested, sends an element or completes first. Unlike [Mono.Timeout],

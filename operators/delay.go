@@ -12,11 +12,20 @@ import (
 
 // DelayElements holds each element for delay, one after another.
 func DelayElements[T any](src millrace.Publisher[T], delay time.Duration) millrace.Publisher[T] {
-	if err := fault.Check("DelayElements").AtLeast("delay", delay, 0).Err; err != nil {
+	return delayEach("DelayElements", src, delay)
+}
+
+// DelayElement is [DelayElements] under the name that it has for a stream of one element.
+func DelayElement[T any](src millrace.Publisher[T], delay time.Duration) millrace.Publisher[T] {
+	return delayEach("DelayElement", src, delay)
+}
+
+func delayEach[T any](name string, src millrace.Publisher[T], delay time.Duration) millrace.Publisher[T] {
+	if err := fault.Check(name).AtLeast("delay", delay, 0).Err; err != nil {
 		return Error[T](err)
 	}
 	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: "DelayElements", Upstream: plan, Buffer: 1}, func(m *engine.Machine[T]) func() {
+	return engine.NewMachine(engine.Stage{Name: name, Upstream: plan, Buffer: 1}, func(m *engine.Machine[T]) func() {
 		in, timer := m.Open(plan, 0), m.NewTimer()
 		in.DelayError = true
 		return func() {

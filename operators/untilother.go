@@ -19,6 +19,11 @@ func TakeFor[T any](src millrace.Publisher[T], d time.Duration) millrace.Publish
 	return forDuration("TakeFor", src, d, takeUntilOther)
 }
 
+// TakeOneFor is [TakeFor] under the name that it has for a stream of one element: Take.
+func TakeOneFor[T any](src millrace.Publisher[T], d time.Duration) millrace.Publisher[T] {
+	return forDuration("Take", src, d, takeUntilOther)
+}
+
 func takeUntilOther[T, U any](name string, src *engine.Plan[T], other *engine.Plan[U]) millrace.Publisher[T] {
 	return engine.NewMachine(triggered(name, src, other, passOnLimit), func(m *engine.Machine[T]) func() {
 		stop := openTrigger(&m.Core, other)

@@ -41,7 +41,7 @@ func endOf[T any](name string, src millrace.Publisher[T]) millrace.Publisher[str
 // cancels both at the first difference.
 func SequenceEqual[T, U any](a millrace.Publisher[T], b millrace.Publisher[U], equal func(T, U) bool) millrace.Publisher[bool] {
 	if equal == nil {
-		return missing[bool]("SequenceEqual", "equal")
+		return missing[bool]("SequenceEqualFunc", "equal")
 	}
 	pa, pb := engine.PlanOf(a), engine.PlanOf(b)
 	stage := withPrefetch(engine.Stage{Name: "SequenceEqual", Others: []engine.Node{pa, pb}, Traits: engine.Single}, innerPrefetch)
