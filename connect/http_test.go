@@ -21,6 +21,7 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/connect"
+	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/flux"
 )
 
@@ -200,4 +201,15 @@ func TestTextCannotForgeAnEvent(t *testing.T) {
 			assert.Equal(t, want == "", errors.Is(<-s.served, millrace.ErrInvalidArgument))
 		}
 	})
+}
+
+func TestAWriterThatHidesFlushIsReported(t *testing.T) {
+	type middleware struct{ http.ResponseWriter }
+	var dropped error
+	ctx := streamctx.WithDroppedErrorHook(t.Context(), func(_ context.Context, err error) { dropped = err })
+	assert.PanicsWithValue(t, http.ErrAbortHandler, func() {
+		_ = connect.ServeNDJSON(middleware{httptest.NewRecorder()}, httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil), flux.Just(1))
+	})
+	assert.ErrorIs(t, dropped, http.ErrNotSupported)
+	assert.ErrorContains(t, dropped, "flushing a connect_test.middleware")
 }

@@ -2,11 +2,14 @@ package connect
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
@@ -39,7 +42,8 @@ func ErrorStatus(status func(error) int) ServeOption {
 // never sees its text. A failure before the first element is status 500, or
 // [ErrorStatus]. A later one breaks the response off, so that it cannot pass for
 // a whole one. That takes a write deadline: if w has none, and no Unwrap method
-// that leads to one, it takes a panic with [http.ErrAbortHandler].
+// that leads to one, it takes a panic with [http.ErrAbortHandler], and the
+// error goes to the dropped-error hook. A w that cannot flush is such a failure.
 func ServeNDJSON[T any](w http.ResponseWriter, r *http.Request, src millrace.Publisher[T], options ...ServeOption) error {
 	return serve(w, r, src, options, format[T]{name: "ServeNDJSON", contentType: "application/x-ndjson", encode: encodeJSONLine[T]})
 }
@@ -57,7 +61,7 @@ func serve[T any](w http.ResponseWriter, r *http.Request, src millrace.Publisher
 		out.refuse(http.StatusInternalServerError)
 		return err
 	}
-	defer func() { out.finish(err) }()
+	defer func() { out.finish(r.Context(), err) }()
 
 	w.Header().Set("Content-Type", f.contentType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -96,16 +100,20 @@ func (r *response) send(buffer *bytes.Buffer) error {
 	if _, err := buffer.WriteTo(r.w); err != nil {
 		return err
 	}
-	return r.control.Flush()
+	if err := r.control.Flush(); err != nil {
+		return fmt.Errorf("connect: flushing a %T: %w", r.w, err)
+	}
+	return nil
 }
 
 // allow sets the write deadline. A writer without one goes without the timeout,
 // and a broken connection shows in the next write.
 func (r *response) allow(until time.Time) { _ = r.control.SetWriteDeadline(until) }
 
-func (r *response) finish(err error) {
+func (r *response) finish(ctx context.Context, err error) {
 	if err != nil && r.started {
 		if errors.Is(r.control.SetWriteDeadline(time.Unix(1, 0)), http.ErrNotSupported) {
+			engine.Report(ctx, err) // the caller will not get it, and net/http logs nothing
 			panic(http.ErrAbortHandler)
 		}
 		return
