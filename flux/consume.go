@@ -23,6 +23,8 @@ func (f Flux[T]) ToSlice[_ lazy](ctx context.Context) ([]T, error) { return oper
 func (f Flux[T]) Seq[_ lazy](ctx context.Context) iter.Seq2[T, error] { return operators.Seq(ctx, f) }
 
 // A Handle cancels or waits for a subscription made by [Flux.SubscribeFunc].
+// Cancel stops it; Done and Wait tell when it and all its callbacks have ended.
+// See [operators.Handle].
 type Handle = operators.Handle
 
 // SubscribeFunc subscribes with unbounded demand. Any callback may be nil; without

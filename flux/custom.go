@@ -2,10 +2,12 @@ package flux
 
 import "github.com/millrace-go/millrace/operators"
 
-// Handlers are the logic of an operator of your own; see [Flux.Operate].
+// Handlers are the logic of an operator of your own, for [Flux.Operate]: OnNext,
+// and optionally OnTimer, OnComplete and OnClose. See [operators.Handlers].
 type Handlers[T any] = operators.Handlers[T]
 
-// An Emitter is the output of an operator of your own; see [Flux.Operate].
+// An Emitter is the output of an operator of your own, for [Flux.Operate]. It has
+// Emit, Complete, Discard, StartTimer, StopTimer and Context. See [operators.Emitter].
 type Emitter[R any] = operators.Emitter[R]
 
 // Operate applies an operator of your own, which keeps the package's rules with no

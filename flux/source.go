@@ -42,6 +42,9 @@ func FromSeq[T any](seq iter.Seq[T]) Flux[T] { return From(operators.FromSeq(seq
 // wanted. False means stop, and whatever is emitted after that is discarded. Several
 // goroutines may call emit, until produce returns.
 //
+// Produce runs in place. If it waits for the outside world, give it a SubscribeOn
+// before combining it, as in [Merge], or it holds up the other streams.
+//
 // While it waits for demand, produce is suspended as by [iter.Pull], and holds no
 // slot of a scheduler. As there, a goroutine that is locked to its thread, as in
 // an init function, must not share the stream with other goroutines.

@@ -7,7 +7,9 @@ import (
 	"github.com/millrace-go/millrace/operators"
 )
 
-// A Listener watches one subscription for [Flux.Tap]. Any of its functions may be nil.
+// A Listener watches one subscription for [Flux.Tap]. Any of its functions may be nil:
+// OnRequest, OnNext, OnComplete, OnError, OnCancel, AfterTerminate and Finally.
+// See [operators.Listener].
 type Listener[T any] = operators.Listener[T]
 
 // Tap calls create for each subscription, with its context, and shows that

@@ -11,6 +11,8 @@ import (
 func (m Mono[T]) Block[_ lazy](ctx context.Context) (T, error) { return operators.Block(ctx, m.plan()) }
 
 // A Handle cancels or waits for a subscription made by [Mono.SubscribeFunc].
+// Cancel stops it; Done and Wait tell when it and all its callbacks have ended.
+// See [operators.Handle].
 type Handle = operators.Handle
 
 // SubscribeFunc runs the Mono. Any callback may be nil; without onError, an error

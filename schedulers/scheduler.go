@@ -22,7 +22,17 @@ type Scheduler interface {
 // it arrives through OnError.
 var ErrRejected = pool.ErrRejected
 
-// Stats is a snapshot of a scheduler's gauges and counters.
+// Stats is a snapshot of a scheduler's gauges and counters. Its fields are:
+//
+//	Name        string
+//	MaxWorkers  int            the cap on Running; 0 if the scheduler has none of its own
+//	MaxQueued   int            the cap on Queued
+//	Workers     int            goroutines, idle ones included
+//	Running     int            tasks that hold a slot
+//	Queued      int            tasks that wait for a slot
+//	Completed   int64          tasks that have returned or panicked
+//	Rejected    int64          tasks that were refused, or dropped by Close
+//	QueueTime   time.Duration  the total that tasks have waited for a slot
 type Stats = pool.Stats
 
 type ref = pool.Ref
