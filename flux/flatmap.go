@@ -44,6 +44,6 @@ func (f Flux[T]) MapAsyncUnordered[R any](fn func(context.Context, T) (R, error)
 }
 
 // Merge runs all the sources at once, and sends their elements as they come. It
-// holds up to 256 of each. A source that blocks or never ends needs a SubscribeOn
-// of its own to run beside the others. The first error cancels the rest.
+// holds up to 256 of each. A source that may wait, such as [Create], runs on a goroutine
+// of its own; slow callbacks need a SubscribeOn. The first error cancels the rest.
 func Merge[T any](sources ...millrace.Publisher[T]) Flux[T] { return From(operators.Merge(sources)) }

@@ -182,3 +182,22 @@ func TestCallsOverlapASlowConsumer(t *testing.T) {
 		assert.Less(t, time.Since(start), n*write*5/4, "calls and writes took turns")
 	})
 }
+
+func TestASilentSourceDoesNotDrownOutTheOthers(t *testing.T) {
+	silent := flux.Create(func(ctx context.Context, _ func(int) bool) error { <-ctx.Done(); return nil })
+	chains := map[string]flux.Flux[int]{
+		"Merge":           flux.Merge(silent, flux.Just(1)),
+		"FirstWithSignal": flux.FirstWithSignal(silent, flux.Just(1)),
+		"SwitchMap":       flux.Just(silent, flux.Just(1)).SwitchMap(flux.Self[flux.Flux[int]]),
+		"TakeUntilOther":  flux.Just(1).TakeUntilOther(silent),
+	}
+	for name, chain := range chains {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				got, err := chain.Take(1).ToSlice(t.Context())
+				require.NoError(t, err)
+				assert.Equal(t, []int{1}, got)
+			})
+		})
+	}
+}

@@ -114,8 +114,6 @@ func (h *hop) startInPlace(n int64) {
 		h.up.Request(n)
 		return
 	}
+	defer h.handOn()
 	h.up.Request(n)
-	if !h.pump.rest() && !h.pump.isShut() {
-		h.dispatch()
-	}
 }

@@ -27,6 +27,20 @@ func Detach[T any](src *Plan[T]) *Plan[T] {
 	return p
 }
 
+// Beside returns src for a stage that listens to other streams as well. If src may
+// wait in place, it is moved off the caller, or the others would not be heard.
+func Beside[T any](src *Plan[T]) *Plan[T] {
+	if !src.Is(Blocking | Inline) {
+		return src
+	}
+	p := Wire(src.Stage(), func(scope *Scope, down Sink[T]) Subscription {
+		return attachHop(scope, src, down, cmp.Or(scope.home, ownGoroutine))
+	})
+	p.known = src.known.below(Single)
+	p.known.traits |= Detached
+	return p
+}
+
 var ownGoroutine = &pool.Target{Name: "goroutine", Foreign: spawner{}}
 
 type spawner struct{}
@@ -95,7 +109,14 @@ func (h *hop) dispatch() {
 func (h *hop) Run() {
 	pool.GrowStack()
 	if !h.overlap {
+		returned := false
+		defer func() {
+			if !returned { // a Goexit passed through, and the stream may have recovered
+				h.handOn()
+			}
+		}()
 		h.pump.forward(h.up)
+		returned = true
 		return
 	}
 	n := h.pump.take()
@@ -103,6 +124,13 @@ func (h *hop) Run() {
 		n = Plus(n, h.pump.take())
 	}
 	h.up.Request(n)
+}
+
+// handOn ends the forwarder's turn, and leaves any further demand to a task.
+func (h *hop) handOn() {
+	if !h.pump.rest() && !h.pump.isShut() {
+		h.dispatch()
+	}
 }
 
 func (h *hop) Reject(err error) { h.stop(&h.scope, err) }

@@ -43,6 +43,9 @@ func (c *Core) Open[T any](src millrace.Publisher[T], prefetch int) *Inlet[T] {
 		in.connect(plan, in.scope, false)
 		c.source = in.up
 	} else {
+		if Node(plan) != c.main && (c.main != nil || c.result != nil) { // a hub has neither, and just one source
+			plan = Beside(plan)
+		}
 		in.scope = c.inner.child(true)
 		in.connect(plan, in.scope, c.lane != nil && !plan.Is(Inline))
 	}

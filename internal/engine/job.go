@@ -128,7 +128,12 @@ func (j *job) Ready[_ lazy]() bool { return j.ready }
 func (j *job) Done[_ lazy]() bool { return !j.running && !j.ready }
 
 // Err returns the error of a call that is Done, under DelayError.
-func (j *job) Err[_ lazy]() error { return j.err }
+func (j *job) Err[_ lazy]() error {
+	if j.running {
+		return nil
+	}
+	return j.err
+}
 
 func (j *job) start[_ lazy](site *site) {
 	j.site, j.running, j.gave, j.err = site, true, false, nil
