@@ -1,0 +1,20 @@
+package registry
+
+import (
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
+)
+
+// Operators that depend on each other in ways that random chains seldom hit.
+var _ = rows(
+	// A Goexit unwinds the hop's task, and the stream lives on.
+	op("Flux.SubscribeOn", 512, func(e *env, f F) F {
+		return flux.Merge(mono.FromFunc(e.load).OnErrorComplete(), f).SubscribeOn(e.scheduler())
+	}, recovers, homeless),
+	// An inner list is read in place, on the scheduler.
+	op("Flux.ConcatMap", 256+256, func(e *env, f F) F { return f.PublishOn(e.scheduler()).ConcatMap(e.inner) }),
+	// The stream of rails ends long before the source.
+	op("Flux.Parallel", collects, func(e *env, f F) F {
+		return f.PublishOn(e.scheduler()).TryMap(e.call).ConcatMap(e.innerMono).Parallel(2).Sequential()
+	}),
+)
