@@ -9,7 +9,8 @@ type farewells struct {
 }
 
 // AtEnd calls fn with the outcome when the whole subscription ends, which may be
-// long after the stage has. It is part of attaching. Block waits for fn.
+// long after the stage has. Block waits for fn. If the subscription has ended
+// already, fn is never called, and s is interrupted.
 func (s *Scope) AtEnd(fn func(outcome error)) (forget func()) {
 	slot := &s.segment.run.farewells
 	if slot.Load() == nil {

@@ -92,7 +92,6 @@ func New[T, K, G any](stage engine.Stage, src *engine.Plan[T], setup func(*Route
 		r.Step, r.OnClose, r.patience = r.step, r.shut, r.NewTimer()
 		r.policy = setup(r)
 		r.in = r.Open(r.unblocked(src), 0)
-		r.forget = scope.AtEnd(func(outcome error) { r.Post(func() { r.conclude(outcome) }) })
 
 		out, taken := new(engine.Guest[G]), false
 		out.Aloof = r.aloof
@@ -137,7 +136,20 @@ func (r *Router[T, K]) unblocked[U any](src *engine.Plan[U]) *engine.Plan[U] {
 	return src
 }
 
+// watchEnd is not part of attaching, for the subscription may end at any moment,
+// even before. It reports whether the Router is still wanted.
+func (r *Router[T, K]) watchEnd() bool {
+	r.forget = r.Scope().AtEnd(func(outcome error) { r.Post(func() { r.conclude(outcome) }) })
+	if err := r.Scope().Interruption(); err != nil {
+		r.Close(err)
+	}
+	return !r.closed
+}
+
 func (r *Router[T, K]) step() {
+	if r.forget == nil && !r.watchEnd() {
+		return
+	}
 	if r.outer.cancelled() {
 		r.sealed = true
 		for r.pending.Len() > 0 {
@@ -252,7 +264,9 @@ func (r *Router[T, K]) conclude(outcome error) {
 
 func (r *Router[T, K]) shut(outcome error) {
 	r.closed, r.sealed, r.outcome = true, true, outcome
-	r.forget()
+	if r.forget != nil {
+		r.forget()
+	}
 	r.pending = queue.FIFO[*Branch[T, K]]{}
 	if r.outerEnded {
 		defer r.Scope().Release()
