@@ -69,9 +69,11 @@ type listening[T any] struct {
 }
 
 func (w *listening[T]) request(n, before int64) int64 {
-	if n > 0 && before != millrace.Unbounded && !w.over.Load() {
-		w.OnRequest(n)
-	}
+	w.relay.Scope().Awaited(func() {
+		if n > 0 && before != millrace.Unbounded && !w.over.Load() {
+			w.OnRequest(n)
+		}
+	})
 	return n
 }
 
@@ -90,9 +92,11 @@ func (w *listening[T]) next(v T) bool {
 }
 
 func (w *listening[T]) cancel() {
-	if !w.over.Swap(true) && w.OnCancel != nil {
-		w.OnCancel()
-	}
+	w.relay.Scope().Awaited(func() {
+		if !w.over.Swap(true) && w.OnCancel != nil {
+			w.OnCancel()
+		}
+	})
 }
 
 func (w *listening[T]) end(outcome error) error {
