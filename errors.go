@@ -20,8 +20,8 @@ var (
 	ErrInvalidArgument = errors.New("millrace: invalid argument")
 )
 
-// ErrSkip, returned by the function of TryMap, MapAsync or their kin, discards the
-// element and lets the stream go on.
+// ErrSkip is what the function of TryMap, MapAsync or their kin returns to discard
+// its element and let the stream go on.
 var ErrSkip = errors.New("millrace: skip this element")
 
 // PanicError is the error of a stream whose callback panicked or called

@@ -159,3 +159,14 @@ func TestDeferEndsItsContextWithItsStream(t *testing.T) {
 		assert.Equal(t, []int{1}, got)
 	})
 }
+
+func TestBlockWaitsForACancelCallbackThatRacesTheEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		var returned atomic.Bool
+		_, err := mono.Delay(2 * time.Second).DoOnCancel(func() { time.Sleep(time.Minute); returned.Store(true) }).Block(ctx)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.True(t, returned.Load())
+	})
+}

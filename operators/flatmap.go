@@ -29,7 +29,7 @@ func Merge[T any](sources []millrace.Publisher[T], options ...Option) millrace.P
 func merge[T any](name string, sources []millrace.Publisher[T], ordered bool, options []Option) millrace.Publisher[T] {
 	plans, nodes := plansOf(sources)
 	stage := engine.Stage{Name: name, Others: nodes, Concurrency: max(1, len(plans))}
-	return flatMap(stage, engine.Slice(name, plans), func(p *engine.Plan[T]) *engine.Plan[T] { return engine.Beside(p) }, ordered, options)
+	return flatMap(stage, engine.Slice(name, plans), engine.Beside[T], ordered, options)
 }
 
 func plansOf[T any](sources []millrace.Publisher[T]) ([]*engine.Plan[T], []engine.Node) {

@@ -69,7 +69,7 @@ func NewMulticast[T any](options ...Option) *Many[T] {
 // history elements, or [Everything]. With no subscriber it always has room.
 func NewReplay[T any](history int, options ...Option) *Many[T] {
 	fault.Check("NewReplay").AtLeast("history", history, 1).Must()
-	return newMany[T]("Replay", hub.SinkConfig{Config: hub.Config{History: history}}, options)
+	return newMany[T]("Replay", hub.SinkConfig{History: history}, options)
 }
 
 func newMany[T any](kind string, config hub.SinkConfig, options []Option) *Many[T] {

@@ -14,7 +14,7 @@ type One[T any] struct{ hub *hub.Sink[T] }
 // NewOne returns a One with no result yet.
 func NewOne[T any]() *One[T] {
 	// The buffer has room for every rival, so that a loser is told that it lost.
-	return &One[T]{hub.NewSink[T](hub.SinkConfig{Config: hub.Config{History: 1, Buffer: hub.Everything}})}
+	return &One[T]{hub.NewSink[T](hub.SinkConfig{History: 1, Buffer: hub.Everything})}
 }
 
 // TryEmit makes v the result.

@@ -17,7 +17,7 @@ type Bubble uint32
 // one look at the clock. The runtime names the bubble nowhere but in the first
 // line of a stack trace.
 func CurrentBubble() Bubble {
-	if now := time.Now(); now != now.Round(0) { //nolint:revive // Equal ignores the very difference sought
+	if now := time.Now(); now != now.Round(0) { // not Equal, which ignores the very difference sought
 		return 0
 	}
 	header := make([]byte, 160)
