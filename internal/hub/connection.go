@@ -107,8 +107,12 @@ func (c *Connection[T]) release() {
 
 // holdUntilIdle makes a member that sees the source out wait for its callbacks.
 func (c *Connection[T]) holdUntilIdle(m *member[T]) {
-	if c.stopping && !c.idle {
-		m.scope.Hold()
+	if !c.stopping {
+		return
+	}
+	if m.scope.Hold(); c.idle {
+		c.core.Post(func() { m.scope.Release() }) // once this turn has discarded the log
+	} else {
 		c.unwinding = append(c.unwinding, m.scope)
 	}
 }
