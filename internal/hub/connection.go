@@ -107,7 +107,7 @@ func (c *Connection[T]) release() {
 
 // holdUntilIdle makes a member that sees the source out wait for its callbacks.
 func (c *Connection[T]) holdUntilIdle(m *member[T]) {
-	if !c.stopping {
+	if !c.stopping && !c.retired.Load() { // a retired one has its stop in the queue
 		return
 	}
 	if m.scope.Hold(); c.idle {

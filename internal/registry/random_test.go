@@ -44,6 +44,9 @@ func drawChain(rt *rapid.T) row {
 	}
 	return op(strings.Join(names, " "), collects, func(e *env, f F) F {
 		for _, link := range chain {
+			if link.is(detached) {
+				f = f.DrainOn(e.ctx) // nothing else would stop the rows above it
+			}
 			f = link.chain(e, f)
 		}
 		return f
