@@ -201,3 +201,17 @@ func TestASilentSourceDoesNotDrownOutTheOthers(t *testing.T) {
 		})
 	}
 }
+
+func TestCancelReachesASourceThatKeepsARouterFromItsWorker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var calls atomic.Int64
+		handle := flux.Range(0, 1000).PublishOn(schedulers.Single()).
+			DoOnNext(func(int) { calls.Add(1); time.Sleep(time.Second) }).
+			Window(1).ConcatMap(flux.Self[flux.Flux[int]]).
+			SubscribeFunc(t.Context(), nil, nil, nil)
+		time.Sleep(2500 * time.Millisecond)
+		handle.Cancel()
+		require.ErrorIs(t, handle.Wait(), context.Canceled)
+		assert.EqualValues(t, 3, calls.Load())
+	})
+}

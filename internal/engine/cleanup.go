@@ -68,8 +68,8 @@ func (l *streamLease) idle() {
 
 func (l *streamLease) settle(then func(error)) {
 	runToEnd(l.parent, l.release(l.outcome), func(err error) {
+		defer then(err)
 		l.parent.releaseLease()
-		then(err)
 	})
 }
 

@@ -78,8 +78,8 @@ func (c *chain) interrupt(cause error) {
 	if c.stops {
 		c.scope.stop(cause)
 	}
+	defer c.outer.Cancel()
 	c.cancel()
-	c.outer.Cancel()
 }
 
 func (o *chainOuter) End(outcome error) {
@@ -100,14 +100,16 @@ func (c *chain) ended(outcome error, note func()) {
 		c.failure, c.cancelled = failure, true
 	}
 	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		note()
+		c.proceedAndUnlock()
+	}()
 	if first {
 		c.interrupt(failure)
 	} else {
 		c.scope.Report(outcome)
 	}
-	c.mu.Lock()
-	note()
-	c.proceedAndUnlock()
 }
 
 // proceedAndUnlock ends the stream or asks for the next outer element, if it is

@@ -110,10 +110,21 @@ func (c *Core) Close[_ lazy](outcome error) {
 	for _, t := range c.timers {
 		t.release()
 	}
+	c.letGo(outcome)
+}
+
+// letGo cancels the upstreams, and carries on if a callback there calls Goexit.
+func (c *Core) letGo[_ lazy](outcome error) {
+	returned := false
+	defer func() {
+		if !returned {
+			c.letGo(outcome)
+		}
+	}()
 	for _, p := range slices.Backward(c.ports) { // backward, because a port that retires takes the last one's place
 		p.Cancel()
 	}
-	if c.crew != nil {
+	if returned = true; c.crew != nil {
 		c.crew.abandon()
 	}
 	if c.OnClose != nil {

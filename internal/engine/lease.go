@@ -42,7 +42,7 @@ func (l *lease) idle() {
 
 func (l *lease) settle(then func(error)) {
 	fault.Try(func() error { return l.release(l.outcome) }, func(err error) {
+		defer then(err)
 		l.parent.releaseLease()
-		then(err)
 	})
 }

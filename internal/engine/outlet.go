@@ -92,12 +92,12 @@ func (t *tap) Cancel() {
 		return
 	}
 	c.scope.stop(nil)
+	if c.lane != nil {
+		defer c.lane.steal()
+	}
+	defer t.wake()
 	if c.source != nil {
 		c.source.Cancel()
-	}
-	t.wake()
-	if c.lane != nil {
-		c.lane.steal()
 	}
 }
 

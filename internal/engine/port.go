@@ -129,6 +129,10 @@ func (p *port) Cancel() {
 	p.retire()
 }
 
+// Lifeline returns the upstream, or nil for a list. Any goroutine may Cancel it,
+// and its acknowledgement then closes the Core.
+func (p *port) Lifeline[_ lazy]() Subscription { return p.up }
+
 func (p *port) enlist[_ lazy]() {
 	p.core.ports = append(p.core.ports, p)
 	p.index = len(p.core.ports)

@@ -114,8 +114,8 @@ func (w *watchdog) End(outcome error) {
 	w.mu.Unlock()
 	if expired {
 		w.scope.Report(outcome)
+		defer w.work.release()
 		w.scope.releaseLease()
-		w.work.release()
 		return
 	}
 	defer w.scope.stop(outcome)

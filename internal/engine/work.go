@@ -39,8 +39,8 @@ func (s *Scope) Hold() {
 
 // Release undoes one Hold. Leases go first, so Block also waits for what they set off.
 func (s *Scope) Release() {
+	defer s.waiter.release()
 	s.releaseLease()
-	s.waiter.release()
 }
 
 func (s *Scope) holdLease() {

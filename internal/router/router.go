@@ -139,7 +139,13 @@ func (r *Router[T, K]) unblocked[U any](src *engine.Plan[U]) *engine.Plan[U] {
 // watchEnd is not part of attaching, for the subscription may end at any moment,
 // even before. It reports whether the Router is still wanted.
 func (r *Router[T, K]) watchEnd() bool {
-	r.forget = r.Scope().AtEnd(func(outcome error) { r.Post(func() { r.conclude(outcome) }) })
+	source := r.in.Lifeline()
+	r.forget = r.Scope().AtEnd(func(outcome error) {
+		if outcome != nil && source != nil {
+			source.Cancel() // the Router may be queued behind the very work that this stops
+		}
+		r.Post(func() { r.conclude(outcome) })
+	})
 	if err := r.Scope().Interruption(); err != nil {
 		r.Close(err)
 	}
