@@ -21,15 +21,15 @@ type mark struct {
 }
 
 type markPlan[T any] struct {
-	Plan[T]
+	plan  Plan[T]
 	above *Plan[T]
 	note  mark
 }
 
 func marked[T any](src *Plan[T], note mark) *Plan[T] {
 	p := &markPlan[T]{above: src, note: note}
-	p.op, p.note.src = p, src
-	return p.like(src)
+	p.plan.op, p.note.src = p, src
+	return p.plan.like(src)
 }
 
 // Name returns src with a name for observers and for the path of its errors.

@@ -64,6 +64,7 @@ type Pool struct {
 	streak     int // tasks taken since the scout was last needed
 	phase      phase
 	now        time.Duration // the last reading of the clock
+	rapid      bool          // the last readings came within a microsecond of each other
 	readings   uint
 	spares     *Task // for SubmitFunc
 	spareCount int
@@ -98,14 +99,15 @@ func (p *Pool) Submit(t *Task) error {
 // SubmitFunc is Submit for a plain function, with a Task that the pool reuses.
 func (p *Pool) SubmitFunc(f Func) error {
 	p.mu.Lock()
-	t := p.spares
-	if t == nil {
-		t = &Task{lent: true}
-	} else {
-		p.spares, t.next = t.next, nil
-		p.spareCount--
+	if p.spares == nil {
+		slab := new([16]Task)
+		for i := range slab {
+			p.keep(&slab[i])
+		}
 	}
-	t.Job = f
+	t := p.spares
+	p.spares, t.next, t.Job = t.next, nil, f
+	p.spareCount--
 	return p.admitAndUnlock(t, p.Queue)
 }
 
@@ -218,20 +220,32 @@ func (p *Pool) dequeue(t *Task) {
 		t.queuedAt = 0
 	}
 	if t.lent && p.spareCount < mostSpares {
-		t.Job, t.next, p.spares = nil, p.spares, t
-		p.spareCount++
+		p.keep(t)
+	} else if t.lent {
+		t.Job = nil // or its slab would keep the function alive
 	}
+}
+
+func (p *Pool) keep(spare *Task) {
+	*spare, p.spares = Task{lent: true, next: p.spares}, spare
+	p.spareCount++
 }
 
 const mostSpares = 1024
 
-// readClock skips most readings while tasks are shorter than a reading is.
+// readClock skips most readings while the pool is brisk, or while a long queue moves
+// faster than the clock can be read. Either way the error is small beside the waits.
 func (p *Pool) readClock() time.Duration {
-	if p.readings++; p.streak < briskStreak || p.readings%briskStreak == 0 || p.now == 0 {
-		p.now = clock.Now()
+	hurried := p.streak >= briskStreak || p.rapid && p.list.size >= longQueue
+	if p.readings++; !hurried || p.readings >= briskStreak || p.now == 0 {
+		now := clock.Now()
+		p.rapid = now > p.now && now-p.now < time.Duration(p.readings)*time.Microsecond
+		p.now, p.readings = now, 0
 	}
 	return p.now
 }
+
+const longQueue = 1024
 
 // Stats returns a snapshot. A task for which a slot is free counts as running
 // from the moment it is accepted, so the figures do not depend on a race.
