@@ -24,8 +24,9 @@ func newGroup[K comparable, T any, G Group[K, T]](key K, elements millrace.Publi
 // A group stays open until the source ends or its subscriber cancels; then a later
 // element starts a new one. So a FlatMap below needs a slot for every key. For keys
 // without number, use [Flux.MapAsyncByKey]. The groups must also be read side by
-// side: below FlatMapSequential, a long group that awaits its turn stalls the first
-// for good, unless it is folded, as by CollectList.
+// side: below FlatMapSequential, long groups that await their turn fail the stream
+// with millrace.ErrOverflow, unless they are folded, as by CollectList. A zip of long
+// groups that are far out of step waits for ever.
 //
 // It holds up to 256 elements, or [Prefetch], over all groups. An error reaches every
 // group, ahead of those. Cancelling the outer stream stops new groups, and the source

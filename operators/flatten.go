@@ -114,6 +114,9 @@ func (f *flattener[T, R]) forward[_ lazy]() bool {
 		return false
 	}
 	s := f.due.At(0)
+	if !s.isJob {
+		s.inlet.Stand(true)
+	}
 	served := s.ready() && f.m.Wanted()
 	if served {
 		if f.m.Hurry(); s.isJob {
@@ -173,7 +176,10 @@ func (f *flattener[T, R]) inletOf[_ lazy](s *slot[T, R]) *engine.Inlet[R] {
 	if s.isJob = false; s.inlet == nil {
 		s.inlet = engine.NewInlet[R](&f.m.Core)
 		s.inlet.DelayError, s.inlet.OnSignal = f.delayErrors, f.noticer(s)
-		if !f.ordered {
+		if f.ordered {
+			s.inlet.TakeSeat()
+			s.inlet.OnSignal = func() { s.inlet.Stand(f.due.Len() > 0 && f.due.At(0) == s) }
+		} else {
 			s.inlet.Through = &f.m.Outlet
 		}
 	}
@@ -211,6 +217,9 @@ func (f *flattener[T, R]) notice[_ lazy](s *slot[T, R]) {
 func (f *flattener[T, R]) release[_ lazy](s *slot[T, R]) {
 	if f.delayErrors && s.err() != nil {
 		f.errs = append(f.errs, s.err())
+	}
+	if !s.isJob {
+		s.inlet.Stand(false)
 	}
 	f.active--
 	f.freed++

@@ -36,6 +36,7 @@ func settingsOf(ctx context.Context) *Settings {
 type hooks struct {
 	settings *Settings
 	discard  func(element any) // one hook sees the elements of every stage above it
+	seat     *Seat
 	lease    *work
 	blocked  *blockedPool
 	watch    *watch

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/queue"
 )
@@ -64,7 +66,7 @@ func NewInlet[T any](c *Core) *Inlet[T] {
 // Reopen is Open for an Inlet that is new or Done, and that is only ever
 // cancelled with its Core. It allocates nothing of its own.
 func (in *Inlet[T]) Reopen[_ lazy](plan *Plan[T], prefetch int) {
-	in.connect(entrusted(in.core.inner, plan), in.core.inner, in.core.lane != nil && !plan.Is(Inline))
+	in.connect(entrusted(in.core.inner, plan), cmp.Or(in.seated, in.core.inner), in.core.lane != nil && !plan.Is(Inline))
 	in.begin(prefetch)
 }
 

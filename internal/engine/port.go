@@ -17,6 +17,7 @@ type port struct {
 	contents contents
 	up       Subscription // nil once it has ended, and for a list
 	scope    *Scope       // its own, if it can be cancelled by itself
+	seated   *Scope       // for Reopen, if it has a Seat
 
 	ready     int   // elements that can be taken
 	expected  int64 // requested and not yet taken

@@ -19,6 +19,7 @@ type Branch[T, K any] struct {
 	router  *Router[T, K]
 	guest   engine.Guest[T]
 	claimed atomic.Bool
+	seat    *engine.Seat // its subscriber's, which is read once that has signalled
 	queue   queue.FIFO[entry[T]]
 	index   int           // in router.branches; -1 once it is out
 	waiting *list.Element // in router.unclaimed
@@ -58,7 +59,7 @@ func (b *Branch[T, K]) plan() *engine.Plan[T] {
 			err := fmt.Errorf("%w: %s: each of its streams takes one subscriber; use Share or PublishWith", millrace.ErrInvalidArgument, b.router.name)
 			return engine.Ended[T](err).Attach(scope, down)
 		}
-		b.guest.Aloof = b.router.aloof
+		b.guest.Aloof, b.seat = b.router.aloof, scope.Seat()
 		b.guest.Visit(b.router.Core, down, b.serve)
 		return &b.guest
 	})
@@ -132,7 +133,7 @@ func (r *Router[T, K]) release(e entry[T], delivered bool) {
 // serve answers the subscriber's signal.
 func (b *Branch[T, K]) serve() {
 	if r := b.router; !b.subscribed {
-		b.subscribed = true
+		b.subscribed, r.ordered = true, r.ordered || b.seat != nil
 		b.stopWaiting()
 		if r.served += b.queue.Len(); !b.ended {
 			r.listening++

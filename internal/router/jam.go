@@ -19,6 +19,10 @@ const (
 
 // relieve ends a jam, by giving up a branch that was passed over or by failing.
 func (r *Router[T, K]) relieve() {
+	if r.ordered && r.held >= r.bound && r.served > 0 && !r.drained {
+		r.watchTurns()
+		return
+	}
 	// After a Cancel, a branch with no subscriber may be all that keeps the source running.
 	stranded := r.outerEnded && r.unclaimed.Len() > 0 && r.open > 0 && r.listening+r.served == 0
 	if jammed := r.held >= r.bound && r.served == 0 && !r.drained; !jammed && !stranded {
@@ -47,6 +51,32 @@ func (r *Router[T, K]) relieve() {
 		oldest.abandon(r.errAbandoned())
 		r.Again()
 	}
+}
+
+// watchTurns fails a full Router whose elements all wait for a stream that cannot
+// end without more. Seats send no signal, so it looks again for as long as it is full.
+func (r *Router[T, K]) watchTurns() {
+	if r.patience.Due() && r.outOfTurn() {
+		r.Close(fmt.Errorf("%w: %s is stuck: its %d places are full of elements for streams that wait for their turn behind one that "+
+			"wants more; use FlatMap in place of FlatMapSequential, collect each stream, or use MapAsyncByKey",
+			millrace.ErrOverflow, r.name, r.bound))
+	} else if !r.patience.Running() {
+		r.waitingFor = shortPatience
+		r.patience.Start(shortPatience)
+	}
+}
+
+func (r *Router[T, K]) outOfTurn() (firstWants bool) {
+	for _, b := range r.branches {
+		if !b.subscribed {
+			continue
+		}
+		if b.queue.Len() > 0 && !b.seat.IsParked() {
+			return false
+		}
+		firstWants = firstWants || b.IsOpen() && b.Hungry() && b.seat.IsFirst()
+	}
+	return firstWants
 }
 
 // diagnose returns how long to bear a jam, or -1 if it is only backpressure, and

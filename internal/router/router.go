@@ -71,6 +71,7 @@ type Router[T, K any] struct {
 	served     int       // entries in branches with a subscriber
 	patience   *engine.Timer
 	waitingFor time.Duration
+	ordered    bool // a branch's subscriber takes its turn
 	impatient  bool // a branch has been waited for in vain, so the next is not
 }
 

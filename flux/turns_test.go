@@ -1,0 +1,42 @@
+package flux_test
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
+)
+
+func fiveGroups() flux.Flux[flux.Group[int, int]] {
+	return flux.Range(0, 5000).GroupBy(func(i int) int { return i % 5 })
+}
+
+func TestLongGroupsInOrderFailWithTheCause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := fiveGroups().
+			FlatMapSequential(func(g flux.Group[int, int]) flux.Flux[int] { return g.MapAsync(echo, 2) }, 5).
+			Count().Block(t.Context())
+		require.ErrorIs(t, err, millrace.ErrOverflow)
+		assert.ErrorContains(t, err, "FlatMapSequential")
+	})
+}
+
+func TestASlowGroupInOrderIsOnlyBackpressure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		counts, err := fiveGroups().FlatMapSequential(func(g flux.Group[int, int]) mono.Mono[int64] {
+			return g.MapAsync(func(_ context.Context, v int) (int, error) {
+				time.Sleep(time.Duration(g.Key) * time.Second)
+				return v, nil
+			}, 1).Count()
+		}, 5).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []int64{1000, 1000, 1000, 1000, 1000}, counts)
+	})
+}
