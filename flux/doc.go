@@ -29,8 +29,8 @@
 //   - Place: a stage's callbacks never overlap unless it takes a concurrency. They
 //     run where [Flux.SubscribeOn] and [Flux.PublishOn] say, and otherwise on
 //     whichever goroutine brought the element or the demand. Two things do not wait
-//     for the scheduler of a PublishOn above them: the error of a Timeout, and an
-//     element that comes from no upstream, such as a seed or a fallback.
+//     for the scheduler of a PublishOn above them: what follows from a Timeout, and the
+//     elements of a stream that is merged or raced with this one.
 //
 // # Why the methods have a type parameter
 //

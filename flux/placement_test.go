@@ -215,3 +215,14 @@ func TestCancelReachesASourceThatKeepsARouterFromItsWorker(t *testing.T) {
 		assert.EqualValues(t, 3, calls.Load())
 	})
 }
+
+func TestALateFallbackKeepsToItsScheduler(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newPlace(t, "b", 1)
+		s := subscribeManually(t.Context(), flux.Error[int](errPlanted).PublishOn(b).OnErrorReturn(7).DoOnNext(b.check))
+		synctest.Wait()
+		s.Request(1)
+		synctest.Wait()
+		assert.Equal(t, []int{7}, s.seen())
+	})
+}

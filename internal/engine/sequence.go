@@ -2,8 +2,11 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
 )
 
 // A Turn tells a Sequence's operator how far the stream has come.
@@ -51,6 +54,9 @@ func (p *sequencePlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
 			down.End(outcome)
 		})
 	}
+	if p.plan.Is(pinned) {
+		s.pinnedTo = scope.resolve(p.plan.known.home)
+	}
 	s.next = relayTo(&s.arbiter, down.Next)
 	return s
 }
@@ -73,6 +79,7 @@ type sequence[T any] struct {
 	next   func(T) bool
 	choose Chooser[T]
 
+	pinnedTo   *pool.Target // the scheduler of a PublishOn above
 	single     bool
 	stops      bool // it owns scope
 	index      int
@@ -137,7 +144,7 @@ func (s *sequence[T]) run(self *starter, outcome error) {
 			plan = SubscribeOn(plan, home)
 		}
 		s.strayed = !plan.Is(Inline)
-		up := plan.Attach(s.scope, Sink[T]{s.next, s})
+		up := attachAt(s.homeFor(plan, outcome), s.scope, plan, Sink[T]{s.next, s})
 		s.mu.Lock()
 		s.starter, s.timeouts = self, s.scope.segment.run.timeouts.Load()
 		s.mu.Unlock()
@@ -148,6 +155,21 @@ func (s *sequence[T]) run(self *starter, outcome error) {
 		outcome = self.outcome
 	}
 	returned = true
+}
+
+// homeFor returns the scheduler that plan has to be moved to, if it is a stream
+// that the stage brings in below a PublishOn. What follows a timeout is not moved:
+// the scheduler may be what is stuck.
+func (s *sequence[T]) homeFor(plan *Plan[T], after error) *pool.Target {
+	if s.pinnedTo == nil || plan.Is(pinned) || errors.Is(after, millrace.ErrTimeout) {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.index > 1 && plan.Is(Inline|Single) && s.requested > s.sent { // it is sent from where the last one ended
+		return nil
+	}
+	return s.pinnedTo
 }
 
 // resign reports whether the upstream that self started has left it an outcome.

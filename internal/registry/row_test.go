@@ -38,7 +38,7 @@ const (
 	endless                    // it does not end when its source does: Interval
 	silent                     // it sends nothing at all: Never
 	abandons                   // it does not wait for the callbacks above it: Timeout
-	homeless                   // some elements owe nothing to its source, nor to its scheduler: MergeWith, StartWith
+	homeless                   // some elements owe nothing to its source, nor to its scheduler: MergeWith, Or
 	detached                   // its source runs apart from the subscriber's context
 
 	hot = detached | abandons | consumes | repeats // Share, Cache, sinks

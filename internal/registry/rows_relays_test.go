@@ -204,14 +204,14 @@ var _ = rows(
 		return f.Handle(func(v item, emit func(item)) (bool, error) { return v != 4, e.emitOdd(v, emit) })
 	}),
 	op("Flux.Index", 0, func(_ *env, f F) flux.Flux[flux.Indexed[item]] { return f.Index() }),
-	op("Flux.Scan", 0, func(e *env, f F) F { return f.Scan(0, func(_, v item) item { return e.same(v) }) }, homeless),
-	op("Flux.ScanWith", 0, func(e *env, f F) F { return f.ScanWith(e.zero, func(_, v item) item { return e.same(v) }) }, homeless),
+	op("Flux.Scan", 0, func(e *env, f F) F { return f.Scan(0, func(_, v item) item { return e.same(v) }) }),
+	op("Flux.ScanWith", 0, func(e *env, f F) F { return f.ScanWith(e.zero, func(_, v item) item { return e.same(v) }) }),
 	op("Flux.FlatMapIterable Flux.ConcatMapIterable", 2, func(e *env, f F) F {
 		return f.FlatMapIterable(func(v item) []item { return []item{e.same(v), e.next(), e.next()} })
 	}),
 	op("Flux.Sort", collects, func(e *env, f F) F { return f.Sort(e.compare) }),
 	op("Flux.Operate", 2, func(e *env, f F) F { return f.Operate("lagByOne", e.lagByOne) }),
-	op("Flux.StartWith", 0, func(_ *env, f F) F { return f.StartWith(0, 0) }, homeless),
+	op("Flux.StartWith", 0, func(_ *env, f F) F { return f.StartWith(0, 0) }),
 	op("Flux.ConcatWith", 0, func(e *env, f F) F { return f.ConcatWith(e.other()) }),
 	op("Flux.ConcatWithValues", 0, func(_ *env, f F) F { return f.ConcatWithValues(0, 0) }),
 	op("flux.ConcatDelayError", 0, func(e *env, f F) F { return flux.ConcatDelayError(f, e.other()) }),
@@ -267,7 +267,7 @@ var _ = rows(
 	monoOp("Mono.SwitchIfEmpty", 0, func(e *env, m M) M { return m.SwitchIfEmpty(e.otherMono()) }),
 	monoOp("Mono.IgnoreElement", 0, func(_ *env, m M) M { return m.IgnoreElement() }),
 	monoOp("Mono.Then", 0, func(e *env, m M) M { return m.Then(e.otherMono()) }),
-	monoOp("Mono.ThenReturn", 0, func(_ *env, m M) M { return m.ThenReturn(item(0)) }, homeless),
+	monoOp("Mono.ThenReturn", 0, func(_ *env, m M) M { return m.ThenReturn(item(0)) }),
 	monoOp("Mono.ThenEmpty", 0, func(e *env, m M) mono.Mono[struct{}] { return m.ThenEmpty(e.other()) }),
 	monoOp("Mono.Materialize", 0, func(_ *env, m M) mono.Mono[mono.Signal[item]] { return m.Materialize() }, recovers),
 	monoOp("mono.Dematerialize", 0, func(_ *env, m M) M { return mono.Dematerialize(m.Materialize()) }),
