@@ -44,14 +44,6 @@ type Core struct {
 	started, closed, again bool
 }
 
-// NewCore returns a Core with no outlet, for a stage that routes to several.
-// It starts at its first event, and runs until it is closed.
-func NewCore(scope *Scope) *Core {
-	c := new(Core)
-	c.init(scope, nil, nil)
-	return c
-}
-
 func (c *Core) init[_ lazy](scope *Scope, main Node, home *pool.Target) {
 	c.scope.extend(scope, true)
 	c.main, c.inner = main, &c.scope

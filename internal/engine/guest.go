@@ -178,8 +178,8 @@ func NeverWaits(down Ender) bool {
 	return false
 }
 
-// NewCoreBelow is NewCore for a stage that runs where the chain promises the stage
-// below main to run.
+// NewCoreBelow returns a Core with no outlet, for a stage that routes to several. It
+// runs where the chain promises the stage below main to run, until it is closed.
 func NewCoreBelow(scope *Scope, main Node) *Core {
 	c := new(Core)
 	c.init(scope, main, main.facts().homeIn(scope))
