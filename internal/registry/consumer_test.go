@@ -52,7 +52,7 @@ func (c consumer) consume(x *run) {
 	var cancelled signaltest.Watched[bool]
 	halt := map[stop]func(){
 		never:        func() {},
-		byCancel:     func() { x.subscriber.Cancel(); cancelled.Update(func(b *bool) { *b = true }) },
+		byCancel:     func() { defer cancelled.Update(func(b *bool) { *b = true }); x.subscriber.Cancel() }, // a Goexit may pass through
 		byContextEnd: x.endContext,
 		byClosing:    x.pool.Close,
 	}[c.Stop]
