@@ -70,7 +70,7 @@ func TestProbe(t *testing.T) {
 	streamtest.Create(probe).Verify(t)
 	assert.Equal(t, 2, probe.Subscriptions())
 	assert.Equal(t, []int64{2, 3, millrace.Unbounded}, probe.Requests())
-	assert.EqualValues(t, int64(millrace.Unbounded), probe.Requested())
+	assert.Equal(t, int64(millrace.Unbounded), probe.Requested())
 }
 
 func TestMarblesAndProbeConform(t *testing.T) {
