@@ -1,6 +1,7 @@
 package flux_test
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,5 +42,24 @@ func TestAJustThatIsCancelledDiscardsItsValue(t *testing.T) {
 	var discarded []int
 	subscribeManually(t.Context(), mono.Just(7).Map(func(v int) int { return -v }).
 		DoOnDiscard(func(v int) { discarded = append(discarded, v) })).Cancel()
+	assert.Equal(t, []int{7}, discarded)
+}
+
+func TestADroppedElementIsDiscardedOnceIfItsReplacementFails(t *testing.T) {
+	var discarded []int
+	requests, done := 0, make(chan struct{})
+	s := subscribeManually(t.Context(), flux.Range(7, 2).
+		DoOnRequest(func(int64) {
+			if requests++; requests == 2 {
+				runtime.Goexit()
+			}
+		}).
+		Filter(func(int) bool { return false }).
+		DoOnDiscard(func(v int) { discarded = append(discarded, v) }))
+	go func() {
+		defer close(done)
+		s.Request(1)
+	}()
+	<-done
 	assert.Equal(t, []int{7}, discarded)
 }

@@ -85,7 +85,7 @@ func attachRelay[T, R any](scope *Scope, src *Plan[T], down Sink[R], setup func(
 		r.next = func(v R) bool {
 			r.passing = true
 			taken := down.Next(v)
-			r.passing = false
+			r.passing = !taken // it has discarded what it dropped
 			return taken
 		}
 	}
@@ -109,6 +109,7 @@ func guarded[T any](r *relay, next func(T) bool) func(T) bool {
 				}
 			}
 		}()
+		r.passing = false
 		taken = next(v)
 		returned = true
 		return taken
