@@ -40,6 +40,7 @@ type streamLease struct {
 }
 
 func (l *streamLease) End(outcome error) {
+	outcome = l.parent.asCancelled(outcome)
 	if l.outcome = outcome; !l.work.drop() {
 		l.down.End(outcome)
 		return

@@ -108,6 +108,15 @@ func (s *Scope) Report(err error) {
 		func(panicked error) { fault.Log(s, errors.Join(err, panicked)) })
 }
 
+// asCancelled returns ErrCancelled for an outcome that only echoes the end of s. So
+// it makes no difference whether a stage above noticed before Cancel got there.
+func (s *Scope) asCancelled(outcome error) error {
+	if outcome != nil && echoes(s, outcome) {
+		return ErrCancelled
+	}
+	return outcome
+}
+
 // echoes reports whether err says no more than that ctx has ended.
 func echoes(ctx context.Context, err error) bool {
 	return ctx.Err() != nil &&

@@ -181,10 +181,7 @@ func (r *relay) Cancel() {
 
 // End implements Ender.
 func (r *relay) End(outcome error) {
-	if outcome != nil && echoes(r.scope, outcome) {
-		outcome = ErrCancelled // whether or not a callback above noticed before Cancel got there
-	}
-	outcome = r.settle(r.scope, outcome)
+	outcome = r.settle(r.scope, r.scope.asCancelled(outcome))
 	if r.OnEnd == nil {
 		r.finish(outcome)
 		return
