@@ -9,5 +9,5 @@ import (
 // the retries are used up, the error matches both the last one and
 // resilience.ErrExhausted.
 func (m Mono[T]) RetryBackoff[_ lazy](policy resilience.Backoff) Mono[T] {
-	return wrap(operators.RetryBackoff(m, policy))
+	return wrap(operators.RetryBackoff(m.plan(), policy))
 }

@@ -17,18 +17,18 @@ func TTL(d time.Duration) Retention { return operators.TTL(d) }
 // [TTL]. An error is not kept. The load goes on even if all its subscribers leave,
 // so put a Timeout above the Cache if it may hang.
 func (m Mono[T]) Cache[_ lazy](limits ...Retention) Mono[T] {
-	return wrap(operators.CacheOne(m, limits...))
+	return wrap(operators.CacheOne(m.plan(), limits...))
 }
 
 // CacheInvalidateIf is [Mono.Cache] that keeps a value until a subscriber finds it
 // stale. Subscribers may call stale at the same time. An empty result is not kept.
 func (m Mono[T]) CacheInvalidateIf[_ lazy](stale func(T) bool) Mono[T] {
-	return wrap(operators.CacheInvalidateIf(m, stale))
+	return wrap(operators.CacheInvalidateIf(m.plan(), stale))
 }
 
 // CacheInvalidateWhen is [Mono.Cache] that keeps a value until its trigger, which runs
 // on a goroutine of its own, sends or ends. The trigger's error goes to the hook. An
 // empty result is not kept.
 func (m Mono[T]) CacheInvalidateWhen[U any, P millrace.Publisher[U]](trigger func(T) P) Mono[T] {
-	return wrap(operators.CacheInvalidateWhen(m, trigger))
+	return wrap(operators.CacheInvalidateWhen(m.plan(), trigger))
 }

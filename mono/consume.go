@@ -3,12 +3,15 @@ package mono
 import (
 	"context"
 
+	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/operators"
 )
 
 // Block runs the Mono and returns its value, or millrace.ErrEmpty if it has none.
 // A value that arrived just before ctx ended is returned beside the error.
-func (m Mono[T]) Block[_ lazy](ctx context.Context) (T, error) { return operators.Block(ctx, m.plan()) }
+func (m Mono[T]) Block[_ lazy](ctx context.Context) (T, error) {
+	return engine.BlockSketch(ctx, m.content)
+}
 
 // A Handle cancels or waits for a subscription made by [Mono.SubscribeFunc].
 // Cancel stops it; Done and Wait tell when it and all its callbacks have ended.
@@ -18,5 +21,5 @@ type Handle = operators.Handle
 // SubscribeFunc runs the Mono. Any callback may be nil; without onError, an error
 // is also logged. Work that no scheduler moves away runs within this call.
 func (m Mono[T]) SubscribeFunc[_ lazy](ctx context.Context, onValue func(T), onError func(error), onComplete func()) Handle {
-	return operators.SubscribeFunc(ctx, m, onValue, onError, onComplete)
+	return operators.SubscribeFunc(ctx, m.plan(), onValue, onError, onComplete)
 }

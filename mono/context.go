@@ -9,5 +9,5 @@ import (
 // ContextWrite gives the stages above it the context that fn makes, once for each
 // subscription. If that context ends by itself, the Mono fails with its cause.
 func (m Mono[T]) ContextWrite[_ lazy](fn func(context.Context) context.Context) Mono[T] {
-	return wrap(operators.ContextWrite(m, fn))
+	return wrap(operators.ContextWrite(m.plan(), fn))
 }

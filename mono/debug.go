@@ -6,18 +6,20 @@ import "github.com/millrace-go/millrace/operators"
 // which is what package inspect and OpenTelemetry report on; an earlier one, or
 // one in an inner stream, labels the stage above it. An error that passes becomes
 // a *millrace.StageError with the name in its path, and still matches errors.Is.
-func (m Mono[T]) Name[_ lazy](name string) Mono[T] { return wrap(operators.Name(m, name)) }
+func (m Mono[T]) Name[_ lazy](name string) Mono[T] { return wrap(operators.Name(m.plan(), name)) }
 
 // Tag gives the named pipeline an attribute, for its metrics, its spans and the
 // live page. Each set of tags is tracked apart, so keep the values few.
-func (m Mono[T]) Tag[_ lazy](key, value string) Mono[T] { return wrap(operators.Tag(m, key, value)) }
+func (m Mono[T]) Tag[_ lazy](key, value string) Mono[T] {
+	return wrap(operators.Tag(m.plan(), key, value))
+}
 
 // Checkpoint adds label, with the file and line of this call, to the path of an
 // error that passes: see [Mono.Name]. It reads the call stack once, when it is assembled.
 func (m Mono[T]) Checkpoint[_ lazy](label string) Mono[T] {
-	return wrap(operators.Checkpoint(m, label))
+	return wrap(operators.Checkpoint(m.plan(), label))
 }
 
 // Explain describes the stages without running any, as a table or a Mermaid
 // flowchart: where each runs and what it can hold.
-func (m Mono[T]) Explain[_ lazy]() operators.Explanation { return operators.Explain(m) }
+func (m Mono[T]) Explain[_ lazy]() operators.Explanation { return operators.Explain(m.plan()) }

@@ -9,56 +9,62 @@ import (
 
 // DoFirst calls fn when a subscription starts, before the stages above it do. So of
 // several, the last in the chain is called first.
-func (m Mono[T]) DoFirst[_ lazy](fn func()) Mono[T] { return wrap(operators.DoFirst(m, fn)) }
+func (m Mono[T]) DoFirst[_ lazy](fn func()) Mono[T] { return wrap(operators.DoFirst(m.plan(), fn)) }
 
 // DoOnSubscribe is [Mono.DoFirst] with the subscription's context.
 func (m Mono[T]) DoOnSubscribe[_ lazy](fn func(context.Context)) Mono[T] {
-	return wrap(operators.DoOnSubscribe(m, fn))
+	return wrap(operators.DoOnSubscribe(m.plan(), fn))
 }
 
 // DoOnRequest calls fn with each request, until the demand is unbounded. It runs
 // on the goroutine that requests, so its calls may overlap.
 func (m Mono[T]) DoOnRequest[_ lazy](fn func(n int64)) Mono[T] {
-	return wrap(operators.DoOnRequest(m, fn))
+	return wrap(operators.DoOnRequest(m.plan(), fn))
 }
 
 // DoOnCancel calls fn if the subscription is cancelled before it has ended: by the
 // consumer, a stage below or the context. It may overlap a callback that is running.
-func (m Mono[T]) DoOnCancel[_ lazy](fn func()) Mono[T] { return wrap(operators.DoOnCancel(m, fn)) }
+func (m Mono[T]) DoOnCancel[_ lazy](fn func()) Mono[T] {
+	return wrap(operators.DoOnCancel(m.plan(), fn))
+}
 
 // DoOnSuccess calls fn with the value and true or, if there is none, with false.
 func (m Mono[T]) DoOnSuccess[_ lazy](fn func(value T, found bool)) Mono[T] {
-	return wrap(operators.DoOnSuccess(m, fn))
+	return wrap(operators.DoOnSuccess(m.plan(), fn))
 }
 
 // DoOnError calls fn before it passes on an error from above. The end of the
 // context is a cancellation here; [Mono.DoFinally] sees both.
-func (m Mono[T]) DoOnError[_ lazy](fn func(error)) Mono[T] { return wrap(operators.DoOnError(m, fn)) }
+func (m Mono[T]) DoOnError[_ lazy](fn func(error)) Mono[T] {
+	return wrap(operators.DoOnError(m.plan(), fn))
+}
 
 // DoOnTerminate calls fn before it passes on completion or an error.
 func (m Mono[T]) DoOnTerminate[_ lazy](fn func()) Mono[T] {
-	return wrap(operators.DoOnTerminate(m, fn))
+	return wrap(operators.DoOnTerminate(m.plan(), fn))
 }
 
 // DoAfterTerminate calls fn after it has passed on completion or an error. A panic
 // in fn goes to the hook.
 func (m Mono[T]) DoAfterTerminate[_ lazy](fn func()) Mono[T] {
-	return wrap(operators.DoAfterTerminate(m, fn))
+	return wrap(operators.DoAfterTerminate(m.plan(), fn))
 }
 
 // DoFinally calls fn once, after the end has been passed on: with nil, the error,
 // the context's cause, or an error that matches context.Canceled. A panic in fn
 // goes to the hook. To release what callbacks may still be using, see [Using].
 func (m Mono[T]) DoFinally[_ lazy](fn func(outcome error)) Mono[T] {
-	return wrap(operators.DoFinally(m, fn))
+	return wrap(operators.DoFinally(m.plan(), fn))
 }
 
 // DoOnEach calls fn before it passes on an element, completion or an error.
-func (m Mono[T]) DoOnEach[_ lazy](fn func(Signal[T])) Mono[T] { return wrap(operators.DoOnEach(m, fn)) }
+func (m Mono[T]) DoOnEach[_ lazy](fn func(Signal[T])) Mono[T] {
+	return wrap(operators.DoOnEach(m.plan(), fn))
+}
 
 // CancelOn cancels the stages above it on scheduler, for a source that is slow to
 // stop, and discards what they send meanwhile. If scheduler refuses, it tells the
 // hook and cancels in place.
 func (m Mono[T]) CancelOn[_ lazy](scheduler schedulers.Scheduler) Mono[T] {
-	return From(operators.CancelOn(m, scheduler))
+	return From(operators.CancelOn(m.plan(), scheduler))
 }

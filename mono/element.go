@@ -3,10 +3,12 @@ package mono
 import "github.com/millrace-go/millrace/operators"
 
 // Single fails with millrace.ErrEmpty if there is no value.
-func (m Mono[T]) Single[_ lazy]() Mono[T] { return wrap(operators.Single(m)) }
+func (m Mono[T]) Single[_ lazy]() Mono[T] { return wrap(operators.Single(m.plan())) }
 
 // SingleOptional has a pointer to the value, or nil if there is none.
-func (m Mono[T]) SingleOptional[P *T]() Mono[P] { return wrap(operators.SingleOptional[T, P](m)) }
+func (m Mono[T]) SingleOptional[P *T]() Mono[P] {
+	return wrap(operators.SingleOptional[T, P](m.plan()))
+}
 
 // HasElement has whether there is a value, which it discards.
-func (m Mono[T]) HasElement[_ lazy]() Mono[bool] { return wrap(operators.HasElements(m)) }
+func (m Mono[T]) HasElement[_ lazy]() Mono[bool] { return wrap(operators.HasElements(m.plan())) }

@@ -12,7 +12,9 @@ import (
 type Future[T any] = operators.Future[T]
 
 // ToFuture starts [Mono.Block] on a goroutine of its own. To cancel it, end ctx.
-func (m Mono[T]) ToFuture[_ lazy](ctx context.Context) *Future[T] { return operators.ToFuture(ctx, m) }
+func (m Mono[T]) ToFuture[_ lazy](ctx context.Context) *Future[T] {
+	return operators.ToFuture(ctx, m.plan())
+}
 
 // FromFuture ends with the result of future, and is empty for millrace.ErrEmpty.
 // Cancelling it leaves the future running.
@@ -20,7 +22,7 @@ func FromFuture[T any](future *Future[T]) Mono[T] { return wrap(operators.FromFu
 
 // BlockOptional is [Mono.Block] that tells an empty Mono by false, not by an error.
 func (m Mono[T]) BlockOptional[_ lazy](ctx context.Context) (value T, found bool, err error) {
-	return operators.BlockOptional(ctx, m)
+	return operators.BlockOptional(ctx, m.plan())
 }
 
 // SubscribeWith is [Mono.Subscribe] that returns the subscriber.

@@ -13,5 +13,5 @@ import (
 // until the callbacks above have really returned, even past a Timeout, and is
 // back before the stages below get the value.
 func (m Mono[T]) Guard[_ lazy](guard resilience.Guard) Mono[T] {
-	return wrap(operators.Guard(m, guard))
+	return wrap(operators.Guard(m.plan(), guard))
 }

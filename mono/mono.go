@@ -15,9 +15,9 @@ import (
 
 // A Mono ends with a value, with none, or with an error. Its zero value fails
 // with millrace.ErrInvalidArgument.
-type Mono[T any] struct{ ref[T] }
+type Mono[T any] struct{ content[T] }
 
-type ref[T any] = engine.Ref[T]
+type content[T any] = engine.Sketch[T]
 
 // lazy is the constraint of a type parameter that only postpones compilation.
 type lazy interface{ struct{} }
@@ -37,14 +37,14 @@ func wrap[T any](publisher millrace.Publisher[T]) Mono[T] {
 	if !ok {
 		plan = engine.PlanOf(publisher)
 	}
-	return Mono[T]{engine.RefTo(engine.MarkSingle(plan))}
+	return Mono[T]{engine.SketchOf(engine.MarkSingle(plan))}
 }
 
-// plan is m as a Publisher that takes no unwrapping, for chains built for each element.
-func (m Mono[T]) plan[_ lazy]() *engine.Plan[T] { return engine.Deref(m.ref) }
+// plan is m as a Publisher that takes no allocation to pass.
+func (m Mono[T]) plan[_ lazy]() *engine.Plan[T] { return engine.Build(m.content) }
 
 // Subscribe implements [millrace.Publisher]. Work that no scheduler moves away
 // runs within this call, or within a later Request.
 func (m Mono[T]) Subscribe(ctx context.Context, subscriber millrace.Subscriber[T]) {
-	engine.Deref(m.ref).Subscribe(ctx, subscriber)
+	m.plan().Subscribe(ctx, subscriber)
 }

@@ -8,7 +8,7 @@ import (
 // Share runs the Mono once for all the subscribers that come while it is running,
 // and keeps nothing afterwards. It runs on a goroutine of its own, with the first
 // subscriber's context values, and is cancelled only when the last has left.
-func (m Mono[T]) Share[_ lazy]() Mono[T] { return wrap(operators.ShareOne(m)) }
+func (m Mono[T]) Share[_ lazy]() Mono[T] { return wrap(operators.ShareOne(m.plan())) }
 
 // PublishWith lets fn use the Mono several times over one run of it, made for each
 // subscriber.
@@ -17,5 +17,5 @@ func (m Mono[T]) PublishWith[R any](fn func(Mono[T]) Mono[R]) Mono[R] {
 	if fn != nil {
 		adapted = func(shared millrace.Publisher[T]) millrace.Publisher[R] { return fn(wrap(shared)) }
 	}
-	return wrap(operators.PublishWith(m, adapted))
+	return wrap(operators.PublishWith(m.plan(), adapted))
 }

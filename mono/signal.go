@@ -15,7 +15,7 @@ const (
 // Materialize has the way in which the Mono ended, as a [Signal]. The end of the
 // context stays an error.
 func (m Mono[T]) Materialize[S Signal[T]]() Mono[S] {
-	return From(operators.Materialize[T, S](operators.SingleOrEmpty(m)))
+	return From(operators.Materialize[T, S](operators.SingleOrEmpty(m.plan())))
 }
 
 // Dematerialize undoes [Mono.Materialize].

@@ -7,12 +7,12 @@ import (
 
 // SwitchIfEmpty goes on with other if there was no value.
 func (m Mono[T]) SwitchIfEmpty[_ lazy](other Mono[T]) Mono[T] {
-	return wrap(operators.SwitchIfEmpty(m, other))
+	return wrap(operators.SwitchIfEmpty(m.plan(), other))
 }
 
 // DefaultIfEmpty has fallback if there was no value.
 func (m Mono[T]) DefaultIfEmpty[_ lazy](fallback T) Mono[T] {
-	return wrap(operators.DefaultIfEmpty(m, fallback))
+	return wrap(operators.DefaultIfEmpty(m.plan(), fallback))
 }
 
 // IgnoreElement discards the value, and passes on only the end. It waits for no demand.
@@ -24,12 +24,12 @@ func IgnoreElements[T any](publisher millrace.Publisher[T]) Mono[T] {
 }
 
 // Then discards the value, if there is one, and goes on with next.
-func (m Mono[T]) Then[R any](next Mono[R]) Mono[R] { return wrap(operators.Then(m, next)) }
+func (m Mono[T]) Then[R any](next Mono[R]) Mono[R] { return wrap(operators.Then(m.plan(), next)) }
 
 // ThenReturn is [Mono.Then] with a value that is known already.
 func (m Mono[T]) ThenReturn[R any](value R) Mono[R] { return m.Then(Just(value)) }
 
 // ThenEmpty is [Mono.Then] for any Publisher, whose elements it discards too.
 func (m Mono[T]) ThenEmpty[U any](next millrace.Publisher[U]) Mono[struct{}] {
-	return wrap(operators.ThenEmpty(m, next))
+	return wrap(operators.ThenEmpty(m.plan(), next))
 }

@@ -13,5 +13,5 @@ import (
 // goroutine. A callback keeps its slot and its permit until it really returns,
 // and one that runs on the caller's own goroutine keeps the caller too.
 func (m Mono[T]) Timeout[_ lazy](limit time.Duration) Mono[T] {
-	return wrap(operators.Timeout(m, limit))
+	return wrap(operators.Timeout(m.plan(), limit))
 }

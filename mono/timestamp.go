@@ -7,14 +7,14 @@ import (
 )
 
 // Timed has the value in a flux.Timing, with the time at which it came and how long that took.
-func (m Mono[T]) Timed[E operators.Timing[T]]() Mono[E] { return wrap(operators.Timed[T, E](m)) }
+func (m Mono[T]) Timed[E operators.Timing[T]]() Mono[E] { return wrap(operators.Timed[T, E](m.plan())) }
 
 // Timestamp has fn of the value and the time at which it came.
 func (m Mono[T]) Timestamp[R any](fn func(T, time.Time) R) Mono[R] {
-	return wrap(operators.Timestamp(m, fn))
+	return wrap(operators.Timestamp(m.plan(), fn))
 }
 
 // Elapsed has fn of the value and the time that it took since the subscription.
 func (m Mono[T]) Elapsed[R any](fn func(T, time.Duration) R) Mono[R] {
-	return wrap(operators.Elapsed(m, fn))
+	return wrap(operators.Elapsed(m.plan(), fn))
 }

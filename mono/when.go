@@ -19,7 +19,7 @@ func WhenDelayError[T any](sources ...millrace.Publisher[T]) Mono[struct{}] {
 
 // And is [When] for the Mono and a stream of any type. It takes flux.DelayErrors.
 func (m Mono[T]) And[U any](other millrace.Publisher[U], options ...operators.Option) Mono[struct{}] {
-	return wrap(operators.And(m, other, options...))
+	return wrap(operators.And(m.plan(), other, options...))
 }
 
 // SequenceEqual has whether a and b send equal elements in the same order. It holds

@@ -11,13 +11,13 @@ import (
 // If either is empty or fails, so does the result: the other is cancelled, and
 // its value discarded. With flux.DelayErrors both finish, and the errors are joined.
 func (m Mono[T]) ZipWith[U, R any](other Mono[U], fn func(T, U) R, options ...operators.Option) Mono[R] {
-	return wrap(operators.ZipWith(m, other, fn, options...))
+	return wrap(operators.ZipWith(m.plan(), other, fn, options...))
 }
 
 // ZipWhen runs the Mono that other makes of the value, and has fn of both values.
 // If that Mono has none, the first value is discarded.
 func (m Mono[T]) ZipWhen[U, R any](other func(T) Mono[U], fn func(T, U) R) Mono[R] {
-	return wrap(operators.ZipWhen(m, other, fn))
+	return wrap(operators.ZipWhen(m.plan(), other, fn))
 }
 
 // Zip is [Mono.ZipWith] for any number of Monos of one type, and has their values

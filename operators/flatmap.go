@@ -53,29 +53,30 @@ func flatMap[T, R any, P millrace.Publisher[R]](stage engine.Stage, src millrace
 	}
 	stage.Buffer = int(min(engine.Times(int64(stage.Concurrency), int64(s.prefetch)), math.MaxInt))
 	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() {
-		observed := f.m.Scope().Observed()
+		observed, opener := f.m.Scope().Observed(), engine.NewOpener[R, P]()
 		return func() {
-			inner := engine.PlanOf(fn(f.outer.Peek()))
-			if element := f.outer.Take(); observed {
-				inner = engine.ObserveInner(f.m.Scope(), element, inner)
+			element := f.outer.Peek()
+			inner := opener.Open(fn(element))
+			if f.outer.Skip(); observed {
+				inner = engine.SketchOf(engine.ObserveInner(f.m.Scope(), element, engine.Build(inner)))
 			}
-			f.open(inner, observed)
+			if value, ok := engine.Constant(inner); ok && f.due.Len() == 0 && f.m.Wanted() {
+				f.freed++
+				f.m.Emit(value)
+			} else {
+				f.open(inner)
+			}
 		}
 	})
 }
 
-// open starts an inner stream, by the cheapest means that it allows.
-func (f *flattener[T, R]) open[_ lazy](inner *engine.Plan[R], observed bool) {
-	if value, ok := inner.Constant(); ok && f.due.Len() == 0 && f.m.Wanted() {
-		f.freed++
-		f.m.Emit(value)
-		return
-	}
+// open starts an inner stream in a slot, as a Job if it is only a call.
+func (f *flattener[T, R]) open[_ lazy](inner engine.Sketch[R]) {
 	slot := f.acquire()
-	if inner.IsCall() && !observed && f.jobOf(slot, nil).Adopt(inner) {
+	if engine.IsCall(inner) && f.jobOf(slot, nil).Adopt(inner) {
 		return
 	}
-	f.inletOf(slot).Reopen(inner, f.prefetch)
+	f.inletOf(slot).Reopen(engine.Build(inner), f.prefetch)
 	if f.notice(slot); slot.ready() {
 		f.forward() // before the next callback, as a subscription would
 	}

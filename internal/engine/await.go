@@ -59,10 +59,6 @@ func await[T any](ctx context.Context, w *waiter, call string, plan *Plan[T], ne
 
 // Block returns the last element of plan, or ErrEmpty.
 func Block[T any](ctx context.Context, plan *Plan[T]) (T, error) {
-	if plan.Is(computed) && isPlain(ctx) {
-		value, err := compute(plan)
-		return value, overrule(ctx, err)
-	}
 	b := new(struct {
 		waiter
 		value T
@@ -76,11 +72,6 @@ func Block[T any](ctx context.Context, plan *Plan[T]) (T, error) {
 		err = millrace.ErrEmpty
 	}
 	return b.value, err
-}
-
-// isPlain reports whether ctx is live, and has nothing to say about a subscription.
-func isPlain(ctx context.Context) bool {
-	return ctx.Err() == nil && ctx.Value(scopeKey{}) == nil && ctx.Value(settingsKey{}) == nil
 }
 
 // ToSlice returns the elements of plan; with an error, those that came before it.

@@ -168,7 +168,7 @@ func (c *Core) hurry[_ lazy]() {
 	}
 	if c.lane == nil {
 		go errand()
-	} else if !c.lane.offer(pool.Func(errand)) {
+	} else if !c.lane.home.Offer(&pool.Task{Job: pool.Func(errand)}) {
 		c.calls.putBack(next)
 	}
 }

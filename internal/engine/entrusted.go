@@ -27,7 +27,6 @@ func entrusted[T any](scope *Scope, inner *Plan[T]) *Plan[T] {
 // like gives a newly built Plan the facts of the one that it stands for.
 func (p *Plan[T]) like[_ lazy](original *Plan[T]) *Plan[T] {
 	p.known = original.known
-	p.known.traits &^= computed | oneCall
 	return p
 }
 

@@ -5,7 +5,7 @@ import "context"
 // Func returns the Plan of one call of fn, made when its value is first requested.
 func Func[T any](fn func(context.Context) (T, error)) *Plan[T] {
 	p := &funcPlan[T]{fn: fn}
-	p.plan.op, p.plan.known.traits = p, Single|Inline|oneCall
+	p.plan.op, p.plan.known.traits = p, Single|Inline
 	return &p.plan
 }
 

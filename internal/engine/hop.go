@@ -13,9 +13,6 @@ func SubscribeOn[T any](src *Plan[T], target *pool.Target) *Plan[T] {
 	p.plan.op, p.plan.known = p, src.known.below(Single)
 	p.plan.known.home = cmp.Or(src.known.home, target)
 	p.plan.known.traits |= Detached
-	if src.Is(oneCall|Inline) && target != ownGoroutine {
-		p.plan.known.traits |= oneCall
-	}
 	return &p.plan
 }
 

@@ -194,6 +194,16 @@ func (in *Inlet[T]) Take[_ lazy]() T {
 	return v
 }
 
+// Skip is Take for an element that Peek has given.
+func (in *Inlet[T]) Skip[_ lazy]() {
+	if in.list != nil {
+		in.at++
+	} else {
+		in.pop()
+	}
+	in.took(1)
+}
+
 func (in *Inlet[T]) pop[_ lazy]() (v T) {
 	switch {
 	case in.list != nil:

@@ -52,21 +52,20 @@ func (j *Job[T, R]) Start[_ lazy](input T) {
 	j.start(j.core.crew.ownSite())
 }
 
-// IsCall reports whether p is nothing but one function on a scheduler.
-func (p *Plan[T]) IsCall[_ lazy]() bool { return p.Is(oneCall | Detached) }
+// IsCall reports whether s is nothing but one function on a scheduler.
+func IsCall[T any](s Sketch[T]) bool { return s.on != nil }
 
-// Adopt runs a Plan that IsCall in place of a subscription to it, and reports
+// Adopt runs a Sketch that IsCall in place of a subscription to it, and reports
 // whether it could. The Job must be Done.
-func (j *Job[T, R]) Adopt[_ lazy](plan *Plan[R]) bool {
-	site := j.core.crew.siteOn(plan.known.home)
+func (j *Job[T, R]) Adopt[_ lazy](s Sketch[R]) bool {
+	site := j.core.crew.siteOn(s.on)
 	if site == nil {
 		return false
 	}
-	thunk := callableOf(plan)
-	if _, bare := thunk.(*funcPlan[R]); !bare && j.core.scope.Discards() {
-		return false // a Map that fails has an element to account for
+	if _, bare := s.call.(function[R]); !bare && j.core.scope.Discards() {
+		return false // a Just, or a Map that fails, has an element to account for
 	}
-	j.thunk = thunk
+	j.thunk = s.call
 	j.start(site)
 	return true
 }

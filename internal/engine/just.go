@@ -3,21 +3,13 @@ package engine
 // Just returns the Plan of one value.
 func Just[T any](value T) *Plan[T] {
 	p := &justPlan[T]{value: value}
-	p.plan.op, p.plan.known.traits = p, Single|Inline|computed
+	p.plan.op, p.plan.known.traits = p, Single|Inline
 	return &p.plan
 }
 
 type justPlan[T any] struct {
 	plan  Plan[T]
 	value T
-}
-
-// Constant returns the value of a Plan made by Just, which needs no subscription.
-func (p *Plan[T]) Constant[_ lazy]() (value T, ok bool) {
-	if just, ok := p.op.(*justPlan[T]); ok {
-		return just.value, true
-	}
-	return value, false
 }
 
 func (p *justPlan[T]) describe() Stage { return Stage{Name: "Just"} }

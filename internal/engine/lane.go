@@ -98,8 +98,3 @@ func (l *lane) yield() bool {
 	}
 	return true
 }
-
-// offer runs job on the lane's home if a slot is free there.
-func (l *lane) offer(job pool.Job) bool {
-	return l.home.Pool != nil && l.home.Decorate == nil && l.home.Pool.Offer(&pool.Task{Job: job})
-}

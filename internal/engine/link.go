@@ -6,7 +6,7 @@ package engine
 // Map returns the Plan that sends fn of each element of src.
 func Map[T, R any](name string, src *Plan[T], fn func(T) R) *Plan[R] {
 	p := &mapPlan[T, R]{name: name, src: src, fn: fn}
-	p.plan.op, p.plan.known = p, src.known.below(throughRelays|Single|computed|oneCall)
+	p.plan.op, p.plan.known = p, src.known.below(throughRelays|Single)
 	return &p.plan
 }
 

@@ -52,10 +52,6 @@ const (
 	Accounted
 	// pinned plans signal on their home, and so must the stages below.
 	pinned
-	// computed plans are a Just and some Maps.
-	computed
-	// oneCall plans are a FromFunc, some Maps and at most one SubscribeOn.
-	oneCall
 
 	fromAnyUpstream = Blocking | Accounted
 	throughRelays   = Inline | Detached
@@ -156,7 +152,7 @@ func MarkSingle[T any](p *Plan[T]) *Plan[T] {
 	return p
 }
 
-// A Ref is the whole content of a Flux or a Mono. It is one pointer, so it fits
+// A Ref is the whole content of a Flux. It is one pointer, so it fits
 // in an interface without an allocation.
 type Ref[T any] struct{ plan *Plan[T] }
 

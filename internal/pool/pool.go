@@ -61,7 +61,8 @@ type Pool struct {
 	list       taskList
 	running    int
 	scouting   bool
-	streak     int // tasks taken since the scout was last needed
+	calledAt   int64 // how many tasks had completed when a new goroutine was made the scout
+	streak     int   // tasks taken since the scout was last needed
 	phase      phase
 	now        time.Duration // the last reading of the clock
 	rapid      bool          // the last readings came within a microsecond of each other
@@ -77,12 +78,14 @@ type Pool struct {
 
 	Config
 	labels context.Context
+	spawn  func() // work, as a value that a go statement need not allocate
 }
 
 // New returns a pool with no goroutines. Those of a pool without a name keep
 // the pprof labels of whoever submits.
 func New(config Config) *Pool {
 	p := &Pool{Config: config}
+	p.spawn = p.work
 	p.Queue = min(p.Queue, math.MaxInt-p.Workers)
 	if p.Name != "" {
 		p.labels = pprof.WithLabels(context.Background(), pprof.Labels("scheduler", p.Name))

@@ -38,13 +38,13 @@ func (p *Pool) scoutAndUnlock() {
 		return
 	}
 	p.workers++
-	completed := p.completed
+	p.calledAt = p.completed
 	p.mu.Unlock()
-	go p.work(completed)
+	go p.spawn()
 }
 
 // work is a goroutine's whole life. It starts as the scout.
-func (p *Pool) work(completedAtCall int64) {
+func (p *Pool) work() {
 	returned := false
 	defer func() {
 		if !returned {
@@ -56,7 +56,7 @@ func (p *Pool) work(completedAtCall int64) {
 	}
 	var self *worker
 	p.mu.Lock()
-	for {
+	for completedAtCall := p.calledAt; ; {
 		p.watch(completedAtCall)
 		if crowded := p.runTasks(); crowded && !p.scouting {
 			p.scouting, completedAtCall = true, -1
