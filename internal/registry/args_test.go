@@ -14,10 +14,17 @@ import (
 // What rows pass to their operators.
 
 // hit marks a callback. It panics, or exits, when the scenario says so.
-func (e *env) hit() { _ = e.visit(inCallback, false) }
+func (e *env) hit() {
+	if !e.benchmark {
+		_ = e.visit(inCallback, false)
+	}
+}
 
 // try is hit for a callback that takes a context and can fail.
 func (e *env) try(ctx context.Context) error {
+	if e.benchmark {
+		return nil
+	}
 	if ctx.Value(envKey{}) == nil {
 		e.strayContext.Store(true)
 	}
@@ -26,8 +33,10 @@ func (e *env) try(ctx context.Context) error {
 
 // use is hit for a callback that uses v up, so that it is owed to nobody.
 func (e *env) use(v item) {
-	e.hit()
-	e.ledger.note(v, used)
+	if !e.benchmark {
+		e.hit()
+		e.ledger.note(v, used)
+	}
 }
 
 // next returns a new item.
@@ -98,7 +107,15 @@ func (e *env) scheduler() schedulers.Scheduler {
 
 // items returns n items that are not followed, for a source that is given its
 // elements in advance.
-func items(n int) []item { return make([]item, n) }
+func items(n int) []item {
+	if n <= len(zeros) {
+		return zeros[:n:n]
+	}
+	return make([]item, n)
+}
+
+// zeros spares benchmarks the making of lists.
+var zeros [million]item
 
 // foreignOf hides a stream from the engine, which then treats it as another library's.
 type foreignOf[T any] struct{ millrace.Publisher[T] }

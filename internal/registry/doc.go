@@ -39,5 +39,5 @@
 // # Running
 //
 //	go test ./internal/registry -run 'TestOperators/Flux.Buffer'
-//	go test ./internal/registry -run '^$' -bench 'Operators/Flux.Buffer'
+//	go test ./internal/registry -run '^$' -bench 'Operators/Flux.Buffer' -cpu 1,2,8
 package registry

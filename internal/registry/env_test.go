@@ -65,6 +65,8 @@ type env struct {
 	scenario
 	ctx       context.Context // ends after the run; for a row that connects something
 	innerSize int
+	benchmark bool       // callbacks do their work and nothing else
+	onMain    func(item) // if set, it sees what the main source sends
 	ledger    *ledger
 	pool      *schedulers.Pool
 	producers *schedulers.Pool
@@ -113,7 +115,12 @@ func (e *env) visit(s site, canFail bool) error {
 	return errPlanned
 }
 
-func (e *env) main() F { return e.mainOf(e.size) }
+func (e *env) main() F {
+	if e.onMain != nil {
+		return e.mainOf(e.size).DoOnNext(e.onMain)
+	}
+	return e.mainOf(e.size)
+}
 
 func (e *env) mainMono() M {
 	if e.end == failing || e.end == hanging {
@@ -167,9 +174,10 @@ func (e *env) list(n int) []item {
 	return list
 }
 
-// numbered spares benchmarks the making of lists.
+// numbered spares benchmarks the making of lists. They stay clear of the first
+// items, which some rows stop at or expand.
 var numbered = func() []item {
-	list := make([]item, 2000)
+	list := make([]item, million+1000)
 	for i := range list {
 		list[i] = item(i + 1)
 	}

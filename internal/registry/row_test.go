@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"context"
 	"strings"
 	"time"
 	"unicode"
@@ -22,9 +21,11 @@ type (
 const (
 	collects = -1 // the read-ahead of an operator that may hold everything
 
-	tick = time.Microsecond // short, because benchmarks wait for it in real time
-	long = time.Hour        // never comes
+	long = time.Hour // never comes
 )
+
+// tick is the unit of the rows' durations. Benchmarks, whose clock is real, make it long.
+var tick = time.Microsecond
 
 // A trait is a way in which a row departs from the plain case.
 type trait uint
@@ -40,6 +41,7 @@ const (
 	abandons                   // it does not wait for the callbacks above it: Timeout
 	homeless                   // some elements owe nothing to its source, nor to its scheduler: MergeWith, Or
 	detached                   // its source runs apart from the subscriber's context
+	waits                      // it cannot end before a tick has passed, so it has no benchmark: DelayElements
 
 	hot = detached | abandons | consumes | repeats // Share, Cache, sinks
 )
@@ -51,8 +53,8 @@ type row struct {
 	traits trait
 
 	build func(*env) flux.Flux[any]
-	drain func(context.Context, *env, int) error // up to so many elements, unboxed
-	chain func(*env, F) F                        // nil unless it makes an F of an F
+	drain func(e *env, batch int64) drain
+	chain func(*env, F) F // nil unless it makes an F of an F
 }
 
 func (r row) is(t trait) bool { return r.traits&t != 0 }
@@ -94,12 +96,8 @@ func newRow[R any, P millrace.Publisher[R]](names string, ahead int, traits []tr
 		r.traits |= t
 	}
 	r.build = func(e *env) flux.Flux[any] { return flux.From(create(e)).Map(func(v R) any { return v }) }
-	r.drain = func(ctx context.Context, e *env, most int) error {
-		f := flux.From(create(e))
-		if r.is(endless) {
-			f = f.Take(most)
-		}
-		return f.ForEach(ctx, func(R) error { return nil })
+	r.drain = func(e *env, batch int64) drain {
+		return drainOf(func() millrace.Publisher[R] { return create(e) }, batch)
 	}
 	return r
 }

@@ -18,9 +18,9 @@ var briefBackoff = resilience.NewBackoff(2, tick)
 
 var _ = rows(
 	op("Flux.Guard", 0, func(_ *env, f F) F { return f.Guard(resilience.NewBulkhead("bulkhead", 1000, long)) }),
-	op("Flux.Guard", 0, func(_ *env, f F) F { return f.Guard(drainedLimit()) }),
+	op("Flux.Guard", 0, func(_ *env, f F) F { return f.Guard(drainedLimit()) }, waits),
 	monoOp("Mono.Guard", 0, func(_ *env, m M) M { return m.Guard(resilience.NewBreaker("breaker", 1000, long)) }),
-	monoOp("Mono.Guard", 0, func(_ *env, m M) M { return m.Guard(drainedLimit()) }),
+	monoOp("Mono.Guard", 0, func(_ *env, m M) M { return m.Guard(drainedLimit()) }, waits),
 	op("Flux.RetryBackoff", 0, func(_ *env, f F) F { return f.RetryBackoff(briefBackoff) }, recovers),
 	monoOp("Mono.RetryBackoff", 0, func(_ *env, m M) M { return m.RetryBackoff(briefBackoff) }, recovers),
 )

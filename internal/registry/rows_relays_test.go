@@ -132,8 +132,8 @@ var _ = rows(
 	op("Flux.FilterWhen", 0, func(e *env, f F) F { return f.FilterWhen(func(v item) mono.Mono[bool] { return mono.Just(e.odd(v)) }) }),
 	op("Flux.FilterWhen", 0, func(e *env, f F) F {
 		return f.FilterWhen(func(v item) mono.Mono[bool] { return e.after(1).ThenReturn(e.odd(v)) })
-	}),
-	op("Flux.DelayUntil", 0, func(e *env, f F) F { return f.DelayUntil(func(item) mono.Mono[int] { e.hit(); return e.after(1) }) }),
+	}, waits),
+	op("Flux.DelayUntil", 0, func(e *env, f F) F { return f.DelayUntil(func(item) mono.Mono[int] { e.hit(); return e.after(1) }) }, waits),
 )
 
 var _ = rows(
@@ -166,8 +166,8 @@ var _ = rows(
 	monoOp("Mono.FilterWhen", 0, func(e *env, m M) M { return m.FilterWhen(func(v item) mono.Mono[bool] { return mono.Just(e.odd(v)) }) }),
 	monoOp("Mono.FilterWhen", 0, func(e *env, m M) M {
 		return m.FilterWhen(func(v item) mono.Mono[bool] { return e.after(1).ThenReturn(e.odd(v)) })
-	}),
-	monoOp("Mono.DelayUntil", 0, func(e *env, m M) M { return m.DelayUntil(func(item) mono.Mono[int] { e.hit(); return e.after(1) }) }),
+	}, waits),
+	monoOp("Mono.DelayUntil", 0, func(e *env, m M) M { return m.DelayUntil(func(item) mono.Mono[int] { e.hit(); return e.after(1) }) }, waits),
 )
 
 var _ = rows(
@@ -177,7 +177,7 @@ var _ = rows(
 	}),
 	op("flux.UsingWhen", 0, func(e *env, f F) F {
 		return flux.UsingWhen(mono.FromFunc(e.connect), func(*connection) F { e.hit(); return f }, e.disconnectLater)
-	}),
+	}, waits),
 	op("Flux.DrainOn", 0, func(e *env, f F) F { return f.DrainOn(e.ctx) }),
 	op("flux.DeadLetter", 0, func(e *env, f F) F {
 		return f.TryMap(flux.DeadLetter(e.call, func(context.Context, item, error) error { return nil }))
@@ -258,7 +258,7 @@ var _ = rows(
 	}),
 	monoOp("mono.UsingWhen", 0, func(e *env, m M) M {
 		return mono.UsingWhen(mono.FromFunc(e.connect), func(*connection) M { e.hit(); return m }, e.disconnectLater)
-	}),
+	}, waits),
 	monoOp("flux.FlatMapMany", 0, func(e *env, m M) F { return flux.FlatMapMany(m, e.inner) }),
 	monoOp("Mono.Single", 0, func(_ *env, m M) M { return m.Single() }, fails),
 	monoOp("Mono.SingleOptional", 0, func(_ *env, m M) mono.Mono[*item] { return m.SingleOptional() }, consumes),

@@ -22,15 +22,15 @@ func (e *env) notThird(v item) bool                { e.hit(); return v%3 != 0 }
 var _ = rows(
 	source("flux.Interval", func(*env, int) flux.Flux[int64] { return flux.Interval(tick) }, endless),
 	source("flux.IntervalAfter", func(*env, int) flux.Flux[int64] { return flux.IntervalAfter(0, tick) }, endless),
-	source("mono.Delay", func(*env, int) mono.Mono[int64] { return mono.Delay(tick) }),
+	source("mono.Delay", func(*env, int) mono.Mono[int64] { return mono.Delay(tick) }, waits),
 
-	op("Flux.DelayElements", 0, func(_ *env, f F) F { return f.DelayElements(tick) }),
-	op("Flux.DelaySequence", 4, func(_ *env, f F) F { return f.DelaySequence(tick, flux.Prefetch(4)) }),
-	op("Flux.DelaySubscription", 0, func(_ *env, f F) F { return f.DelaySubscription(tick) }),
-	op("Flux.DelaySubscriptionUntil", 0, func(e *env, f F) F { return f.DelaySubscriptionUntil(e.after(1)) }),
-	monoOp("Mono.DelayElement", 0, func(_ *env, m M) M { return m.DelayElement(tick) }),
-	monoOp("Mono.DelaySubscription", 0, func(_ *env, m M) M { return m.DelaySubscription(tick) }),
-	monoOp("Mono.DelaySubscriptionUntil", 0, func(e *env, m M) M { return m.DelaySubscriptionUntil(e.after(1)) }),
+	op("Flux.DelayElements", 0, func(_ *env, f F) F { return f.DelayElements(tick) }, waits),
+	op("Flux.DelaySequence", 4, func(_ *env, f F) F { return f.DelaySequence(tick, flux.Prefetch(4)) }, waits),
+	op("Flux.DelaySubscription", 0, func(_ *env, f F) F { return f.DelaySubscription(tick) }, waits),
+	op("Flux.DelaySubscriptionUntil", 0, func(e *env, f F) F { return f.DelaySubscriptionUntil(e.after(1)) }, waits),
+	monoOp("Mono.DelayElement", 0, func(_ *env, m M) M { return m.DelayElement(tick) }, waits),
+	monoOp("Mono.DelaySubscription", 0, func(_ *env, m M) M { return m.DelaySubscription(tick) }, waits),
+	monoOp("Mono.DelaySubscriptionUntil", 0, func(e *env, m M) M { return m.DelaySubscriptionUntil(e.after(1)) }, waits),
 
 	op("Flux.TakeUntilOther", 0, func(e *env, f F) F { return f.TakeUntilOther(e.after(3)) }, lossy),
 	op("Flux.TakeFor", 0, func(_ *env, f F) F { return f.TakeFor(long) }),
