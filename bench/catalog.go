@@ -16,6 +16,7 @@ var catalog = map[string]func() []measure.Case{
 	"table":   rows.Table,
 	"shapes":  suites.Shapes,
 	"calls":   suites.Calls,
+	"connect": suites.Connectors,
 	"cpu":     suites.CPU,
 	"growth":  suites.Growth,
 	"latency": suites.Latency,

@@ -1,17 +1,13 @@
 package suites
 
 import (
-	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/bench/measure"
 	"github.com/millrace-go/millrace/bench/work"
 	"github.com/millrace-go/millrace/flux"
-	"github.com/millrace-go/millrace/mono"
-	"github.com/millrace-go/millrace/schedulers"
 )
 
 // Shapes runs each kind of operator over 100,000 ints from Range into ForEach,
@@ -27,12 +23,12 @@ func Shapes() []measure.Case {
 	records := newShape(func(i int) record { return record{i, [120]byte{}} }, func(r record) int { return r.id })
 
 	var cases []measure.Case
-	for i, stage := range stages[int]() {
+	for i, stage := range ints.stages {
 		plain := ints.run(i)
 		contenders := []measure.Contender{
 			measure.Variant("100,000 ints", plain),
 			{Name: "10 elements", Elements: 10, Run: plain},
-			{Name: "1,000,000 elements", Elements: 1e6, Run: plain},
+			{Name: "1,000,000 elements", Elements: mostElements, Run: plain},
 			measure.Variant("strings", texts.run(i)),
 			measure.Variant("pointers", pointers.run(i)),
 			measure.Variant("128-byte structs", records.run(i)),
@@ -52,36 +48,12 @@ func Shapes() []measure.Case {
 	return numbered(cases...)
 }
 
-// A stage passes on every element, whatever its type.
-type stage[T any] struct {
-	name  string
-	apply func(flux.Flux[T]) flux.Flux[T]
-}
-
-func stages[T any]() []stage[T] {
-	type stream = flux.Flux[T]
-	call := func(_ context.Context, v T) (T, error) { return v, nil }
-	onScheduler := func(v T) mono.Mono[T] {
-		return mono.FromFunc(func(context.Context) (T, error) { return v, nil }).SubscribeOn(schedulers.BoundedElastic())
-	}
-	return []stage[T]{
-		{"Map, Filter", func(s stream) stream { return s.Map(func(v T) T { return v }).Filter(func(T) bool { return true }) }},
-		{"Buffer, ConcatMap of FromSlice", func(s stream) stream { return s.Buffer(100).ConcatMap(flux.FromSlice[T]) }},
-		{"FlatMap of Just", func(s stream) stream { return s.FlatMap(mono.Just[T], concurrency) }},
-		{"Timeout, Retry", func(s stream) stream { return s.Timeout(time.Hour).Retry(1) }},
-		{"SubscribeOn, PublishOn", func(s stream) stream {
-			return s.SubscribeOn(schedulers.BoundedElastic()).PublishOn(schedulers.Parallel())
-		}},
-		{"FlatMap of FromFunc on a scheduler", func(s stream) stream { return s.FlatMap(onScheduler, concurrency) }},
-		{"MapAsync", func(s stream) stream { return s.MapAsync(call, concurrency) }},
-	}
-}
-
 // Elements are made ahead and used in turn, so that making them is not measured.
 const distinctValues = 1024
 
 // A shape is what surrounds a stage: the elements, their source and their consumer.
 type shape[T any] struct {
+	stages  []stage[T]
 	values  *[distinctValues]T
 	index   func(T) int // of an element in values
 	source  func(n int) flux.Flux[T]
@@ -96,7 +68,7 @@ func newShape[T any](element func(int) T, index func(T) int) shape[T] {
 	source := func(n int) flux.Flux[T] {
 		return flux.Range(0, n).Map(func(i int) T { return values[i%distinctValues] })
 	}
-	return shape[T]{values, index, source, work.Sum}
+	return shape[T]{stages[T](), values, index, source, work.Sum}
 }
 
 func (s shape[T]) fromSeq(n int) flux.Flux[T] {
@@ -114,6 +86,6 @@ func (s shape[T]) from(source func(n int) flux.Flux[T]) shape[T] { s.source = so
 func (s shape[T]) into(consume consumer) shape[T] { s.consume = consume; return s }
 
 func (s shape[T]) run(stageIndex int) measure.Func {
-	apply := stages[T]()[stageIndex].apply
+	apply := s.stages[stageIndex].apply
 	return func(t *measure.Trial) (int, error) { return s.consume(apply(s.source(t.N)).Map(s.index)) }
 }

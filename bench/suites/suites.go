@@ -4,7 +4,10 @@ package suites
 
 import "github.com/millrace-go/millrace/bench/measure"
 
-const concurrency = 16
+const (
+	concurrency  = 16
+	mostElements = 1_000_000
+)
 
 // numbered gives each case its position as its row.
 func numbered(cases ...measure.Case) []measure.Case {
