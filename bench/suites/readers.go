@@ -18,6 +18,7 @@ import (
 
 func readers() []measure.Case {
 	type stream = flux.Flux[int]
+	allOrderLines() // before the clock runs
 	return []measure.Case{
 		reading("Lines",
 			func(n int) stream { return connect.Lines(connect.Reader(orderLines(n))).Map(one) },

@@ -71,7 +71,12 @@ func (e *env) innerMono(v item) M {
 func (e *env) other() F { return e.stream(e.size, nil) }
 
 // otherMono is a further source of one item.
-func (e *env) otherMono() M { return asMono(e.stream(1, nil)) }
+func (e *env) otherMono() M {
+	if e.benchmark {
+		return mono.Just(e.list(1)[0])
+	}
+	return asMono(e.stream(1, nil))
+}
 
 // ticks is a trigger that fires n ticks after each request, for ever.
 func (e *env) ticks(n int) flux.Flux[int] {
@@ -86,7 +91,12 @@ func (e *env) ticks(n int) flux.Flux[int] {
 }
 
 // after is a trigger that fires once.
-func (e *env) after(n int) mono.Mono[int] { return mono.From(e.ticks(n)) }
+func (e *env) after(n int) mono.Mono[int] {
+	if e.benchmark {
+		return mono.Delay(time.Duration(n) * tick).Map(func(int64) int { return 0 })
+	}
+	return mono.From(e.ticks(n))
+}
 
 // scheduler returns one that rejects when the scenario says so.
 func (e *env) scheduler() schedulers.Scheduler {

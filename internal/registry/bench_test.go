@@ -79,7 +79,7 @@ func countElements(tb testing.TB, r row, size int) int {
 }
 
 func newBenchmarkEnv(size int) *env {
-	e := newEnv(quiet(context.Background()), scenario{size: size, bare: true})
+	e := newEnv(context.Background(), scenario{size: size, bare: true})
 	e.benchmark = true
 	return e
 }

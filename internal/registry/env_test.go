@@ -65,7 +65,7 @@ type env struct {
 	scenario
 	ctx       context.Context // ends after the run; for a row that connects something
 	innerSize int
-	benchmark bool       // callbacks do their work and nothing else
+	benchmark bool       // callbacks keep no accounts, and Monos are the plainest there are
 	onMain    func(item) // if set, it sees what the main source sends
 	ledger    *ledger
 	pool      *schedulers.Pool
@@ -125,6 +125,9 @@ func (e *env) main() F {
 func (e *env) mainMono() M {
 	if e.end == failing || e.end == hanging {
 		return asMono(e.mainOf(0))
+	}
+	if e.benchmark {
+		return e.otherMono()
 	}
 	return asMono(e.mainOf(min(e.size, 1)))
 }
