@@ -96,7 +96,7 @@ func BufferWhen[T, U, V any, S ~[]T, P millrace.Publisher[V]](src millrace.Publi
 					starts.Take()
 					open.begin(new(sharedBatch[T]), until)
 				case in.Ready():
-					addToEach(m.Scope(), in.Take(), open.all())
+					addToEach(m.Scope(), in.Take(), &open)
 				default:
 					return
 				}

@@ -112,10 +112,10 @@ func (b *sharedBatch[T]) release(scope *engine.Scope) {
 }
 
 // addToEach adds v to each of batches, or discards it if there are none.
-func addToEach[T any](scope *engine.Scope, v T, batches iter.Seq[*sharedBatch[T]]) {
+func addToEach[T, U any](scope *engine.Scope, v T, batches *spans[*sharedBatch[T], U]) {
 	cell := &sharedCell[T]{value: v, holders: 1}
-	for batch := range batches {
-		batch.add(cell)
+	for _, batch := range batches.open {
+		batch.value.add(cell)
 	}
 	cell.release(scope)
 }

@@ -108,6 +108,9 @@ func (r *Router[T, K]) diagnose(oldest *Branch[T, K]) (wait time.Duration, fatal
 }
 
 func (r *Router[T, K]) errAbandoned() error {
-	return fmt.Errorf("%w: %s: this stream found no subscriber in time, and its elements were discarded; subscribe sooner or raise Prefetch",
-		millrace.ErrOverflow, r.name)
+	if r.abandoned == nil {
+		r.abandoned = fmt.Errorf("%w: %s: this stream found no subscriber in time, and its elements were discarded; "+
+			"subscribe sooner or raise Prefetch", millrace.ErrOverflow, r.name)
+	}
+	return r.abandoned
 }

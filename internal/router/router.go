@@ -71,8 +71,9 @@ type Router[T, K any] struct {
 	served     int       // entries in branches with a subscriber
 	patience   *engine.Timer
 	waitingFor time.Duration
-	ordered    bool // a branch's subscriber takes its turn
-	impatient  bool // a branch has been waited for in vain, so the next is not
+	ordered    bool  // a branch's subscriber takes its turn
+	impatient  bool  // a branch has been waited for in vain, so the next is not
+	abandoned  error // made once, for every branch may be given up
 }
 
 // outer is the part of the outer stream's outlet that does not depend on its element type.
