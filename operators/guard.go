@@ -26,8 +26,8 @@ func Guard[T any](src millrace.Publisher[T], guard resilience.Guard) millrace.Pu
 	return engine.Wire(stage, func(scope *engine.Scope, down engine.Sink[T]) engine.Subscription {
 		p := &guardPassage[T]{guard: guard, src: plan, scope: scope, down: down, single: plan.Is(engine.Single)}
 		// The lease spans the wait too, so that a permit which races a Cancel is returned.
-		turns := engine.Sequence(engine.Stage{Name: "Guard " + guard.String()}, func() engine.Chooser[T] { return p.choose })
-		p.Subscription = engine.Leased(turns, p.leave).Attach(scope, engine.Sink[T]{Next: p.next, Ender: p})
+		turns := engine.Turns(engine.Stage{Name: "Guard " + guard.String()}, p.choose)
+		p.Subscription = engine.AttachLeased(scope, turns, engine.Sink[T]{Next: p.next, Ender: p}, p)
 		return p
 	})
 }
@@ -121,9 +121,9 @@ func (p *guardPassage[T]) record(outcome error) {
 	}
 }
 
-func (p *guardPassage[T]) leave(outcome error) error {
+func (p *guardPassage[T]) Release(_ *engine.Scope, _ error, done engine.Ender) {
 	if ticket := p.ticket.Load(); ticket != nil {
 		ticket.Leave()
 	}
-	return outcome
+	done.End(nil)
 }

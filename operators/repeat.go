@@ -18,7 +18,7 @@ func Repeat[T any](src millrace.Publisher[T], repeats int) millrace.Publisher[T]
 		}
 		return plan, nil
 	}
-	return engine.Sequence(engine.Stage{Name: "Repeat", Upstream: plan}, func() engine.Chooser[T] { return choose })
+	return engine.Turns(engine.Stage{Name: "Repeat", Upstream: plan}, choose)
 }
 
 // A Round is one finished subscription to the upstream of [RetryWhen] or [RepeatWhen].

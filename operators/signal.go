@@ -48,7 +48,7 @@ func Materialize[T any, S Signal[T]](src millrace.Publisher[T]) millrace.Publish
 		}
 		return nil, turn.Err
 	}
-	return engine.Sequence(engine.Stage{Name: "Materialize", Upstream: plan}, func() engine.Chooser[S] { return choose })
+	return engine.Turns(engine.Stage{Name: "Materialize", Upstream: plan}, choose)
 }
 
 // Dematerialize sends the signals that the elements of src stand for.

@@ -13,7 +13,7 @@ func inTurn[T any](stage engine.Stage, plans ...*engine.Plan[T]) *engine.Plan[T]
 		}
 		return plans[turn.Index], nil
 	}
-	return engine.Sequence(stage, func() engine.Chooser[T] { return choose })
+	return engine.Turns(stage, choose)
 }
 
 // StartWith sends the given elements, and then those of src.

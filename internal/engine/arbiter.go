@@ -74,9 +74,8 @@ func (a *arbiter) cancel[_ lazy]() (unstarted bool) {
 	return unstarted
 }
 
-// begin makes up, which is attached but not started, the current upstream.
-func (a *arbiter) begin[_ lazy](up Subscription) {
-	a.mu.Lock()
+// beginAndUnlock makes up, which is attached but not started, the current upstream.
+func (a *arbiter) beginAndUnlock[_ lazy](up Subscription) {
 	a.current = up
 	room, cancelled := remaining(a.requested, a.sent), a.cancelled
 	a.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
 )
 
 // waiter is the root of a call that returns only when its stream has ended and
@@ -19,6 +20,9 @@ type waiter struct {
 
 // open prepares w, or returns why the call cannot be made.
 func (w *waiter) open(ctx context.Context, call string, stoppable bool) error {
+	if ctx == nil {
+		return fault.Check(call).Given("ctx", false).Err
+	}
 	w.init(ctx, stoppable, w)
 	return w.scope.blockIn(ctx, call)
 }
@@ -86,7 +90,7 @@ func ToSlice[T any](ctx context.Context, plan *Plan[T]) ([]T, error) {
 
 // ForEach calls fn with every element that reaches it, until fn fails.
 func ForEach[T any](ctx context.Context, plan *Plan[T], fn func(T) error) error {
-	w, canEnd := new(waiter), ctx.Done() != nil
+	w, canEnd := new(waiter), ctx != nil && ctx.Done() != nil
 	return await(ctx, w, "ForEach", plan, func(v T) bool {
 		if err := fn(v); err != nil || canEnd && ctx.Err() != nil {
 			w.verdict = err

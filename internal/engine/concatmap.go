@@ -29,7 +29,9 @@ func ConcatMap[T, R any](name string, src *Plan[T], inner func(T) *Plan[R]) *Pla
 				scope.Discard(v)
 				sink.End(ErrCancelled)
 			} else if fault.Guard(func() { plan = inner(v) }, func(err error) { scope.Discard(v); sink.End(err) }) {
-				c.begin(attachInner(home, c.scope, plan, sink))
+				up := attachInner(home, c.scope, plan, sink)
+				c.mu.Lock()
+				c.beginAndUnlock(up)
 			}
 			return true
 		}, (*chainOuter)(c)})

@@ -66,7 +66,7 @@ type errandTask struct {
 // start reports whether target had a free slot. So the task is never rejected,
 // and need not leave a queue when ctx ends.
 func (e *errandTask) start(ctx context.Context, target *pool.Target, job pool.Job) bool {
-	if target.Shared != nil {
+	if target.Shared != nil && target.Decorate == nil {
 		target = target.Shared.In(pool.CurrentBubble())
 	}
 	e.scope.parent, e.scope.hooks, e.scope.home, e.scope.segment = ctx, defaultHooks, target, &e.segment

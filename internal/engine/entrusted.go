@@ -29,7 +29,3 @@ func (p *Plan[T]) like[_ lazy](original *Plan[T]) *Plan[T] {
 	p.known = original.known
 	return p
 }
-
-type enderFunc func(outcome error)
-
-func (f enderFunc) End(outcome error) { f(outcome) }

@@ -78,6 +78,20 @@ func (s *Scope) WithDiscardHook(hook func(element any)) *Scope {
 	})
 }
 
+// WithSalvage returns a Scope in which a discarded element of type T goes to
+// keep, and to no other hook. Several goroutines may call keep at once.
+func (s *Scope) WithSalvage[T any](keep func(T)) *Scope {
+	return s.withHooks(func(h *hooks) {
+		h.discard = func(element any) {
+			if wanted, ok := element.(T); ok {
+				keep(wanted)
+			} else {
+				s.Discard(element)
+			}
+		}
+	})
+}
+
 // Discards reports whether anybody listens to Discard.
 func (s *Scope) Discards() bool { return s.hooks.discard != nil }
 

@@ -78,6 +78,7 @@ func (j *Job[T, R]) Take[_ lazy]() (v R) {
 
 // Run implements pool.Job.
 func (j *Job[T, R]) Run() {
+	pool.GrowStack()
 	returned := false
 	defer func() {
 		if !returned {

@@ -1,48 +1,82 @@
 package engine
 
-import "github.com/millrace-go/millrace/internal/fault"
+import "errors"
 
-// Leased returns src, for one subscription, with a call of release once it has
-// ended and every callback in it has really returned, even one that a Timeout
-// gave up on. That is before the end is passed on if it can be, and then the
-// result of release replaces the outcome. Otherwise a new error goes to the hook.
-func Leased[T any](src *Plan[T], release func(outcome error) error) *Plan[T] {
-	return newCustom(Stage{Name: "Lease", Upstream: src}, throughRelays|Single, func(scope *Scope, down Sink[T]) Subscription {
-		l := &lease{parent: scope, down: down.Ender, release: release}
-		l.work.owner = l
-		scope.holdLease()
-		return src.Attach(scope.withHooks(func(h *hooks) { h.lease = &l.work }), Sink[T]{down.Next, l})
+// A Releaser gives back what one subscription has held.
+type Releaser interface {
+	// Release must not panic. It ends done with its own error, at once or later.
+	Release(scope *Scope, outcome error, done Ender)
+}
+
+// AttachLeased attaches src, and calls releaser once src has ended and every callback
+// in it has really returned, even one that a Timeout gave up on. That is before the
+// end is passed on if it can be, and then the error of the release is added to the
+// outcome. Otherwise that error goes to the hook.
+func AttachLeased[T any](scope *Scope, src *Plan[T], down Sink[T], releaser Releaser) Subscription {
+	l := &lease{parent: scope, down: down.Ender, releaser: releaser, hooks: *scope.hooks}
+	l.work.owner, l.hooks.lease = l, &l.work
+	l.scope.extend(scope, false)
+	l.scope.hooks = &l.hooks
+	scope.holdLease()
+	return src.Attach(&l.scope, Sink[T]{down.Next, l})
+}
+
+// LeasedWhen returns src, for one subscription, with a release that is itself a
+// stream. That runs to its end under a live context.
+func LeasedWhen[T any](src *Plan[T], release func(outcome error) *Plan[struct{}]) *Plan[T] {
+	return Wire(Stage{Name: "Lease", Upstream: src}, func(scope *Scope, down Sink[T]) Subscription {
+		return AttachLeased(scope, src, down, releaseStream(release))
 	})
 }
 
+type releaseStream func(outcome error) *Plan[struct{}]
+
+func (r releaseStream) Release(scope *Scope, outcome error, done Ender) {
+	runToEnd(scope, r(outcome), done)
+}
+
 type lease struct {
-	work    work
-	parent  *Scope
-	down    Ender
-	release func(error) error
-	outcome error
+	work     work
+	scope    Scope
+	hooks    hooks
+	parent   *Scope
+	down     Ender
+	releaser Releaser
+	outcome  error
 }
 
 func (l *lease) End(outcome error) {
-	l.outcome = outcome
-	if l.work.drop() {
-		l.settle(l.down.End)
+	outcome = l.parent.asCancelled(outcome)
+	if l.outcome = outcome; l.work.drop() {
+		l.releaser.Release(l.parent, outcome, (*releasedInTime)(l))
 	} else {
 		l.down.End(outcome)
 	}
 }
 
-func (l *lease) idle() {
-	l.settle(func(err error) {
-		if err != l.outcome { //nolint:errorlint // only the very same error was passed on already
-			l.parent.Report(err)
-		}
-	})
+type releasedInTime lease
+
+func (l *releasedInTime) End(err error) {
+	outcome := l.outcome
+	defer func() { l.down.End(outcome) }()
+	defer l.parent.releaseLease()
+	switch {
+	case outcome == nil:
+		outcome = err
+	case !IsFailure(outcome):
+		l.parent.Report(err)
+	case err != nil:
+		outcome = errors.Join(outcome, err)
+	}
 }
 
-func (l *lease) settle(then func(error)) {
-	fault.Try(func() error { return l.release(l.outcome) }, func(err error) {
-		defer then(err)
+func (l *lease) idle() {
+	awaited := l.parent.waiter.tryHold() // too late if a Timeout gave up on the last callback
+	l.releaser.Release(l.parent, l.outcome, enderFunc(func(err error) {
+		if awaited {
+			defer l.parent.waiter.release()
+		}
+		defer l.parent.Report(err)
 		l.parent.releaseLease()
-	})
+	}))
 }

@@ -28,6 +28,10 @@ type Subscription = millrace.Subscription
 // An Ender receives the outcome of a stream: nil, an error, or ErrCancelled.
 type Ender interface{ End(outcome error) }
 
+type enderFunc func(outcome error)
+
+func (f enderFunc) End(outcome error) { f(outcome) }
+
 // A Sink is a stage as its upstream sees it. Next is a plain function because
 // a method of a generic interface costs a second call for each element.
 type Sink[T any] struct {

@@ -26,11 +26,19 @@ type Chooser[T any] func(turn Turn) (next *Plan[T], outcome error)
 // subscription, as part of attaching.
 // A Single one does not recover once its element has gone.
 func Sequence[T any](stage Stage, setup func() Chooser[T]) *Plan[T] {
-	if stage.isOpaque() {
-		stage.Traits |= Blocking // for all that is known
+	return newSequence(&sequencePlan[T]{stage: stage, setup: setup})
+}
+
+// Turns is [Sequence] for a Chooser that keeps no state.
+func Turns[T any](stage Stage, choose Chooser[T]) *Plan[T] {
+	return newSequence(&sequencePlan[T]{stage: stage, choose: choose})
+}
+
+func newSequence[T any](p *sequencePlan[T]) *Plan[T] {
+	if p.stage.isOpaque() {
+		p.stage.Traits |= Blocking // for all that is known
 	}
-	p := &sequencePlan[T]{stage: stage, setup: setup}
-	p.plan.op, p.plan.known = p, stage.derive(Detached)
+	p.plan.op, p.plan.known = p, p.stage.derive(Detached)
 	return &p.plan
 }
 
@@ -38,15 +46,19 @@ func Sequence[T any](stage Stage, setup func() Chooser[T]) *Plan[T] {
 func (s *Stage) isOpaque() bool { return s.Upstream == nil && s.Others == nil }
 
 type sequencePlan[T any] struct {
-	plan  Plan[T]
-	stage Stage
-	setup func() Chooser[T]
+	plan   Plan[T]
+	stage  Stage
+	setup  func() Chooser[T] // nil if choose serves every subscription
+	choose Chooser[T]
 }
 
 func (p *sequencePlan[T]) describe() Stage { return p.stage }
 
 func (p *sequencePlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
-	s := &sequence[T]{scope: scope, down: down.Ender, choose: p.setup(), single: p.plan.Is(Single)}
+	s := &sequence[T]{scope: scope, down: down.Ender, choose: p.choose, single: p.plan.Is(Single)}
+	if p.setup != nil {
+		s.choose = p.setup()
+	}
 	if p.stage.isOpaque() && !s.single { // a source's callback may have left a producer watching its ctx
 		s.scope, s.stops = scope.child(true), true
 		s.down = enderFunc(func(outcome error) {
@@ -69,7 +81,7 @@ func Lazy[T any](stage Stage, create func(scope *Scope) (*Plan[T], error)) *Plan
 		}
 		return create(turn.Scope)
 	}
-	return Sequence(stage, func() Chooser[T] { return choose })
+	return Turns(stage, choose)
 }
 
 type sequence[T any] struct {
@@ -124,14 +136,14 @@ func (s *sequence[T]) End(outcome error) {
 		return
 	}
 	s.mu.Unlock()
-	s.run(new(starter), outcome)
+	s.run(nil, outcome)
 }
 
 // run starts upstreams until one of them is still going when its start returns.
 func (s *sequence[T]) run(self *starter, outcome error) {
 	returned := false
 	defer func() {
-		if !returned && s.resign(self) { // a Goexit passed through
+		if !returned && self != nil && s.resign(self) { // a Goexit passed through
 			s.run(self, self.outcome)
 		}
 	}()
@@ -140,6 +152,9 @@ func (s *sequence[T]) run(self *starter, outcome error) {
 		if plan == nil {
 			break
 		}
+		if self == nil {
+			self = new(starter)
+		}
 		if home := s.scope.home; home != nil && s.strayed && !plan.Is(Detached) && !plan.hasNoCallbacks() {
 			plan = SubscribeOn(plan, home)
 		}
@@ -147,8 +162,7 @@ func (s *sequence[T]) run(self *starter, outcome error) {
 		up := attachAt(s.homeFor(plan, outcome), s.scope, plan, Sink[T]{s.next, s})
 		s.mu.Lock()
 		s.starter, s.timeouts = self, s.scope.segment.run.timeouts.Load()
-		s.mu.Unlock()
-		s.begin(up)
+		s.beginAndUnlock(up)
 		if !s.resign(self) {
 			break
 		}

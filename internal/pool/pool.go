@@ -57,18 +57,16 @@ const (
 
 // A Pool runs tasks on plain goroutines.
 type Pool struct {
-	mu         sync.Mutex
-	list       taskList
-	running    int
-	scouting   bool
-	calledAt   int64 // how many tasks had completed when a new goroutine was made the scout
-	streak     int   // tasks taken since the scout was last needed
-	phase      phase
-	now        time.Duration // the last reading of the clock
-	rapid      bool          // the last readings came within a microsecond of each other
-	readings   uint
-	spares     *Task // for SubmitFunc
-	spareCount int
+	mu       sync.Mutex
+	list     waitlist
+	running  int
+	scouting bool
+	calledAt int64 // how many tasks had completed when a new goroutine was made the scout
+	streak   int   // tasks taken since the scout was last needed
+	phase    phase
+	now      time.Duration // the last reading of the clock
+	rapid    bool          // the last readings came within a microsecond of each other
+	readings uint
 
 	completed, rejected int64
 	queueTime           time.Duration
@@ -94,24 +92,24 @@ func New(config Config) *Pool {
 }
 
 // Submit accepts t, or returns an error that wraps ErrRejected.
-func (p *Pool) Submit(t *Task) error {
-	p.mu.Lock()
-	return p.admitAndUnlock(t, p.Queue)
+func (p *Pool) Submit(t *Task) error { return p.submit(t, p.Queue) }
+
+func (p *Pool) submit(t *Task, room int) error {
+	if p.mu.Lock(); !p.admits(room) {
+		return p.refuseAndUnlock(room)
+	}
+	p.enqueueAndUnlock(t)
+	return nil
 }
 
-// SubmitFunc is Submit for a plain function, with a Task that the pool reuses.
+// SubmitFunc is Submit for a plain function.
 func (p *Pool) SubmitFunc(f Func) error {
-	p.mu.Lock()
-	if p.spares == nil {
-		slab := new([16]Task)
-		for i := range slab {
-			p.keep(&slab[i])
-		}
+	if p.mu.Lock(); !p.admits(p.Queue) {
+		return p.refuseAndUnlock(p.Queue)
 	}
-	t := p.spares
-	p.spares, t.next, t.Job = t.next, nil, f
-	p.spareCount--
-	return p.admitAndUnlock(t, p.Queue)
+	p.list.pushFunc(f, p.startOfWait())
+	p.scoutAndUnlock()
+	return nil
 }
 
 // SubmitAll empties b into the queue, for a running task that is about to return.
@@ -136,8 +134,7 @@ func (p *Pool) SubmitAll(b *Batch) {
 // SubmitNow is Submit for a task that must not wait for a slot, because one of
 // this pool's own tasks waits for it.
 func (p *Pool) SubmitNow(t *Task) error {
-	p.mu.Lock()
-	if err := p.admitAndUnlock(t, 0); err != nil {
+	if err := p.submit(t, 0); err != nil {
 		return fmt.Errorf("%w (a task of this scheduler is blocked on it, so waiting could deadlock)", err)
 	}
 	return nil
@@ -150,8 +147,7 @@ func (p *Pool) Offer(t *Task) bool { return p.offer(t, 0) }
 func (p *Pool) OfferOwn(t *Task) bool { return p.offer(t, 1) }
 
 func (p *Pool) offer(t *Task, freeing int) bool {
-	p.mu.Lock()
-	if p.phase != open || p.running-freeing+p.list.size >= p.Workers {
+	if p.mu.Lock(); !p.admits(freeing) {
 		p.mu.Unlock()
 		return false
 	}
@@ -159,14 +155,14 @@ func (p *Pool) offer(t *Task, freeing int) bool {
 	return true
 }
 
-func (p *Pool) admitAndUnlock(t *Task, room int) error {
-	queued := p.running + p.list.size + 1 - p.Workers
-	if p.phase == open && queued <= room {
-		p.enqueueAndUnlock(t)
-		return nil
-	}
+// excess is how many tasks would wait for a slot, with one more.
+func (p *Pool) excess() int { return p.running + p.list.size + 1 - p.Workers }
+
+func (p *Pool) admits(room int) bool { return p.phase == open && p.excess() <= room }
+
+func (p *Pool) refuseAndUnlock(room int) error {
 	p.rejected++
-	full := p.phase == open
+	full, queued := p.phase == open, p.excess()
 	p.mu.Unlock()
 	if full {
 		return fmt.Errorf("%w: scheduler %q is full: %d running, %d queued, room for %d",
@@ -176,11 +172,24 @@ func (p *Pool) admitAndUnlock(t *Task, room int) error {
 }
 
 func (p *Pool) enqueueAndUnlock(t *Task) {
-	if p.running+p.list.size >= p.Workers {
-		t.queuedAt = p.readClock()
-	}
-	p.list.push(t)
+	p.list.push(t, p.startOfWait())
 	p.scoutAndUnlock()
+}
+
+// startOfWait is zero for a task that has a slot.
+func (p *Pool) startOfWait() time.Duration {
+	if p.excess() <= 0 {
+		return 0
+	}
+	return p.readClock()
+}
+
+// endOfWait accounts for a job that has left the queue.
+func (p *Pool) endOfWait(job Job, queuedAt time.Duration) Job {
+	if queuedAt != 0 {
+		p.queueTime += p.readClock() - queuedAt
+	}
+	return job
 }
 
 func (p *Pool) closedError() error {
@@ -209,32 +218,12 @@ func (p *Pool) Requeue(t *Task) {
 func (p *Pool) Withdraw(t *Task) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	held := p.list.holds(t)
+	held := p.list.tasks.holds(t)
 	if held {
-		p.dequeue(t)
+		p.endOfWait(p.list.remove(t))
 	}
 	return held
 }
-
-func (p *Pool) dequeue(t *Task) {
-	p.list.remove(t)
-	if t.queuedAt != 0 {
-		p.queueTime += p.readClock() - t.queuedAt
-		t.queuedAt = 0
-	}
-	if t.lent && p.spareCount < mostSpares {
-		p.keep(t)
-	} else if t.lent {
-		t.Job = nil // or its slab would keep the function alive
-	}
-}
-
-func (p *Pool) keep(spare *Task) {
-	*spare, p.spares = Task{lent: true, next: p.spares}, spare
-	p.spareCount++
-}
-
-const mostSpares = 1024
 
 // readClock skips most readings while the pool is brisk, or while a long queue moves
 // faster than the clock can be read. Either way the error is small beside the waits.

@@ -21,7 +21,11 @@ func spin(times int) (sum int) {
 // move, which costs a fraction of doing it half way down.
 //
 //go:noinline
-func GrowStack() byte {
-	var room [1536]byte
-	return room[spin(0)]
+func GrowStack() {
+	if never {
+		var room [1536]byte // its size counts, though it is never cleared
+		runtime.KeepAlive(room[spin(0)])
+	}
 }
+
+var never bool

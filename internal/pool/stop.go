@@ -40,8 +40,7 @@ func (p *Pool) Close() {
 	p.stop(closed)
 	var dropped []Job
 	for p.running+p.list.size > p.Workers {
-		dropped = append(dropped, p.list.back.Job)
-		p.dequeue(p.list.back)
+		dropped = append(dropped, p.endOfWait(p.list.popBack()))
 		p.rejected++
 	}
 	p.mu.Unlock()

@@ -20,9 +20,9 @@ type Task struct {
 	Job Job
 	// Brisk, set before Run, says that one worker has been keeping up with the whole queue.
 	Brisk      bool
-	lent       bool // it belongs to the pool's spares
 	prev, next *Task
 	queuedAt   time.Duration // zero if a slot was free
+	behind     uint64        // see waitlist
 }
 
 // Func is the Job of a plain function, which has nobody to tell of a failure.

@@ -112,9 +112,7 @@ func (p *Pool) runTasks() (crowded bool) {
 		if p.scouting {
 			p.streak++
 		}
-		job := p.list.front.Job
-		p.list.front.Brisk = p.streak >= briskStreak
-		p.dequeue(p.list.front)
+		job := p.endOfWait(p.list.popFront(p.streak >= briskStreak))
 		p.running++
 		p.scoutAndUnlock()
 

@@ -43,6 +43,19 @@ func (q *FIFO[T]) Pop() T {
 	return v
 }
 
+// PopBack removes the back element. The queue must not be empty.
+func (q *FIFO[T]) PopBack[_ lazy]() T {
+	var zero T
+	q.size--
+	slot := &q.ring[(q.head+q.size)&(len(q.ring)-1)]
+	v := *slot
+	*slot = zero
+	return v
+}
+
+// Cap returns how many elements it has room for.
+func (q *FIFO[T]) Cap[_ lazy]() int { return len(q.ring) }
+
 func (q *FIFO[T]) grow() {
 	ring := make([]T, max(2, 2*len(q.ring)))
 	copied := copy(ring, q.ring[q.head:])
