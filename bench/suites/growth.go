@@ -26,10 +26,8 @@ func Growth() []measure.Case {
 			saturated(onOwnScheduler(flux.Flux[int].FlatMapSequential[int, mono.Mono[int]]))),
 		growing("FlatMap beside silent inners", "concurrency", limits, besideSilentInners),
 		growing("MapAsyncByKey", "keys", keyCounts, mapAsyncByKey),
-		growing("GroupBy", "keys", keyCounts, func(t *measure.Trial, keys int) (int, error) {
-			return work.Sum(flux.Range(0, t.N).GroupBy(func(i int) int { return i % keys }).
-				FlatMap(func(g flux.Group[int, int]) flux.Flux[int] { return g.Flux }, keys))
-		}),
+		groupsOf(50, "GroupBy, 50 elements for each key", keyCounts),
+		groupsOf(1, "GroupBy, for each group of one element", keyCounts),
 		growing("Publish, for each delivery", "subscribers", []int{1, 100, 10_000}, func(t *measure.Trial, subscribers int) (int, error) {
 			// Subscriber s counts element v as v*subscribers+s, so the deliveries are 0 to N-1.
 			shared := flux.Range(0, (t.N+subscribers-1)/subscribers).Publish().AutoConnect(subscribers)
@@ -51,6 +49,18 @@ func growing(title, dimension string, sizes []int, run sized) measure.Case {
 	for _, size := range sizes {
 		c.Contenders = append(c.Contenders, measure.Variant(fmt.Sprint(dimension, " ", size),
 			func(t *measure.Trial) (int, error) { return run(t, size) }))
+	}
+	return c
+}
+
+// groupsOf keeps the size of a group the same, so that opening and closing it weighs the same at any number of keys.
+func groupsOf(size int, title string, keyCounts []int) measure.Case {
+	c := growing(title, "keys", keyCounts, func(t *measure.Trial, keys int) (int, error) {
+		return work.Sum(flux.Range(0, t.N).GroupBy(func(i int) int { return i % keys }).
+			FlatMap(func(g flux.Group[int, int]) flux.Flux[int] { return g.Flux }, keys))
+	})
+	for i, keys := range keyCounts {
+		c.Contenders[i].Elements = keys * size
 	}
 	return c
 }
