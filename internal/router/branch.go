@@ -7,7 +7,6 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/engine"
-	"github.com/millrace-go/millrace/internal/queue"
 )
 
 // BranchStage is the name of the stage that a Branch is.
@@ -18,26 +17,15 @@ type Branch[T, K any] struct {
 	key     K
 	router  *Router[T, K]
 	guest   engine.Guest[T]
-	claimed atomic.Bool
 	seat    *engine.Seat // its subscriber's, which is read once that has signalled
-	queue   queue.FIFO[entry[T]]
+	queue   backlog[T]
 	index   int           // in router.branches; -1 once it is out
 	waiting *list.Element // in router.unclaimed
 
+	claimed           atomic.Bool
 	subscribed, ended bool
 	dropped           bool // the stage below did not take it
 	outcome           error
-}
-
-type entry[T any] struct {
-	element T
-	copies  *copies // nil if it is in one branch only
-}
-
-// copies accounts once for an element that is in several branches.
-type copies struct {
-	left      int
-	delivered bool
 }
 
 // NewBranch opens a Branch. Once the Router is sealed it returns nil, which is a
@@ -67,7 +55,7 @@ func (b *Branch[T, K]) plan() *engine.Plan[T] {
 
 // Hungry reports whether b would pass an element straight on.
 func (b *Branch[T, K]) Hungry() bool {
-	return b != nil && b.subscribed && b.queue.Len() == 0 && b.guest.Wanted()
+	return b != nil && b.subscribed && b.queue.size == 0 && b.guest.Wanted()
 }
 
 // IsOpen reports whether b still takes elements.
@@ -103,13 +91,13 @@ func (r *Router[T, K]) SendAll(branches []*Branch[T, K]) {
 }
 
 func (b *Branch[T, K]) push(e entry[T]) {
-	if b.queue.Push(e); b.subscribed {
+	if b.queue.push(e); b.subscribed {
 		b.router.served++
 	}
 }
 
 func (b *Branch[T, K]) pop(delivering bool) T {
-	e := b.queue.Pop()
+	e := b.queue.pop()
 	if b.subscribed {
 		b.router.served--
 	}
@@ -135,11 +123,11 @@ func (b *Branch[T, K]) serve() {
 	if r := b.router; !b.subscribed {
 		b.subscribed, r.ordered = true, r.ordered || b.seat != nil
 		b.stopWaiting()
-		if r.served += b.queue.Len(); !b.ended {
+		if r.served += b.queue.size; !b.ended {
 			r.listening++
 		}
 	}
-	for b.queue.Len() > 0 && b.guest.Wanted() {
+	for b.queue.size > 0 && b.guest.Wanted() {
 		b.guest.Emit(b.pop(true))
 	}
 	if !b.guest.Cancelled() {
@@ -168,7 +156,7 @@ func (b *Branch[T, K]) abandon(outcome error) {
 	if !b.ended {
 		b.close()
 	}
-	for b.queue.Len() > 0 {
+	for b.queue.size > 0 {
 		b.pop(false)
 	}
 	b.settle()
@@ -183,7 +171,7 @@ func (b *Branch[T, K]) close() {
 
 // settle lets go of b once it has nothing left to send.
 func (b *Branch[T, K]) settle() {
-	if !b.ended || b.queue.Len() > 0 {
+	if !b.ended || b.queue.size > 0 {
 		return
 	}
 	if r := b.router; b.index >= 0 {

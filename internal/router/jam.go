@@ -71,7 +71,7 @@ func (r *Router[T, K]) outOfTurn() (firstWants bool) {
 		if !b.subscribed {
 			continue
 		}
-		if b.queue.Len() > 0 && !b.seat.IsParked() {
+		if b.queue.size > 0 && !b.seat.IsParked() {
 			return false
 		}
 		firstWants = firstWants || b.IsOpen() && b.Hungry() && b.seat.IsFirst()
