@@ -2,8 +2,6 @@ package jetstream
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
@@ -32,13 +30,15 @@ func (p Publication[T]) carried() *Message {
 
 // Publish stores the message that encode makes of each element, in order, and sends
 // its Publication once the server has confirmed it. At most maxUnconfirmed are
-// published and not yet sent on. Above 4,000, raise natsjs.WithPublishAsyncMaxPending too.
+// published and not yet sent on. Of js it takes the connection and the default timeout,
+// and none of the options for asynchronous publishing.
 //
 // The stream fails if encode does, if the server refuses a message, if the connection
 // drops, or with millrace.ErrTimeout if a confirmation takes longer than the default
 // timeout of js. It discards a T that was never sent, and a Publication[T] that was.
 // Such a one may have been stored: give each message a natsjs.MsgIDHeader, and the
-// server drops those that a retry repeats.
+// server drops those that a retry repeats. An id with a line break, or with white space
+// at either end, is millrace.ErrInvalidArgument.
 func Publish[T any](js natsjs.JetStream, source millrace.Publisher[T], encode func(T) (*nats.Msg, error), maxUnconfirmed int) flux.Flux[Publication[T]] {
 	if js == nil || encode == nil {
 		return flux.Error[Publication[T]](invalid("Publish needs a JetStream and an encode function, and got nil"))
@@ -46,47 +46,21 @@ func Publish[T any](js natsjs.JetStream, source millrace.Publisher[T], encode fu
 	if err := positive("maxUnconfirmed", maxUnconfirmed); err != nil {
 		return flux.Error[Publication[T]](err)
 	}
-	timeout := js.Options().DefaultTimeout
-	return flux.From(source).
-		TryMap(func(_ context.Context, element T) (p Publication[T], err error) {
-			msg, err := encode(element)
-			if err == nil {
-				p.Element = element
-				p.future, err = send(js, msg)
-			}
-			return p, err
-		}).
-		MapAsync(func(ctx context.Context, p Publication[T]) (_ Publication[T], err error) {
-			p.Ack, err = confirmation(ctx, p.future, timeout)
-			return p, err
-		}, maxUnconfirmed)
-}
-
-func send(js natsjs.JetStream, msg *nats.Msg) (natsjs.PubAckFuture, error) {
-	if msg == nil {
-		return nil, invalid("the encode function of Publish returned no message")
+	open := func(context.Context) (*publisher, error) { return newPublisher(js, maxUnconfirmed) }
+	use := func(to *publisher) flux.Flux[Publication[T]] {
+		return flux.From(source).
+			TryMap(func(_ context.Context, element T) (p Publication[T], err error) {
+				msg, err := encode(element)
+				if err == nil {
+					p.Element = element
+					p.future, err = to.send(msg)
+				}
+				return p, err
+			}).
+			MapAsync(func(ctx context.Context, p Publication[T]) (_ Publication[T], err error) {
+				p.Ack, err = to.confirmation(ctx, p.future)
+				return p, err
+			}, maxUnconfirmed)
 	}
-	// The client's own retry would store a message behind later ones.
-	future, err := js.PublishMsgAsync(msg, natsjs.WithRetryAttempts(0))
-	if err != nil {
-		return nil, unpublished(msg, err)
-	}
-	return future, nil
-}
-
-func confirmation(ctx context.Context, future natsjs.PubAckFuture, timeout time.Duration) (*natsjs.PubAck, error) {
-	select {
-	case ack := <-future.Ok():
-		return ack, nil
-	case err := <-future.Err():
-		return nil, unpublished(future.Msg(), err)
-	case <-time.After(timeout):
-		return nil, unpublished(future.Msg(), fmt.Errorf("%w: no confirmation in %v", millrace.ErrTimeout, timeout))
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
-func unpublished(msg *nats.Msg, err error) error {
-	return fmt.Errorf("jetstream: publishing to %q: %w", msg.Subject, err)
+	return flux.Using(open, use, func(_ context.Context, to *publisher) error { to.close(); return nil })
 }

@@ -1,6 +1,7 @@
 package jetstream_test
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/contrib/jetstream"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
 )
 
 type publication = jetstream.Publication[int]
@@ -126,4 +128,60 @@ func TestPublishNamesBadInput(t *testing.T) {
 		assert.ErrorIs(t, err, millrace.ErrInvalidArgument)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestConfirmationsThatNeverCameDoNotUseUpTheClient(t *testing.T) {
+	b := parallelBroker(t, patient, 0)
+	js := b.connect(natsjs.WithPublishAsyncMaxPending(8))
+	silent, err := js.Conn().SubscribeSync("silent")
+	require.NoError(t, err)
+	subscriptions := js.Conn().NumSubscriptions()
+	ctx, cancel := context.WithCancel(bounded(t))
+	abandoned := jetstream.Publish(js, flux.Range(0, 8), func(int) (*nats.Msg, error) { return nats.NewMsg("silent"), nil }, 8).Count().ToFuture(ctx)
+	for range 8 {
+		_, err := silent.NextMsg(patience)
+		require.NoError(t, err)
+	}
+	cancel()
+	_, err = mono.FromFuture(abandoned).Block(t.Context())
+	require.ErrorIs(t, err, context.Canceled)
+
+	stored, err := jetstream.Publish(js, flux.Range(0, 100), numbered, 64).Count().Block(bounded(t))
+	require.NoError(t, err)
+	assert.EqualValues(t, 100, stored)
+	assert.Eventually(t, func() bool { return js.Conn().NumSubscriptions() == subscriptions }, patience, time.Millisecond)
+}
+
+func TestClosingTheConnectionFailsPublishAtOnce(t *testing.T) {
+	b := parallelBroker(t, patient, 0)
+	js := b.connect(natsjs.WithDefaultTimeout(time.Hour))
+	_, err := js.Conn().Subscribe("silent", func(*nats.Msg) { js.Conn().Close() })
+	require.NoError(t, err)
+	_, err = jetstream.Publish(js, flux.Just("silent"), func(to string) (*nats.Msg, error) { return nats.NewMsg(to), nil }, 8).ToSlice(bounded(t))
+	assert.ErrorIs(t, err, nats.ErrConnectionClosed)
+}
+
+func TestPublishRefusesAnIDThatWouldPassForAnother(t *testing.T) {
+	b := parallelBroker(t, patient, 0)
+	identified := func(id string) (*nats.Msg, error) {
+		return &nats.Msg{Subject: subject, Header: nats.Header{natsjs.MsgIDHeader: {id}}}, nil
+	}
+	for _, id := range []string{"a\nb", "a\rb", " a b", "a b\t"} {
+		_, err := jetstream.Publish(b.js, flux.Just("a b", id), identified, 1).ToSlice(bounded(t))
+		assert.ErrorIs(t, err, millrace.ErrInvalidArgument)
+		assert.ErrorContains(t, err, strconv.Quote(id))
+	}
+}
+
+func TestTextInAHeaderForgesNeitherAHeaderNorAStatus(t *testing.T) {
+	b := parallelBroker(t, patient, 0)
+	_, err := jetstream.Publish(b.js, flux.Range(0, 2), func(int) (*nats.Msg, error) {
+		return &nats.Msg{Subject: subject, Header: nats.Header{
+			"Status": {"409"}, "Description": {"Consumer Deleted"}, "note": {"é\r\nNats-Msg-Id: 1"},
+		}}, nil
+	}, 1).ToSlice(bounded(t))
+	require.NoError(t, err)
+	notes, err := b.consume(unchanged).Map(func(m *message) string { return m.Header("note") }).Take(2).ToSlice(bounded(t))
+	require.NoError(t, err)
+	assert.Equal(t, slices.Repeat([]string{"é  Nats-Msg-Id: 1"}, 2), notes)
 }
