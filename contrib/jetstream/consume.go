@@ -22,7 +22,8 @@ import (
 // and the end waits for the server to have read every ack.
 //
 // The stream waits for a server that restarts, for as long as the connection tries
-// to reconnect. It fails if the connection closes or the consumer is deleted.
+// to reconnect. It fails if the connection closes, if the consumer is deleted, or if
+// the connection has no permission to pull or to ack.
 func Consume[M Carrier](js natsjs.JetStream, stream, consumer string, pipeline func(messages flux.Flux[*Message]) flux.Flux[M], options ...Option) flux.Flux[M] {
 	if js == nil || pipeline == nil {
 		return flux.Error[M](invalid("Consume needs a JetStream and a pipeline, and got nil"))
@@ -36,7 +37,7 @@ func Consume[M Carrier](js natsjs.JetStream, stream, consumer string, pipeline f
 	}
 	use := func(a *attachment) flux.Flux[M] {
 		// A hook sees batches only of its own type, hence the last two.
-		return pipeline(flux.Defer(a.messages)).
+		return pipeline(a.messages()).
 			TryMap(func(_ context.Context, element M) (M, error) { return element, a.acknowledge(element) }).
 			DoOnDiscard(a.ledger.discard).
 			DoOnDiscard(func(m *Message) { a.ledger.discard(m) }).

@@ -3,41 +3,57 @@ package jetstream
 import (
 	"context"
 	"errors"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 )
 
-// outagePause is the time between pulls while the server cannot serve them.
-const outagePause = 100 * time.Millisecond
-
 // A fetcher turns demand into pulls. They overlap, to hide the round trip, and
-// share one inbox, which keeps their messages in order.
+// share one subscription, which keeps their messages in order.
 //
-// It keeps asked+queued within the demand and maxFetch. When pulls may have been
-// lost it asks again, and what then arrives in excess waits in the queue.
+// It keeps asked+queued within the demand and maxFetch.
 type fetcher struct {
 	*attachment
-	inbox   string
+	stop    context.CancelFunc
 	queue   chan *Message
-	trouble chan error
 	failure error // set before queue is closed
 
-	mu      sync.Mutex
-	pulling bool
-	demand  int64 // requested and not delivered
-	asked   int   // pulled and not received
-	queued  int   // received and not delivered
-	heard   bool  // from the server, since the last check
+	mu       sync.Mutex
+	inbox    *inbox // nil while there is none to pull to
+	maxBytes int    // of one pull
+	demand   int64  // requested and not delivered
+	queued   int    // received and not delivered
 }
 
-func newFetcher(a *attachment) *fetcher {
-	return &fetcher{attachment: a, inbox: a.js.Conn().NewInbox(), queue: make(chan *Message, 2*a.maxFetch), trouble: make(chan error, 1)}
+// An inbox is where a run of pulls is answered. Its fields are under the fetcher's lock.
+type inbox struct {
+	prefix  string
+	trouble chan error
+	asked   int  // pulled and not received
+	heard   bool // from the server, since the last check
+	crowded bool // the server had no room for a pull
+
+	// Each open pull has a reply subject of its own, which is all that the server tells
+	// them apart by. Since each doubles what is asked for, few are open at once.
+	sizes [32]int
+	next  int
+}
+
+func (in *inbox) report(err error) {
+	select {
+	case in.trouble <- err:
+	default: // the one before ends this inbox
+	}
+}
+
+func newFetcher(a *attachment, stop context.CancelFunc) *fetcher {
+	return &fetcher{attachment: a, stop: stop, queue: make(chan *Message, a.maxFetch), maxBytes: max(capped(mostPullBytes, a.bytesAllowed), leastPullBytes)}
 }
 
 func (f *fetcher) requested(n int64) {
@@ -48,137 +64,68 @@ func (f *fetcher) delivered(*Message) {
 	f.update(func() { f.demand, f.queued = f.demand-1, f.queued-1 })
 }
 
-func (f *fetcher) restart(pulling bool) {
-	f.update(func() { f.pulling, f.asked = pulling, 0 })
-}
-
 // update makes a change, and pulls if that would at least double what is on its
 // way. So pulls are few and large, and a pipeline that waits always has one open.
 func (f *fetcher) update(change func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change()
-	coming := f.asked + f.queued
+	in := f.inbox
+	if in == nil || in.crowded {
+		return
+	}
+	coming := in.asked + f.queued
 	size := int(min(f.demand, int64(f.maxFetch))) - coming
-	if !f.pulling || size < max(coming, 1) || !f.js.Conn().IsConnected() {
+	if size < max(coming, 1) || !f.js.Conn().IsConnected() {
 		return
 	}
-	f.asked += size
-	if f.js.Conn().PublishRequest(f.pullSubject, f.inbox, pullRequest(size, f.pullExpiry)) != nil {
-		f.report(errInterrupted)
+	slot := in.next
+	in.asked, in.sizes[slot], in.next = in.asked+size, size, (slot+1)%len(in.sizes)
+	if f.js.Conn().PublishRequest(f.pullSubject, in.prefix+strconv.Itoa(slot), pullRequest(size, f.byteLimit(size), f.pullExpiry)) != nil {
+		in.report(errInterrupted)
 	}
 }
 
-func (f *fetcher) report(err error) {
-	select {
-	case f.trouble <- err:
-	default: // the one before leads to a new pull, which meets the same trouble
+// byteLimit returns 0 if the consumer would refuse the limit, or if the pull cannot
+// reach it: one that has a limit costs a further notice from the server.
+func (f *fetcher) byteLimit(size int) int {
+	if capped(f.maxBytes, f.bytesAllowed) < f.maxBytes || int64(size)*f.js.Conn().MaxPayload() <= int64(f.maxBytes) {
+		return 0
 	}
+	return f.maxBytes
 }
 
-func (f *fetcher) receive(ctx context.Context, msg *nats.Msg) {
+func (f *fetcher) receive(in *inbox, msg *nats.Msg) {
 	if msg.Reply == "" { // a delivery has a subject for its ack
-		if unsent, err := readStatus(msg.Header); err != nil {
-			f.report(err)
-		} else {
-			f.update(func() { f.asked, f.heard = max(f.asked-unsent, 0), true })
-		}
+		f.update(func() { f.heed(in, msg) })
 		return
 	}
-	f.update(func() { f.asked, f.queued, f.heard = max(f.asked-1, 0), f.queued+1, true })
 	m := f.ledger.add(msg)
+	f.update(func() { in.asked, in.heard, f.queued = max(in.asked-1, 0), true, f.queued+1 })
 	select {
 	case f.queue <- m:
-	case <-ctx.Done():
+	default: // more than was asked for
+		f.update(func() { f.queued-- })
 		_ = m.Nak(0) // see ledger
 	}
 }
 
-func (f *fetcher) run(ctx context.Context) {
-	if err := f.listen(ctx); err != nil {
-		f.failure = f.blame(err)
+// heed takes the server's notice that a pull has ended.
+func (f *fetcher) heed(in *inbox, notice *nats.Msg) {
+	left, err := readStatus(notice.Header)
+	if errors.Is(err, errCrowded) {
+		slot, _ := strconv.Atoi(strings.TrimPrefix(notice.Subject, in.prefix))
+		left.messages, in.crowded, err = in.sizes[uint(slot)%uint(len(in.sizes))], true, nil
+		time.AfterFunc(outagePause, func() { f.update(func() { in.crowded = false }) })
 	}
-	close(f.queue)
-	// Other processes may have what the pipeline never saw, while it finishes the rest.
-	<-ctx.Done()
-	for m := range f.queue {
-		_ = m.Nak(0) // see ledger
-	}
-}
-
-// listen returns when receive has had everything that the server sent to the inbox.
-func (f *fetcher) listen(ctx context.Context) error {
-	conn := f.js.Conn()
-	inbox, err := conn.Subscribe(f.inbox, func(msg *nats.Msg) { f.receive(ctx, msg) })
 	if err != nil {
-		return err
+		in.report(err)
+		return
 	}
-	closed := make(chan struct{})
-	inbox.SetClosedHandler(func(string) { close(closed) })
-	// The pulls bound what is pending. This fails only if the inbox has closed
-	// already, perhaps before it had a handler.
-	if inbox.SetPendingLimits(-1, -1) != nil {
-		return nats.ErrConnectionClosed
+	if left.tooFewBytes == f.maxBytes { // for a single message
+		f.maxBytes *= 2
 	}
-	defer func() {
-		f.restart(false)
-		if !conn.IsConnected() || inbox.Drain() != nil {
-			_ = inbox.Unsubscribe() // fails only if it has closed already
-		}
-		<-closed
-	}()
-	return f.supervise(ctx, closed)
-}
-
-// supervise replaces the pulls that get lost, until ctx ends or none can succeed.
-func (f *fetcher) supervise(ctx context.Context, closed <-chan struct{}) error {
-	reconnected := f.js.Conn().StatusChanged(nats.CONNECTED)
-	defer f.js.Conn().RemoveStatusListener(reconnected)
-	check := time.NewTicker(2 * f.pullExpiry)
-	defer check.Stop()
-	var resume <-chan time.Time
-	for f.restart(true); ; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-closed:
-			return nats.ErrConnectionClosed
-		case <-reconnected:
-			f.restart(true)
-		case <-resume:
-			f.restart(true)
-		case <-check.C:
-			f.update(f.forgetIfSilent)
-		case err := <-f.trouble:
-			f.restart(false)
-			if err := f.diagnose(ctx, err); err != nil {
-				return err
-			}
-			resume = time.After(outagePause)
-		}
-	}
-}
-
-// forgetIfSilent relies on the server answering every pull, at the latest when it expires.
-func (f *fetcher) forgetIfSilent() {
-	if !f.heard {
-		f.asked = 0
-	}
-	f.heard = f.asked == 0 // a pull made from now on gets a whole period
-}
-
-// diagnose returns nil if a later pull may succeed where one met with trouble.
-func (f *fetcher) diagnose(ctx context.Context, trouble error) error {
-	if !errors.Is(trouble, errInterrupted) {
-		return trouble
-	}
-	// A consumer that is gone answers no more than one whose server is starting.
-	ctx, cancel := context.WithTimeout(ctx, pullExpiry)
-	defer cancel()
-	if _, err := f.lookUp(ctx); errors.Is(err, natsjs.ErrConsumerNotFound) || errors.Is(err, natsjs.ErrStreamNotFound) {
-		return err
-	}
-	return nil
+	in.asked, in.heard = max(in.asked-left.messages, 0), true
 }
 
 // ending is what follows the closed queue.

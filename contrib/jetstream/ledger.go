@@ -65,7 +65,7 @@ func (l *ledger) snapshot() map[*Message]holding {
 }
 
 // markProgress keeps the server from redelivering what is held, until ctx ends.
-func (l *ledger) markProgress(ctx context.Context, ackWait time.Duration) {
+func (l *ledger) markProgress(ctx context.Context, conn *nats.Conn, ackWait time.Duration) {
 	// A message gets its first mark within two periods, so half of ackWait is to spare.
 	period := max(ackWait/4, time.Millisecond)
 	ticker := time.NewTicker(period)
@@ -75,6 +75,10 @@ func (l *ledger) markProgress(ctx context.Context, ackWait time.Duration) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
+		}
+		// Marks would pile up in the connection's buffer, and leave no room for the acks.
+		if conn.IsReconnecting() {
+			continue
 		}
 		for m, h := range l.snapshot() {
 			if age := time.Since(h.since); age > l.maxHold {

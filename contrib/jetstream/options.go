@@ -16,7 +16,7 @@ type settings struct {
 }
 
 // MaxFetch caps the messages that are fetched and not yet in the pipeline, however
-// high its demand. The default is 512.
+// high its demand. The default is 512, and more than 65,536 counts as that.
 func MaxFetch(n int) Option {
 	return Option{func(s *settings) error {
 		s.maxFetch = n

@@ -53,8 +53,11 @@ type broker struct {
 	js      natsjs.JetStream
 }
 
-func newBroker(t testing.TB, config natsjs.ConsumerConfig) *broker {
+func newBroker(t testing.TB, config natsjs.ConsumerConfig, adjust ...func(*server.Options)) *broker {
 	b := &broker{t: t, options: server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, JetStreamDomain: domain, StoreDir: t.TempDir(), NoSigs: true}}
+	for _, apply := range adjust {
+		apply(&b.options)
+	}
 	b.start()
 	t.Cleanup(b.stop)
 	b.js = b.connect()
@@ -87,8 +90,12 @@ func (b *broker) stop() {
 	b.server.WaitForShutdown()
 }
 
+func reconnecting() []nats.Option {
+	return []nats.Option{nats.MaxReconnects(-1), nats.ReconnectWait(20 * time.Millisecond), nats.Timeout(patience)}
+}
+
 func dial(url string, options ...natsjs.JetStreamOpt) (natsjs.JetStream, error) {
-	conn, err := nats.Connect(url, nats.MaxReconnects(-1), nats.ReconnectWait(20*time.Millisecond), nats.Timeout(patience))
+	conn, err := nats.Connect(url, reconnecting()...)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +106,16 @@ func (b *broker) connect(options ...natsjs.JetStreamOpt) natsjs.JetStream {
 	js, err := dial(b.server.ClientURL(), options...)
 	require.NoError(b.t, err)
 	b.t.Cleanup(js.Conn().Close)
+	return js
+}
+
+// connectWith is connect for a connection with options of its own.
+func (b *broker) connectWith(options ...nats.Option) natsjs.JetStream {
+	conn, err := nats.Connect(b.server.ClientURL(), append(reconnecting(), options...)...)
+	require.NoError(b.t, err)
+	b.t.Cleanup(conn.Close)
+	js, err := natsjs.New(conn, natsjs.WithDefaultTimeout(patience))
+	require.NoError(b.t, err)
 	return js
 }
 
