@@ -76,6 +76,12 @@ func (c *Core) Interrupted[_ lazy]() bool { return c.gate.busy() }
 // Any goroutine may call it.
 func (c *Core) Post[_ lazy](fn func()) { c.postFromAfar(&event{handler: handlerFunc(fn)}) }
 
+// Poster returns Post of fn with no allocation. Call it again only once fn has begun.
+func (c *Core) Poster(fn func()) (post func()) {
+	e := &event{handler: handlerFunc(fn)}
+	return func() { c.postFromAfar(e) }
+}
+
 type handlerFunc func()
 
 func (f handlerFunc) handle() { f() }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
+
+	"github.com/millrace-go/millrace/internal/pool"
 )
 
 // A Guest is an Outlet for a downstream that comes to a Core from outside: from
@@ -61,7 +63,10 @@ func (c *Core) PostAside(fn func()) { c.postAside(&event{handler: handlerFunc(fn
 
 func (c *Core) postAside(e *event) {
 	if c.gate.post(e) {
-		go c.drain()
+		go func() {
+			pool.GrowStack()
+			c.drain()
+		}()
 	}
 }
 

@@ -10,22 +10,18 @@ import (
 // queued tasks have its slot.
 const laneBudget = 256
 
-// longRun is how many elements in one task suggest that the next will go deep
-// enough to refill its upstream. A lone element should not pay for that.
-const longRun = 16
-
 // A lane carries the ownership of a Core's gate to its home scheduler. It holds
 // no slot while the Core is idle.
 //
 // While the task is queued, the gate belongs to whoever claims it first: the
 // task, its rejection, or a Cancel that must not wait behind blocked workers.
 type lane struct {
-	task        pool.Task
-	core        *Core
-	home        *pool.Target
-	queued      atomic.Bool
-	spent       int // of the budget
-	spentBefore int // when the last task began
+	task   pool.Task
+	core   *Core
+	home   *pool.Target
+	queued atomic.Bool
+	spent  int  // of the budget
+	deep   bool // the last task asked an upstream for more, which takes a stack that a lone element should not pay for
 }
 
 func newLane(core *Core, home *pool.Target) *lane {
@@ -52,10 +48,10 @@ func (l *lane) claim() bool { return l.queued.CompareAndSwap(true, false) }
 
 func (l *lane) Run() {
 	if l.claim() {
-		if l.spent-l.spentBefore >= longRun {
+		if l.deep {
+			l.deep = false
 			pool.GrowStack()
 		}
-		l.spentBefore = l.spent
 		l.core.drain()
 	}
 }
@@ -83,7 +79,7 @@ func (l *lane) yield() bool {
 	if l.spent++; l.spent < laneBudget || l.home.Pool == nil || !l.core.Live() || l.core.scope.hooks.blocked != nil {
 		return false
 	}
-	l.spent, l.spentBefore = 0, -longRun
+	l.spent, l.deep = 0, true
 	contended, err := l.home.Pool.Contended()
 	if err != nil {
 		l.core.Close(err)

@@ -72,7 +72,9 @@ func (p *port) Request(n int64) {
 	if p.ended || p.cancelled {
 		return
 	}
-	p.expected = Plus(p.expected, n)
+	if p.expected = Plus(p.expected, n); p.core.lane != nil {
+		p.core.lane.deep = true
+	}
 	switch {
 	case p.up == nil && p.contents.grant(n):
 	case p.detached && p.core.started && !p.due:
@@ -171,7 +173,7 @@ func (p *port) announce[_ lazy]() {
 		p.core.postFromAfar(&p.arrival.event)
 	case p.core.gate.post(&p.arrival.event):
 		p.core.drain()
-	case p.inner:
+	case p.inner && p.detached: // any other might be sending from behind this very gate
 		pool.Dawdle(2)
 	}
 }

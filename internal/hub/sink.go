@@ -36,7 +36,7 @@ type Sink[T any] struct {
 	config SinkConfig
 	room   chan struct{}
 	closed chan struct{}
-	flush  func() // made once
+	flush  func() // posts deliver
 	batch  []T
 
 	intake   sync.Mutex
@@ -54,7 +54,7 @@ func NewSink[T any](config SinkConfig) *Sink[T] {
 		s.admit()
 		s.free(s.log.trim())
 	})
-	s.flush = s.deliver
+	s.flush = s.core.Poster(s.deliver)
 	s.core.OnClose = func(err error) { // after a Goexit in a member
 		s.intake.Lock()
 		s.closeLocked(err)
@@ -179,7 +179,7 @@ func (s *Sink[T]) flushAndUnlock() {
 	s.flushing = true
 	s.intake.Unlock()
 	if !busy {
-		s.core.Post(s.flush)
+		s.flush()
 	}
 }
 
@@ -204,7 +204,7 @@ func (s *Sink[T]) deliver() {
 	s.intake.Lock()
 	defer s.intake.Unlock()
 	if s.flushing = len(s.inbox) > 0 || s.closing; s.flushing {
-		go s.core.Post(s.flush)
+		go s.flush()
 	}
 }
 
