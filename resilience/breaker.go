@@ -31,7 +31,22 @@ type Breaker struct {
 type breakerConfig struct {
 	gobreaker.Settings
 	ratio     float64 // 0 if failures must come in a row
+	window    time.Duration
 	isFailure func(error) bool
+}
+
+// tripOnRatio relies on gobreaker making all three calls under its lock.
+func (c *breakerConfig) tripOnRatio(failures int64) {
+	recent := newWindow(c.window)
+	c.IsSuccessful = func(err error) bool {
+		recent.add(err != nil)
+		return err == nil
+	}
+	c.ReadyToTrip = func(gobreaker.Counts) bool {
+		total := recent.total()
+		return total.failures >= failures && float64(total.failures)/float64(total.calls) >= c.ratio
+	}
+	c.OnStateChange = func(string, gobreaker.State, gobreaker.State) { recent.reset() }
 }
 
 // NewBreaker returns a guard that opens after the given number of failures in a
@@ -44,12 +59,10 @@ func NewBreaker(name string, failures int, coolDown time.Duration, options ...Br
 		option.apply(&config)
 	}
 	config.Name, config.Timeout, config.IsExcluded = name, coolDown, saysNothing
-	config.ReadyToTrip = func(c gobreaker.Counts) bool {
-		if config.ratio == 0 {
-			return int64(c.ConsecutiveFailures) >= int64(failures)
-		}
-		failed := float64(c.TotalFailures)
-		return failed >= float64(failures) && failed/(failed+float64(c.TotalSuccesses)) >= config.ratio
+	if config.ratio == 0 {
+		config.ReadyToTrip = func(c gobreaker.Counts) bool { return int64(c.ConsecutiveFailures) >= int64(failures) }
+	} else {
+		config.tripOnRatio(int64(failures))
 	}
 	b := &Breaker{circuit: gobreaker.NewTwoStepCircuitBreaker[struct{}](config.Settings), isFailure: config.isFailure}
 	b.guard = guard{permit.NewDoor(b.enter), name}
@@ -73,12 +86,11 @@ func FailureIf(isFailure func(error) bool) BreakerOption {
 }
 
 // FailureRatio lets the failures come in any order: the breaker opens when the
-// last window has enough of them, and they are at least ratio of its calls.
+// last window has enough of them, and they are at least ratio of the calls that ended in it.
 func FailureRatio(ratio float64, window time.Duration) BreakerOption {
 	fault.Check("FailureRatio").That(ratio > 0 && ratio <= 1, "ratio", ratio, "more than 0 and at most 1").
 		Positive("window", window).Must()
-	const buckets = 10
-	return BreakerOption{func(c *breakerConfig) { c.ratio, c.Interval, c.BucketPeriod = ratio, window, window/buckets }}
+	return BreakerOption{func(c *breakerConfig) { c.ratio, c.window = ratio, window }}
 }
 
 // Stats returns a snapshot.

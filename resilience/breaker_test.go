@@ -107,3 +107,34 @@ func TestAllProbesMustSucceed(t *testing.T) {
 		}
 	})
 }
+
+func TestFailureRatioCountsCallsThatOutlastItsWindow(t *testing.T) {
+	for want, successes := range map[string]int{"open": 2, "closed": 3} {
+		synctest.Test(t, func(t *testing.T) {
+			breaker := resilience.NewBreaker("pay", 2, time.Hour, resilience.FailureRatio(0.5, 10*time.Second))
+			for range successes {
+				start(t, slow(29*time.Second).Guard(breaker))
+			}
+			for range 2 {
+				start(t, slow(time.Minute).Timeout(30*time.Second).Guard(breaker).OnErrorReturn(0))
+			}
+			time.Sleep(2 * time.Minute)
+			assert.Equal(t, want, breaker.Stats().State)
+		})
+	}
+}
+
+func TestFailureRatioStartsAfreshWhenTheBreakerCloses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		breaker := resilience.NewBreaker("pay", 2, ms, resilience.FailureRatio(0.5, time.Hour))
+		bad := mono.Error[int](errDown).Guard(breaker)
+		for range 2 {
+			for _, want := range []string{"closed", "open"} {
+				assert.ErrorIs(t, run(t, bad), errDown)
+				assert.Equal(t, want, breaker.Stats().State)
+			}
+			time.Sleep(2 * ms)
+			assert.NoError(t, breaker.Do(t.Context(), succeed))
+		}
+	})
+}
