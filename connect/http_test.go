@@ -213,3 +213,26 @@ func TestAWriterThatHidesFlushIsReported(t *testing.T) {
 	assert.ErrorIs(t, dropped, http.ErrNotSupported)
 	assert.ErrorContains(t, dropped, "flushing a connect_test.middleware")
 }
+
+func TestAResponseMayStreamFromItsRequest(t *testing.T) {
+	const count = 50_000 // bodies past what is read ahead, and within what net/http would discard
+	overBothProtocols(t, func(t *testing.T, start func(handler) site) {
+		s := start(func(w http.ResponseWriter, r *http.Request) error {
+			return connect.ServeNDJSON(w, r, connect.JSONLines[int](connect.Reader(r.Body)).Buffer(1000))
+		})
+		request := s.request(http.MethodPost, strings.NewReader(strings.Repeat("1\n", count)))
+		batches, err := connect.JSONLines[[]int](connect.Body(s.Client(), request)).Count().Block(strict(t))
+		assert.NoError(t, err)
+		assert.EqualValues(t, count/1000, batches)
+		assert.NoError(t, <-s.served)
+	})
+}
+
+func TestLeavingCancelsThoughTheRequestWasNotRead(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, start func(handler) site) {
+		s := start(ndjson(flux.Just(1).ConcatWith(flux.Never[int]())))
+		_, err := connect.Lines(connect.Body(s.Client(), s.request(http.MethodPost, strings.NewReader("{}")))).BlockFirst(strict(t))
+		assert.NoError(t, err)
+		assert.ErrorIs(t, <-s.served, context.Canceled)
+	})
+}

@@ -37,13 +37,14 @@ func File(name string) Input {
 // of a cancelled stream until it returns.
 func Reader(r io.Reader) Input {
 	var taken atomic.Bool
-	return func(context.Context) (io.ReadCloser, error) {
+	return func(ctx context.Context) (io.ReadCloser, error) {
 		if err := fault.Check("Reader").Given("r", r != nil).Err; err != nil {
 			return nil, err
 		}
 		if taken.Swap(true) {
 			return nil, ErrConsumed
 		}
+		noteReading(ctx)
 		if closer, ok := r.(io.ReadCloser); ok {
 			return closer, nil
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/millrace-go/millrace"
@@ -78,12 +79,27 @@ func serve[T any](w http.ResponseWriter, r *http.Request, src millrace.Publisher
 			return err
 		}
 	}
-	return consume(r.Context(), src, func(element T) error {
+	var reading atomic.Bool
+	return consume(context.WithValue(r.Context(), readingKey{}, &reading), src, func(element T) error {
 		if err := f.encode(&buffer, element); err != nil {
 			return err
 		}
+		// With the header, HTTP/1 discards the rest of the request. Prevent that only if it may
+		// be in use, since the server notices no client leaving while some is unread.
+		if !out.started && reading.Load() {
+			_ = out.control.EnableFullDuplex() // where w cannot, the read fails
+		}
 		return out.send(&buffer)
 	})
+}
+
+// readingKey leads from a served stream's context to a flag that [Reader] sets.
+type readingKey struct{}
+
+func noteReading(ctx context.Context) {
+	if reading, served := ctx.Value(readingKey{}).(*atomic.Bool); served {
+		reading.Store(true)
+	}
 }
 
 type response struct {
