@@ -16,8 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/baggage"
 	"go.opentelemetry.io/otel/codes"
 	exporter "go.opentelemetry.io/otel/exporters/prometheus"
+	"go.opentelemetry.io/otel/propagation"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
@@ -145,6 +147,19 @@ func TestAnElementCarriesItsOwnTrace(t *testing.T) {
 			assert.Equal(t, subscription, carried.Links()[0].SpanContext)
 		})
 	}
+}
+
+func TestACallGetsBaggageFromEveryPartOfTheHeader(t *testing.T) {
+	ctx, _ := traced(t, otel.ElementHeaders(func(m message) map[string][]string { return m.header }),
+		otel.Propagator(propagation.NewCompositeTextMapPropagator(propagation.TraceContext{}, propagation.Baggage{})))
+	m := message{header: map[string][]string{
+		"traceparent": {"00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"}, "Baggage": {"tenant=a", "region=b"},
+	}}
+	members, err := flux.Just(m).MapAsync(func(ctx context.Context, _ message) (int, error) {
+		return baggage.FromContext(ctx).Len(), nil
+	}, 1).Name("orders").ToSlice(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, []int{2}, members)
 }
 
 func TestSpansTellTheOutcome(t *testing.T) {

@@ -77,12 +77,20 @@ func (t *tracer) start(ctx context.Context, name string, durations metric.Float6
 type anyCase map[string][]string
 
 func (h anyCase) Get(key string) string {
-	for name, values := range h {
-		if strings.EqualFold(name, key) && len(values) > 0 {
-			return values[0]
-		}
+	if values := h.Values(key); len(values) > 0 {
+		return values[0]
 	}
 	return ""
+}
+
+// Values lets a propagator read a header that comes in several parts, as baggage may.
+func (h anyCase) Values(key string) (all []string) {
+	for name, values := range h {
+		if strings.EqualFold(name, key) {
+			all = append(all, values...)
+		}
+	}
+	return all
 }
 
 func (h anyCase) Set(key, value string) { h[key] = []string{value} }
