@@ -10,10 +10,11 @@ import (
 // result must call task once, before it returns. If either panics first or
 // skips the task, the task is rejected.
 func Decorate(s Scheduler, hook func(task func()) func()) *Executor {
-	fault.Check("Decorate").Given("s", s != nil).Given("hook", hook != nil).Must()
+	target := pool.TargetOf(s)
+	fault.Check("Decorate").Given("s", target != nil).Given("hook", hook != nil).Must()
 	var stats func() Stats
 	if counted, ok := s.(interface{ Stats() Stats }); ok {
 		stats = counted.Stats
 	}
-	return newExecutor(*pool.TargetOf(s).DecoratedBy(hook), stats)
+	return newExecutor(*target.DecoratedBy(hook), stats)
 }

@@ -13,13 +13,14 @@ import (
 // chain names shared, which is [Single], [Parallel] or [BoundedElastic]. Other
 // subscriptions, and direct calls of Schedule, are not affected.
 func Replace(ctx context.Context, shared *Executor, replacement Scheduler) context.Context {
-	fault.Check("Replace").Given("replacement", replacement != nil).
+	target := pool.TargetOf(replacement)
+	fault.Check("Replace").Given("replacement", target != nil).
 		That(shared == single || shared == parallel || shared == boundedElastic,
 			"shared", shared, "Single, Parallel or BoundedElastic").Must()
 	return engine.Configure(ctx, func(s *engine.Settings) {
 		replaced := make(map[*pool.Shared]*pool.Target, len(s.Schedulers)+1)
 		maps.Copy(replaced, s.Schedulers)
-		replaced[shared.target.Shared] = pool.TargetOf(replacement)
+		replaced[shared.target.Shared] = target
 		s.Schedulers = replaced
 	})
 }

@@ -41,8 +41,9 @@ func Every(s Scheduler, period time.Duration, task func()) *Timer {
 }
 
 func startTimer(args fault.Args, s Scheduler, delay, period time.Duration, task func()) *Timer {
-	args.Given("s", s != nil).Given("task", task != nil).Must()
-	t := &Timer{target: pool.TargetOf(s), fn: task, period: period, done: make(chan struct{}), due: time.Now().Add(delay)}
+	target := pool.TargetOf(s)
+	args.Given("s", target != nil).Given("task", task != nil).Must()
+	t := &Timer{target: target, fn: task, period: period, done: make(chan struct{}), due: time.Now().Add(delay)}
 	t.task.Job = (*timerJob)(t)
 	t.mu.Lock()
 	defer t.mu.Unlock()

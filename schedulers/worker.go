@@ -21,8 +21,9 @@ type Worker struct {
 // If s rejects the lane, the lane's tasks are rejected. As on [Single], Block
 // with the ctx of a callback on the lane fails at once.
 func NewWorker(name string, s Scheduler, queue int) *Worker {
-	checkName("NewWorker", name).Given("s", s != nil).AtLeast("queue", queue, 0).Must()
-	w := &Worker{lane: pool.NewSerial(name, pool.TargetOf(s), queue)}
+	target := pool.TargetOf(s)
+	checkName("NewWorker", name).Given("s", target != nil).AtLeast("queue", queue, 0).Must()
+	w := &Worker{lane: pool.NewSerial(name, target, queue)}
 	w.init(w, pool.Target{Name: name, Foreign: w.lane}, w.lane.Stats)
 	return w
 }
