@@ -20,9 +20,9 @@ func newWindow(length time.Duration) *window {
 }
 
 func (w *window) add(failed bool) {
-	if steps := time.Since(w.began) / w.step; steps > 0 {
-		w.began = w.began.Add(steps * w.step)
-		stale := min(steps, time.Duration(len(w.buckets)))
+	if passed := time.Since(w.began).Truncate(w.step); passed > 0 {
+		w.began = w.began.Add(passed)
+		stale := min(int64(passed/w.step), int64(len(w.buckets)))
 		copy(w.buckets[stale:], w.buckets[:])
 		clear(w.buckets[:stale])
 	}

@@ -142,7 +142,7 @@ func TestAMessageLargerThanAPullArrives(t *testing.T) {
 			require.NoError(t, err)
 			m, err := b.consume(func(in messages) messages { return in.MapAsync(work, 100) }, jetstream.MaxFetch(math.MaxInt)).BlockFirst(bounded(t))
 			require.NoError(t, err)
-			assert.Equal(t, 9<<20, len(m.Data()))
+			assert.Len(t, m.Data(), 9<<20)
 		})
 	}
 }
