@@ -23,10 +23,7 @@ func newGroup[K comparable, T any, G Group[K, T]](key K, elements millrace.Publi
 //
 // A group stays open until the source ends or its subscriber cancels; then a later
 // element starts a new one. So a FlatMap below needs a slot for every key. For keys
-// without number, use [Flux.MapAsyncByKey]. The groups must also be read side by
-// side: below FlatMapSequential, long groups that await their turn fail the stream
-// with millrace.ErrOverflow, unless they are folded, as by CollectList. A zip of long
-// groups that are far out of step waits for ever.
+// without number, use [Flux.MapAsyncByKey].
 //
 // It holds up to 256 elements, or [Prefetch], over all groups. An error reaches every
 // group, ahead of those. Cancelling the outer stream stops new groups, and the source
@@ -40,6 +37,12 @@ func newGroup[K comparable, T any, G Group[K, T]](key K, elements millrace.Publi
 //     second in a ForEach or a fold, after five in a FlatMap, and after a minute if
 //     they may still be in a queue. Their elements are discarded, and a subscriber
 //     that comes after all gets millrace.ErrOverflow.
+//
+// It can also fill up with groups that wait for another one, below FlatMapSequential,
+// a zip or MergeComparing. After a few seconds it then makes room for 4,096 more
+// elements, once. If those fill up too, it fails with millrace.ErrOverflow: after a
+// few seconds, or a minute if the awaited group has demand for over 256 elements.
+// Groups that are folded, as by CollectList, never wait.
 //
 // When the whole subscription ends, the groups without a subscriber are given up too,
 // except for complete ones if there is no DoOnDiscard.

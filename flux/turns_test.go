@@ -14,13 +14,13 @@ import (
 	"github.com/millrace-go/millrace/mono"
 )
 
-func fiveGroups() flux.Flux[flux.Group[int, int]] {
-	return flux.Range(0, 5000).GroupBy(func(i int) int { return i % 5 })
+func fiveGroups(size int) flux.Flux[flux.Group[int, int]] {
+	return flux.Range(0, 5*size).GroupBy(func(i int) int { return i % 5 })
 }
 
 func TestLongGroupsInOrderFailWithTheCause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		_, err := fiveGroups().
+		_, err := fiveGroups(2000).
 			FlatMapSequential(func(g flux.Group[int, int]) flux.Flux[int] { return g.MapAsync(echo, 2) }, 5).
 			Count().Block(t.Context())
 		require.ErrorIs(t, err, millrace.ErrOverflow)
@@ -28,9 +28,18 @@ func TestLongGroupsInOrderFailWithTheCause(t *testing.T) {
 	})
 }
 
+func TestAZipInEachGroupDoesNotHideTheOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := fiveGroups(2000).
+			FlatMapSequential(func(g intGroup) intFlux { return g.ZipWith(flux.Range(0, 2001), firstOfPair) }, 5).
+			Count().Block(t.Context())
+		require.ErrorIs(t, err, millrace.ErrOverflow)
+	})
+}
+
 func TestASlowGroupInOrderIsOnlyBackpressure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		counts, err := fiveGroups().FlatMapSequential(func(g flux.Group[int, int]) mono.Mono[int64] {
+		counts, err := fiveGroups(1000).FlatMapSequential(func(g flux.Group[int, int]) mono.Mono[int64] {
 			return g.MapAsync(func(_ context.Context, v int) (int, error) {
 				time.Sleep(time.Duration(g.Key) * time.Second)
 				return v, nil

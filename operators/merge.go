@@ -34,7 +34,11 @@ func mergeLeast[T any](name string, sources []millrace.Publisher[T], compare fun
 		var errs delayedErrors
 		inlets := make([]*engine.Inlet[T], len(plans))
 		for i, plan := range plans {
-			inlets[i] = m.Open(plan, s.prefetch)
+			if waitForAll {
+				inlets[i] = m.OpenInStep(plan, s.prefetch)
+			} else {
+				inlets[i] = m.Open(plan, s.prefetch)
+			}
 			errs.watch(&m.Core, inlets[i], s.delayErrors, nil)
 		}
 		done := func(in *engine.Inlet[T]) bool { return in.Done() }

@@ -46,7 +46,7 @@ func SequenceEqual[T, U any](a millrace.Publisher[T], b millrace.Publisher[U], e
 	pa, pb := engine.PlanOf(a), engine.PlanOf(b)
 	stage := withPrefetch(engine.Stage{Name: "SequenceEqual", Others: []engine.Node{pa, pb}, Traits: engine.Single}, innerPrefetch)
 	return engine.NewMachine(stage, func(m *engine.Machine[bool]) func() {
-		a, b := m.Open(pa, innerPrefetch), m.Open(pb, innerPrefetch)
+		a, b := m.OpenInStep(pa, innerPrefetch), m.OpenInStep(pb, innerPrefetch)
 		differ := false
 		return func() {
 			for !differ && a.Ready() && b.Ready() && m.Live() {

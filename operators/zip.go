@@ -148,7 +148,7 @@ func zip[R any](stage engine.Stage, hasFn bool, options []Option, setup func(*zi
 }
 
 func (z *zipper) open[T any](plan *engine.Plan[T]) *engine.Inlet[T] {
-	in := z.core.Open(plan, z.prefetch)
+	in := z.core.OpenInStep(plan, z.prefetch)
 	z.errs.watch(z.core, in, z.delayErrors, func() { z.exhausted = z.exhausted || in.Done() })
 	z.lanes = append(z.lanes, zipLane{in, func() { in.Skip() }})
 	return in

@@ -39,16 +39,22 @@ const listStreak = 256
 // with 0, the operator calls Request or Follow. Upstreams start in the order in
 // which they were opened.
 func (c *Core) Open[T any](src millrace.Publisher[T], prefetch int) *Inlet[T] {
-	in, plan := NewInlet[T](c), PlanOf(src)
+	return c.openIn(NewInlet[T](c), new(Scope), c.scope.hooks, PlanOf(src), prefetch)
+}
+
+// openIn makes the blank scope that of in.
+func (c *Core) openIn[T any](in *Inlet[T], scope *Scope, hooks *hooks, plan *Plan[T], prefetch int) *Inlet[T] {
 	if Node(plan) == c.main && !c.started && c.source == nil {
-		in.scope = c.scope.child(true)
+		scope.extend(&c.scope, true)
+		in.scope, scope.hooks = scope, hooks
 		in.connect(plan, in.scope, false)
 		c.source = in.up
 	} else {
 		if Node(plan) != c.main && (c.main != nil || c.result != nil) { // a hub has neither, and just one source
 			plan = Beside(plan)
 		}
-		in.scope = c.inner.child(true)
+		scope.extend(c.inner, true)
+		in.scope, scope.hooks = scope, hooks
 		in.connect(plan, in.scope, c.lane != nil && !plan.Is(Inline))
 	}
 	in.begin(prefetch)

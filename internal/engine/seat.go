@@ -2,10 +2,25 @@ package engine
 
 import "sync/atomic"
 
-// A Seat tells the source of an inner stream where that stream stands in a stage
-// that sends its inners in order. Without it, waiting for a turn that cannot come
-// would look like backpressure. Any goroutine may read it.
-type Seat struct{ first, parked atomic.Bool }
+// A Seat tells the source of a stream where that stream stands in a stage that
+// reads several in order or in step. Without it, waiting for a turn that cannot come
+// would look like backpressure. Any goroutine may use it.
+type Seat struct {
+	first, parked atomic.Bool
+	stage         *Core
+	below         *Seat
+
+	// A lane's standing changes with every element, so it is worked out only on Ask.
+	lane     *port
+	question flag
+	level    int64 // the lane's expected at the last answer
+}
+
+// Stage returns the stage that the Seat is in.
+func (s *Seat) Stage() *Core { return s.stage }
+
+// Below returns the Seat of that stage's own stream, or nil.
+func (s *Seat) Below() *Seat { return s.below }
 
 // IsFirst reports whether it is the stream's turn.
 func (s *Seat) IsFirst() bool { return s != nil && s.first.Load() }
@@ -13,7 +28,7 @@ func (s *Seat) IsFirst() bool { return s != nil && s.first.Load() }
 // IsParked reports whether the stream will get no more demand before its turn.
 func (s *Seat) IsParked() bool { return s != nil && s.parked.Load() && !s.first.Load() }
 
-// Seat returns that of the nearest ordered stage below, or nil.
+// Seat returns that of the nearest such stage below, or nil.
 func (s *Scope) Seat() *Seat { return s.hooks.seat }
 
 // Stand records whether it is the turn of an inner of an ordered stage. Call it
@@ -33,5 +48,46 @@ func (p *port) Stand[_ lazy](first bool) {
 
 // TakeSeat gives the streams that the Inlet is reopened on a Seat.
 func (p *port) TakeSeat[_ lazy]() {
-	p.seated = p.core.inner.withHooks(func(h *hooks) { h.seat = new(Seat) })
+	p.seated = p.core.inner.withHooks(func(h *hooks) { h.seat = &Seat{stage: p.core, below: h.seat} })
+}
+
+// OpenInStep is Open for a stage that needs an element of every upstream to go on.
+func (c *Core) OpenInStep[T any](plan *Plan[T], prefetch int) *Inlet[T] {
+	in := NewInlet[T](c)
+	if plan.Is(Inline) { // it has no source that could be kept waiting
+		return c.openIn(in, new(Scope), c.scope.hooks, plan, prefetch)
+	}
+	lane := &laneScope{hooks: *c.scope.hooks}
+	lane.seat = Seat{stage: c, below: lane.hooks.seat, lane: &in.port}
+	lane.hooks.seat, lane.seat.question.handler = &lane.seat, &lane.seat
+	return c.openIn(in, &lane.scope, &lane.hooks, plan, prefetch)
+}
+
+// A laneScope makes a Seat cost no allocation of its own.
+type laneScope struct {
+	scope Scope
+	hooks hooks
+	seat  Seat
+}
+
+// Ask brings s and the Seats below it up to date. Until their stage has answered,
+// lanes are neither first nor parked.
+func (s *Seat) Ask() {
+	for ; s != nil; s = s.below {
+		if s.lane != nil && s.question.raise() {
+			s.first.Store(false)
+			s.parked.Store(false)
+			s.stage.postFromAfar(&s.question.event)
+		}
+	}
+}
+
+// handle answers Ask. A lane that has been read since the last answer is only slow.
+func (s *Seat) handle() {
+	s.question.lower()
+	p := s.lane
+	moved := s.level != 0 && s.level != p.expected
+	s.level = p.expected
+	s.first.Store(p.ready == 0 && !p.ended)
+	s.parked.Store(p.ready > 0 && int64(p.ready) == p.expected && !moved)
 }

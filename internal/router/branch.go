@@ -107,6 +107,7 @@ func (b *Branch[T, K]) pop(delivering bool) T {
 
 func (r *Router[T, K]) release(e entry[T], delivered bool) {
 	r.patience.Stop()
+	r.turns.asked = false
 	if c := e.copies; c != nil {
 		c.left, c.delivered = c.left-1, c.delivered || delivered
 		if delivered = c.delivered; c.left > 0 {

@@ -53,32 +53,6 @@ func (r *Router[T, K]) relieve() {
 	}
 }
 
-// watchTurns fails a full Router whose elements all wait for a stream that cannot
-// end without more. Seats send no signal, so it looks again for as long as it is full.
-func (r *Router[T, K]) watchTurns() {
-	if r.patience.Due() && r.outOfTurn() {
-		r.Close(fmt.Errorf("%w: %s is stuck: its %d places are full of elements for streams that wait for their turn behind one that "+
-			"wants more; use FlatMap in place of FlatMapSequential, collect each stream, or use MapAsyncByKey",
-			millrace.ErrOverflow, r.name, r.bound))
-	} else if !r.patience.Running() {
-		r.waitingFor = shortPatience
-		r.patience.Start(shortPatience)
-	}
-}
-
-func (r *Router[T, K]) outOfTurn() (firstWants bool) {
-	for _, b := range r.branches {
-		if !b.subscribed {
-			continue
-		}
-		if b.queue.size > 0 && !b.seat.IsParked() {
-			return false
-		}
-		firstWants = firstWants || b.IsOpen() && b.Hungry() && b.seat.IsFirst()
-	}
-	return firstWants
-}
-
 // diagnose returns how long to bear a jam, or -1 if it is only backpressure, and
 // whether to fail then or to give up the oldest branch that has no subscriber.
 func (r *Router[T, K]) diagnose(oldest *Branch[T, K]) (wait time.Duration, fatal bool) {

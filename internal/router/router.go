@@ -34,7 +34,8 @@ type Policy[T, K any] struct {
 // A Router is one subscription of a stage that sends branches.
 //
 // Invariants:
-//   - It holds at most its bound of elements, over all branches together.
+//   - It holds at most its bound of elements, over all branches together. The bound
+//     grows at most once, by stretch.
 //   - Each element is sent to a branch's subscriber, or discarded. Only if nobody
 //     listens to discards does a finished branch keep its own for a late subscriber.
 //   - Cancelling the outer stream stops new branches; the source runs on until the
@@ -71,6 +72,7 @@ type Router[T, K any] struct {
 	served     int       // entries in branches with a subscriber
 	patience   *engine.Timer
 	waitingFor time.Duration
+	turns      turns
 	ordered    bool  // a branch's subscriber takes its turn
 	impatient  bool  // a branch has been waited for in vain, so the next is not
 	abandoned  error // made once, for every branch may be given up
