@@ -128,24 +128,33 @@ func Apart[T any](src *Plan[T], scope *Scope) *Plan[T] {
 // isolated one gets a goroutine, so that its callbacks cannot hold up that Core.
 // The first Request reaches the host in place, so it misses nothing that follows.
 func Hosted[T any](stage Stage, isolated bool, wire func(scope *Scope, down Sink[T]) Subscription) *Plan[T] {
-	above := stage.derive(0)
-	return Wire(stage, func(scope *Scope, down Sink[T]) Subscription {
-		home := above.homeIn(scope)
-		if isolated {
-			home = cmp.Or(home, ownGoroutine)
-		}
-		if home == nil {
-			return wire(scope, down)
-		}
-		h := new(hosted)
-		h.Subscription = attachAt(home, scope, Wire(Stage{Name: stage.Name}, func(inner *Scope, down Sink[T]) Subscription {
-			inner = inner.child(false)
-			inner.parent = scope // the boundary's context ends with this stream, and a router outlives that
-			h.host = wire(inner, down)
-			return h.host
-		}), down)
-		return h
-	})
+	p := &hostedPlan[T]{custom[T]{stage: stage, wire: wire}, isolated}
+	p.plan.op, p.plan.known = p, stage.derive(0)
+	return &p.plan
+}
+
+// A hostedPlan is no closure, because every group and window has one.
+type hostedPlan[T any] struct {
+	custom[T]
+	isolated bool
+}
+
+func (p *hostedPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
+	home := p.stage.derive(0).homeIn(scope)
+	if p.isolated {
+		home = cmp.Or(home, ownGoroutine)
+	}
+	if home == nil {
+		return p.wire(scope, down)
+	}
+	h := new(hosted)
+	h.Subscription = attachAt(home, scope, Wire(Stage{Name: p.stage.Name}, func(inner *Scope, down Sink[T]) Subscription {
+		inner = inner.child(false)
+		inner.parent = scope // the boundary's context ends with this stream, and a router outlives that
+		h.host = p.wire(inner, down)
+		return h.host
+	}), down)
+	return h
 }
 
 type hosted struct {
