@@ -94,7 +94,12 @@ func (x *run) accounted() flux.Flux[any] {
 	if x.bare {
 		return f
 	}
-	return f.DoOnDiscard(func(v any) { x.ledger.noteAll(reflect.ValueOf(v), discarded) })
+	return f.DoOnDiscard(func(v any) {
+		if x.slow {
+			time.Sleep(1) // lets a call that does not wait for this return first
+		}
+		x.ledger.noteAll(reflect.ValueOf(v), discarded)
+	})
 }
 
 // Calls into the stream get goroutines of their own, which a Goexit may end.
