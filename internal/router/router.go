@@ -278,9 +278,10 @@ func (r *Router[T, K]) shut(outcome error) {
 		r.forget()
 	}
 	r.pending = queue.FIFO[*Branch[T, K]]{}
-	if r.outerEnded {
-		defer r.Scope().Release()
+	if !r.outerEnded { // that end may be heard before the last branch is discarded
+		r.Scope().Hold()
 	}
+	defer r.Scope().Release()
 	if r.outer.cancelled() && r.outerEnded && r.listening+r.served == 0 {
 		r.Scope().Report(outcome)
 	}

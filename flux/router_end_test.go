@@ -1,0 +1,40 @@
+package flux_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+// A router that waits for its scheduler hears of a Cancel and of its source's end at once.
+func TestACallWaitsForTheDiscardsOfARouter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sent, settled atomic.Int32
+		pool := schedulers.NewSingle("router")
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Millisecond, func() {
+			assert.NoError(t, pool.Schedule(func() {
+				cancel()
+				time.Sleep(time.Millisecond)
+			}))
+		})
+		err := flux.Range(0, 1000).DoOnNext(func(int) { sent.Add(1) }).PublishOn(pool).
+			GroupBy(modulo(3)).
+			FlatMap(func(g intGroup) intFlux { return g.Flux }, 1).
+			DoOnDiscard(func(int) {
+				time.Sleep(1)
+				settled.Add(1)
+			}).
+			ForEach(ctx, func(int) error { settled.Add(1); return nil })
+		require.ErrorIs(t, err, context.Canceled)
+		assert.Equal(t, sent.Load(), settled.Load())
+	})
+}
