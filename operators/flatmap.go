@@ -55,16 +55,19 @@ func flatMap[T, R any, P millrace.Publisher[R]](stage engine.Stage, src millrace
 	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() {
 		observed, opener := f.m.Scope().Observed(), engine.NewOpener[R, P]()
 		return func() {
-			element := f.outer.Peek()
-			inner := opener.Open(fn(element))
-			if f.outer.Skip(); observed {
-				inner = engine.SketchOf(engine.ObserveInner(f.m.Scope(), element, engine.Build(inner)))
-			}
-			if value, ok := engine.Constant(inner); ok && f.due.Len() == 0 && f.m.Wanted() {
+			for more := true; more; more = f.outer.Len() > 0 && f.m.Wanted() {
+				element := f.outer.Peek()
+				inner := opener.Open(fn(element))
+				if f.outer.Skip(); observed {
+					inner = engine.SketchOf(engine.ObserveInner(f.m.Scope(), element, engine.Build(inner)))
+				}
+				value, ok := engine.Constant(inner)
+				if !ok || f.due.Len() > 0 || !f.m.Wanted() {
+					f.open(inner)
+					return
+				}
 				f.freed++
 				f.m.Emit(value)
-			} else {
-				f.open(inner)
 			}
 		}
 	})

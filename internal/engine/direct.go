@@ -12,7 +12,7 @@ import (
 // at once, and ctx has nothing to say about one.
 func BlockSketch[T any](ctx context.Context, s Sketch[T]) (T, error) {
 	if s.call == nil || !isPlain(ctx) {
-		return Block(ctx, Build(s).orInvalid())
+		return Block(ctx, Build(s))
 	}
 	if s.on == nil {
 		return callInPlace(ctx, s.call)

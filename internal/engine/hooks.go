@@ -37,7 +37,7 @@ type hooks struct {
 	settings *Settings
 	discard  func(element any) // one hook sees the elements of every stage above it
 	seat     *Seat
-	lease    *work
+	lease    *lease
 	blocked  *blockedPool
 	watch    *watch
 }

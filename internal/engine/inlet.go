@@ -202,12 +202,13 @@ func (in *Inlet[T]) Take[_ lazy]() T {
 
 // Skip is Take for an element that Peek has given.
 func (in *Inlet[T]) Skip[_ lazy]() {
-	if in.list != nil {
-		in.at++
-	} else {
-		in.pop()
+	if in.list == nil || in.ready == 1 {
+		in.Take()
+		return
 	}
-	in.took(1)
+	in.at++ // a list needs no refill before it has run out
+	in.ready--
+	in.expected = remaining(in.expected, 1)
 }
 
 func (in *Inlet[T]) pop[_ lazy]() (v T) {

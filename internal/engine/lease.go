@@ -1,6 +1,9 @@
 package engine
 
-import "errors"
+import (
+	"errors"
+	"sync/atomic"
+)
 
 // A Releaser gives back what one subscription has held.
 type Releaser interface {
@@ -13,20 +16,49 @@ type Releaser interface {
 // end is passed on if it can be, and then the error of the release is added to the
 // outcome. Otherwise that error goes to the hook.
 func AttachLeased[T any](scope *Scope, src *Plan[T], down Sink[T], releaser Releaser) Subscription {
-	l := &lease{parent: scope, down: down.Ender, releaser: releaser, hooks: *scope.hooks}
-	l.work.owner, l.hooks.lease = l, &l.work
-	l.scope.extend(scope, false)
-	l.scope.hooks = &l.hooks
-	scope.holdLease()
+	l := newLease(scope, down.Ender, releaser)
 	return src.Attach(&l.scope, Sink[T]{down.Next, l})
 }
 
 // LeasedWhen returns src, for one subscription, with a release that is itself a
-// stream. That runs to its end under a live context.
+// stream. That runs to its end under a live context. Since it may fail, as a commit
+// can, completion does not go ahead of any callback that Block would wait for.
 func LeasedWhen[T any](src *Plan[T], release func(outcome error) *Plan[struct{}]) *Plan[T] {
 	return Wire(Stage{Name: "Lease", Upstream: src}, func(scope *Scope, down Sink[T]) Subscription {
-		return AttachLeased(scope, src, down, releaseStream(release))
+		p := &patience{lease: newLease(scope, down.Ender, releaseStream(release))}
+		p.work.owner, p.lease.scope.waiter = p, &p.work
+		scope.waiter.hold()
+		return src.Attach(&p.lease.scope, Sink[T]{down.Next, p})
 	})
+}
+
+// patience keeps completion from a lease until the work above is idle.
+type patience struct {
+	work    work
+	lease   *lease
+	waiting bool
+}
+
+func (p *patience) End(outcome error) {
+	defer p.work.release()
+	if p.waiting = outcome == nil && !p.lease.outlasted.Load(); !p.waiting {
+		p.lease.End(outcome)
+	}
+}
+
+func (p *patience) idle() {
+	defer p.lease.parent.waiter.release()
+	if p.waiting {
+		p.lease.End(nil)
+	}
+}
+
+// Outlast says that the stage may Hold until the whole subscription has ended, so
+// no end must wait for it. It is part of attaching.
+func (s *Scope) Outlast() {
+	for l := s.hooks.lease; l != nil; l = l.parent.hooks.lease {
+		l.outlasted.Store(true)
+	}
 }
 
 type releaseStream func(outcome error) *Plan[struct{}]
@@ -43,6 +75,17 @@ type lease struct {
 	down     Ender
 	releaser Releaser
 	outcome  error
+
+	outlasted atomic.Bool
+}
+
+func newLease(scope *Scope, down Ender, releaser Releaser) *lease {
+	l := &lease{parent: scope, down: down, releaser: releaser, hooks: *scope.hooks}
+	l.work.owner, l.hooks.lease = l, l
+	l.scope.extend(scope, false)
+	l.scope.hooks = &l.hooks
+	scope.holdLease()
+	return l
 }
 
 func (l *lease) End(outcome error) {

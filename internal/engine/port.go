@@ -51,7 +51,7 @@ type contents interface {
 func (p *port) Ready() bool { return p.ready > 0 }
 
 // Len returns how many elements there are to take.
-func (p *port) Len() int { return p.ready }
+func (p *port) Len[_ lazy]() int { return p.ready }
 
 // Done reports whether the upstream has ended and every element has been taken.
 func (p *port) Done() bool { return p.Ended() && p.ready == 0 }

@@ -63,10 +63,10 @@ func SketchPublishOn[T any](s Sketch[T], target *pool.Target) (_ Sketch[T], ok b
 	return s, true
 }
 
-// Build returns the Plan of s, which is nil for a zero Sketch.
+// Build returns the Plan of s.
 func Build[T any](s Sketch[T]) *Plan[T] {
 	if s.call == nil {
-		return s.plan
+		return s.plan.orInvalid()
 	}
 	return s.call.build(s.on)
 }
@@ -77,8 +77,7 @@ func Constant[T any](s Sketch[T]) (value T, ok bool) {
 	return just.value, ok && s.on == nil
 }
 
-func (s Sketch[T]) node() Node        { return Build(s) }
-func (s Sketch[T]) sketch() Sketch[T] { return s }
+func (s Sketch[T]) node() Node { return Build(s) }
 
 type constant[T any] struct{ value T }
 

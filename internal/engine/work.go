@@ -45,12 +45,12 @@ func (s *Scope) Release() {
 
 func (s *Scope) holdLease() {
 	if lease := s.hooks.lease; lease != nil {
-		lease.hold()
+		lease.work.hold()
 	}
 }
 
 func (s *Scope) releaseLease() {
 	if lease := s.hooks.lease; lease != nil {
-		lease.release()
+		lease.work.release()
 	}
 }

@@ -17,8 +17,6 @@ import (
 	"runtime/pprof"
 	"sync"
 	"time"
-
-	"github.com/millrace-go/millrace/internal/clock"
 )
 
 // ErrRejected is the error of a scheduler that cannot take a task.
@@ -32,19 +30,6 @@ type Config struct {
 	IdleTTL     time.Duration // how long an idle goroutine stays; 0 is not at all
 	NonBlocking bool          // its tasks must not wait for other streams
 	Fresh       bool          // each task gets a new goroutine
-}
-
-// Stats is a snapshot of a scheduler.
-type Stats struct {
-	Name       string
-	MaxWorkers int           // the cap on Running; 0 if the scheduler has none of its own
-	MaxQueued  int           // the cap on Queued
-	Workers    int           // goroutines, idle ones included
-	Running    int           // tasks that hold a slot
-	Queued     int           // tasks that wait for a slot
-	Completed  int64         // tasks that have returned or panicked
-	Rejected   int64         // tasks that were refused, or dropped by Close
-	QueueTime  time.Duration // the total that tasks have waited for a slot
 }
 
 type phase uint8
@@ -64,12 +49,9 @@ type Pool struct {
 	calledAt int64 // how many tasks had completed when a new goroutine was made the scout
 	streak   int   // tasks taken since the scout was last needed
 	phase    phase
-	now      time.Duration // the last reading of the clock
-	rapid    bool          // the last readings came within a microsecond of each other
-	readings uint
 
 	completed, rejected int64
-	queueTime           time.Duration
+	waits               waits
 	workers             int
 	idle                *worker       // a stack, so that the coldest expire
 	stopped             chan struct{} // made by Shutdown, closed by the last worker
@@ -107,7 +89,8 @@ func (p *Pool) SubmitFunc(f Func) error {
 	if p.mu.Lock(); !p.admits(p.Queue) {
 		return p.refuseAndUnlock(p.Queue)
 	}
-	p.list.pushFunc(f, p.startOfWait())
+	p.recount()
+	p.list.pushFunc(f)
 	p.scoutAndUnlock()
 	return nil
 }
@@ -116,7 +99,8 @@ func (p *Pool) SubmitFunc(f Func) error {
 // A task that does not fit is rejected.
 func (p *Pool) SubmitAll(b *Batch) {
 	p.mu.Lock()
-	if p.phase == open && b.list.size-min(1, p.Queue) <= p.Workers-p.running-p.list.size {
+	if p.phase == open && p.queued()+b.list.size <= min(1, p.Queue) {
+		p.waits.since = 0 // the one that may have no slot is about to get the caller's
 		p.list.splice(&b.list)
 		p.scoutAndUnlock()
 		return
@@ -155,14 +139,14 @@ func (p *Pool) offer(t *Task, freeing int) bool {
 	return true
 }
 
-// excess is how many tasks would wait for a slot, with one more.
-func (p *Pool) excess() int { return p.running + p.list.size + 1 - p.Workers }
+// queued is how many tasks have no slot or, below zero, how many slots are free.
+func (p *Pool) queued() int { return p.running + p.list.size - p.Workers }
 
-func (p *Pool) admits(room int) bool { return p.phase == open && p.excess() <= room }
+func (p *Pool) admits(room int) bool { return p.phase == open && p.queued() < room }
 
 func (p *Pool) refuseAndUnlock(room int) error {
 	p.rejected++
-	full, queued := p.phase == open, p.excess()
+	full, queued := p.phase == open, p.queued()+1
 	p.mu.Unlock()
 	if full {
 		return fmt.Errorf("%w: scheduler %q is full: %d running, %d queued, room for %d",
@@ -172,24 +156,9 @@ func (p *Pool) refuseAndUnlock(room int) error {
 }
 
 func (p *Pool) enqueueAndUnlock(t *Task) {
-	p.list.push(t, p.startOfWait())
+	p.recount()
+	p.list.push(t)
 	p.scoutAndUnlock()
-}
-
-// startOfWait is zero for a task that has a slot.
-func (p *Pool) startOfWait() time.Duration {
-	if p.excess() <= 0 {
-		return 0
-	}
-	return p.readClock()
-}
-
-// endOfWait accounts for a job that has left the queue.
-func (p *Pool) endOfWait(job Job, queuedAt time.Duration) Job {
-	if queuedAt != 0 {
-		p.queueTime += p.readClock() - queuedAt
-	}
-	return job
 }
 
 func (p *Pool) closedError() error {
@@ -204,7 +173,7 @@ func (p *Pool) Contended() (bool, error) {
 	if p.phase == closed {
 		return false, p.closedError()
 	}
-	return p.running+p.list.size > p.Workers, nil
+	return p.queued() > 0, nil
 }
 
 // Requeue puts the rest of a running task at the back of the queue. The bound
@@ -220,34 +189,8 @@ func (p *Pool) Withdraw(t *Task) bool {
 	defer p.mu.Unlock()
 	held := p.list.tasks.holds(t)
 	if held {
-		p.endOfWait(p.list.remove(t))
+		p.recount()
+		p.list.remove(t)
 	}
 	return held
-}
-
-// readClock skips most readings while the pool is brisk, or while a long queue moves
-// faster than the clock can be read. Either way the error is small beside the waits.
-func (p *Pool) readClock() time.Duration {
-	hurried := p.streak >= briskStreak || p.rapid && p.list.size >= longQueue
-	if p.readings++; !hurried || p.readings >= briskStreak || p.now == 0 {
-		now := clock.Now()
-		p.rapid = now > p.now && now-p.now < time.Duration(p.readings)*time.Microsecond
-		p.now, p.readings = now, 0
-	}
-	return p.now
-}
-
-const longQueue = 1024
-
-// Stats returns a snapshot. A task for which a slot is free counts as running
-// from the moment it is accepted, so the figures do not depend on a race.
-func (p *Pool) Stats() Stats {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	tasks := p.running + p.list.size
-	return Stats{
-		Name: p.Name, MaxWorkers: p.Workers, MaxQueued: p.Queue,
-		Workers: p.workers, Running: min(tasks, p.Workers), Queued: max(0, tasks-p.Workers),
-		Completed: p.completed, Rejected: p.rejected, QueueTime: p.queueTime,
-	}
 }

@@ -39,8 +39,9 @@ func (p *Pool) Close() {
 	p.mu.Lock()
 	p.stop(closed)
 	var dropped []Job
-	for p.running+p.list.size > p.Workers {
-		dropped = append(dropped, p.endOfWait(p.list.popBack()))
+	for p.queued() > 0 {
+		p.recount()
+		dropped = append(dropped, p.list.popBack())
 		p.rejected++
 	}
 	p.mu.Unlock()

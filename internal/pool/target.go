@@ -3,6 +3,7 @@ package pool
 import (
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/millrace-go/millrace/internal/fault"
 )
@@ -48,7 +49,7 @@ func Bind(r *Ref, owner Scheduler, target *Target) { *r = Ref{owner, target} }
 
 func (r *Ref) ref() *Ref { return r }
 
-// TargetOf returns the engine's view of s, or nil if s is nil.
+// TargetOf returns the engine's view of s, or nil if s is nil or a nil pointer to one of ours.
 func TargetOf(s Scheduler) *Target {
 	if s == nil {
 		return nil
@@ -56,6 +57,9 @@ func TargetOf(s Scheduler) *Target {
 	// A user's type that embeds one of ours may override Schedule, so only the
 	// owner itself is bypassed.
 	if own, ok := s.(interface{ ref() *Ref }); ok {
+		if v := reflect.ValueOf(s); v.Kind() == reflect.Pointer && v.IsNil() {
+			return nil // its promoted methods would panic
+		}
 		if ref := own.ref(); ref.owner == s {
 			return ref.target
 		}

@@ -21,8 +21,8 @@ type Task struct {
 	// Brisk, set before Run, says that one worker has been keeping up with the whole queue.
 	Brisk      bool
 	prev, next *Task
-	queuedAt   time.Duration // zero if a slot was free
-	behind     uint64        // see waitlist
+	behind     uint64        // in a waitlist
+	queuedAt   time.Duration // in a Serial
 }
 
 // Func is the Job of a plain function, which has nobody to tell of a failure.

@@ -1,75 +1,65 @@
 package pool
 
-import (
-	"time"
-
-	"github.com/millrace-go/millrace/internal/queue"
-)
+import "github.com/millrace-go/millrace/internal/queue"
 
 // A waitlist is a Pool's one queue. Plain functions are never withdrawn, so they
 // wait in a ring with no Task, and each Task notes how many came before it.
 type waitlist struct {
 	size  int
 	tasks taskList
-	funcs queue.FIFO[waitingFunc]
+	funcs queue.FIFO[Func]
 	taken uint64 // how many functions have left the front
 }
 
-type waitingFunc struct {
-	run      Func
-	queuedAt time.Duration
-}
-
 // largestIdleRing is how many functions an empty waitlist keeps room for.
-const largestIdleRing = 4096
+const largestIdleRing = 16384
 
 func (w *waitlist) funcsSoFar() uint64 { return w.taken + uint64(w.funcs.Len()) }
 
-func (w *waitlist) push(t *Task, queuedAt time.Duration) {
-	t.behind, t.queuedAt = w.funcsSoFar(), queuedAt
+func (w *waitlist) push(t *Task) {
+	t.behind = w.funcsSoFar()
 	w.tasks.push(t)
 	w.size++
 }
 
-func (w *waitlist) pushFunc(f Func, queuedAt time.Duration) {
-	w.funcs.Push(waitingFunc{f, queuedAt})
+func (w *waitlist) pushFunc(f Func) {
+	w.funcs.Push(f)
 	w.size++
 }
 
-// splice moves all of batch, for which there are slots, to the back.
+// splice moves all of batch to the back.
 func (w *waitlist) splice(batch *taskList) {
 	for t := batch.front; t != nil; t = t.next {
-		t.behind, t.queuedAt = w.funcsSoFar(), 0
+		t.behind = w.funcsSoFar()
 	}
 	w.size += batch.size
 	w.tasks.splice(batch)
 }
 
-func (w *waitlist) remove(t *Task) (_ Job, queuedAt time.Duration) {
+func (w *waitlist) remove(t *Task) Job {
 	w.tasks.remove(t)
 	w.size--
-	return t.Job, t.queuedAt
+	return t.Job
 }
 
 // popFront removes the oldest entry, and tells a Task whether the pool is brisk.
-func (w *waitlist) popFront(brisk bool) (_ Job, queuedAt time.Duration) {
+func (w *waitlist) popFront(brisk bool) Job {
 	if t := w.tasks.front; t != nil && (t.behind <= w.taken || w.funcs.Len() == 0) {
 		t.Brisk = brisk
 		return w.remove(t)
 	}
 	f := w.funcs.Pop()
 	if w.size, w.taken = w.size-1, w.taken+1; w.size == 0 && w.funcs.Cap() > largestIdleRing {
-		w.funcs = queue.FIFO[waitingFunc]{}
+		w.funcs = queue.FIFO[Func]{}
 	}
-	return f.run, f.queuedAt
+	return f
 }
 
 // popBack removes the newest entry.
-func (w *waitlist) popBack() (_ Job, queuedAt time.Duration) {
+func (w *waitlist) popBack() Job {
 	if t := w.tasks.back; t != nil && (t.behind >= w.funcsSoFar() || w.funcs.Len() == 0) {
 		return w.remove(t)
 	}
-	f := w.funcs.PopBack()
 	w.size--
-	return f.run, f.queuedAt
+	return w.funcs.PopBack()
 }

@@ -112,7 +112,7 @@ func (p *Pool) runTasks() (crowded bool) {
 		if p.scouting {
 			p.streak++
 		}
-		job := p.endOfWait(p.list.popFront(p.streak >= briskStreak))
+		job := p.list.popFront(p.streak >= briskStreak)
 		p.running++
 		p.scoutAndUnlock()
 
@@ -121,16 +121,22 @@ func (p *Pool) runTasks() (crowded bool) {
 		if p.mu.TryLock() {
 			collisions = max(0, collisions-1)
 		} else {
+			if collisions += 2; collisions >= crowdedStreak {
+				Dawdle(4) // so that each side gets a run of turns
+			}
 			p.mu.Lock()
-			collisions += 2
 		}
-		p.running--
-		p.completed++
-		if p.Fresh {
+		if p.finish(); p.Fresh {
 			break
 		}
 	}
 	return false
+}
+
+func (p *Pool) finish() {
+	p.recount()
+	p.running--
+	p.completed++
 }
 
 // rest waits in the idle stack, and reports whether it was called to scout.
@@ -177,8 +183,7 @@ func (p *Pool) unlink(w *worker) {
 func (p *Pool) abort(recovered any) {
 	logPanic(recovered)
 	p.mu.Lock()
-	p.running--
-	p.completed++
+	p.finish()
 	p.retireAndUnlock()
 }
 

@@ -91,6 +91,7 @@ func New[T, K, G any](stage engine.Stage, src *engine.Plan[T], setup func(*Route
 	stage.Upstream = src
 	return engine.Hosted(stage, false, func(scope *engine.Scope, down engine.Sink[G]) engine.Subscription {
 		r := &Router[T, K]{name: stage.Name, bound: stage.Buffer, down: down.Ender}
+		scope.Outlast()
 		r.aloof = !engine.NeverWaits(down.Ender)
 		r.Core = engine.NewCoreBelow(scope, src)
 		r.Step, r.OnClose, r.patience = r.step, r.shut, r.NewTimer()
