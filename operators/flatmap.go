@@ -53,24 +53,51 @@ func flatMap[T, R any, P millrace.Publisher[R]](stage engine.Stage, src millrace
 	}
 	stage.Buffer = int(min(engine.Times(int64(stage.Concurrency), int64(s.prefetch)), math.MaxInt))
 	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() {
-		observed, opener := f.m.Scope().Observed(), engine.NewOpener[R, P]()
-		return func() {
-			for more := true; more; more = f.outer.Len() > 0 && f.m.Wanted() {
-				element := f.outer.Peek()
-				inner := opener.Open(fn(element))
-				if f.outer.Skip(); observed {
-					inner = engine.SketchOf(engine.ObserveInner(f.m.Scope(), element, engine.Build(inner)))
-				}
-				value, ok := engine.Constant(inner)
-				if !ok || f.due.Len() > 0 || !f.m.Wanted() {
-					f.open(inner)
-					return
-				}
-				f.freed++
-				f.m.Emit(value)
-			}
+		fn := fn
+		if scope := f.m.Scope(); scope.Discards() {
+			fn = discardingOnPanic(scope, fn)
 		}
+		return f.opening(fn)
 	})
+}
+
+func discardingOnPanic[T, P any](scope *engine.Scope, fn func(T) P) func(T) P {
+	return func(v T) (inner P) {
+		returned := false
+		defer func() {
+			if !returned {
+				scope.Discard(v)
+			}
+		}()
+		inner, returned = fn(v), true
+		return inner
+	}
+}
+
+// opening returns the start function of a FlatMap. A Just that can be sent at once needs no slot.
+func (f *flattener[T, R]) opening[P millrace.Publisher[R]](fn func(T) P) (start func()) {
+	opener, observed := engine.NewOpener[R, P](), f.m.Scope().Observed()
+	return func() {
+		for more := true; more; more = f.outer.Len() > 0 && f.m.Wanted() {
+			var inner engine.Sketch[R]
+			element := f.outer.Take()
+			if publisher := fn(element); opener != nil {
+				inner = opener.Open(publisher)
+			} else {
+				inner = engine.SketchOf(engine.PlanOf(publisher))
+			}
+			if observed {
+				inner = engine.SketchOf(engine.ObserveInner(f.m.Scope(), element, engine.Build(inner)))
+			}
+			value, ok := engine.Constant(inner)
+			if !ok || f.due.Len() > 0 || !f.m.Wanted() {
+				f.open(inner)
+				return
+			}
+			f.freed++
+			f.m.Emit(value)
+		}
+	}
 }
 
 // open starts an inner stream in a slot, as a Job if it is only a call.

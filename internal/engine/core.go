@@ -77,7 +77,7 @@ func (c *Core) Interrupted[_ lazy]() bool { return c.gate.busy() }
 func (c *Core) Post[_ lazy](fn func()) { c.postFromAfar(&event{handler: handlerFunc(fn)}) }
 
 // Poster returns Post of fn with no allocation. Call it again only once fn has begun.
-func (c *Core) Poster(fn func()) (post func()) {
+func (c *Core) Poster[_ lazy](fn func()) (post func()) {
 	e := &event{handler: handlerFunc(fn)}
 	return func() { c.postFromAfar(e) }
 }

@@ -15,13 +15,29 @@ type Guest[T any] struct {
 	// Aloof keeps the Core from running within Request and Cancel, where the
 	// caller could be kept serving the other guests for ever.
 	Aloof bool
+
+	listen func(T)
 }
+
+// A listener is the Ender of a Sink with unbounded demand whose Next only calls
+// listen. It is given only to a Hosted plan, so no stage can come between.
+type listener[T any] struct {
+	Ender
+	listen func(T)
+}
+
+// Listener returns the user's own callback, which spares a call for each element,
+// or nil. Unless g is Cancelled, it may be called in place of Wanted and Emit.
+func (g *Guest[T]) Listener[_ lazy]() func(T) { return g.listen }
 
 // Visit makes g a downstream of c. Any goroutine may call it. OnSignal is called
 // behind the gate after each Request and Cancel, even if c has closed.
 func (g *Guest[T]) Visit(c *Core, down Sink[T], onSignal func()) {
 	g.init(c, down)
 	g.OnSignal = onSignal
+	if l, ok := down.Ender.(*listener[T]); ok {
+		g.listen = l.listen
+	}
 }
 
 // Request implements Subscription.
@@ -59,9 +75,9 @@ func (g *Guest[T]) Dismiss() Ender {
 func (g *Guest[T]) Dismissed() bool { return g.ended }
 
 // PostAside is Post that never runs the Core, which must have no home, on the caller.
-func (c *Core) PostAside(fn func()) { c.postAside(&event{handler: handlerFunc(fn)}) }
+func (c *Core) PostAside[_ lazy](fn func()) { c.postAside(&event{handler: handlerFunc(fn)}) }
 
-func (c *Core) postAside(e *event) {
+func (c *Core) postAside[_ lazy](e *event) {
 	if c.gate.post(e) {
 		go func() {
 			pool.GrowStack()
@@ -80,7 +96,7 @@ func NewSharedCore() *Core {
 // Adopt gives a shared Core, before it opens an upstream, the context ctx and
 // the discard hook of from, if that is given. Once finish has been called and
 // the Core's callbacks have returned, idle is.
-func (c *Core) Adopt(ctx context.Context, from *Scope, idle func()) (finish func()) {
+func (c *Core) Adopt[_ lazy](ctx context.Context, from *Scope, idle func()) (finish func()) {
 	r := new(root)
 	r.init(ctx, false, idleFunc(idle))
 	if from != nil {

@@ -20,12 +20,16 @@ type Handle struct {
 // SubscribeFunc runs plan with unbounded demand. Any callback may be nil.
 func SubscribeFunc[T any](ctx context.Context, plan *Plan[T], onNext func(T), onError func(error), onComplete func()) *Handle {
 	h := newHandle(ctx, onError, onComplete)
+	var end Ender = (*handleReceiver)(h)
+	if _, hosted := plan.op.(*hostedPlan[T]); hosted && onNext != nil {
+		end = &listener[T]{end, onNext}
+	}
 	h.subscription.up = plan.Attach(&h.subscription.scope, Sink[T]{func(v T) bool {
 		if onNext != nil {
 			onNext(v)
 		}
 		return true
-	}, (*handleReceiver)(h)})
+	}, end})
 	h.subscription.start(millrace.Unbounded)
 	return h
 }

@@ -195,6 +195,9 @@ func (in *Inlet[T]) Peek[_ lazy]() T {
 
 // Take removes the oldest element. The Inlet must be Ready.
 func (in *Inlet[T]) Take[_ lazy]() T {
+	if in.skipInList() {
+		return in.list.at(in.at - 1)
+	}
 	v := in.pop()
 	in.took(1)
 	return v
@@ -202,13 +205,20 @@ func (in *Inlet[T]) Take[_ lazy]() T {
 
 // Skip is Take for an element that Peek has given.
 func (in *Inlet[T]) Skip[_ lazy]() {
-	if in.list == nil || in.ready == 1 {
+	if !in.skipInList() {
 		in.Take()
-		return
 	}
-	in.at++ // a list needs no refill before it has run out
-	in.ready--
-	in.expected = remaining(in.expected, 1)
+}
+
+// skipInList moves on within a list, which needs no refill before it has run out.
+func (in *Inlet[T]) skipInList[_ lazy]() bool {
+	if in.list == nil || in.ready == 1 {
+		return false
+	}
+	if in.at, in.ready = in.at+1, in.ready-1; in.expected != millrace.Unbounded {
+		in.expected--
+	}
+	return true
 }
 
 func (in *Inlet[T]) pop[_ lazy]() (v T) {

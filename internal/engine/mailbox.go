@@ -123,7 +123,3 @@ func (b *Mailbox[T]) discardReady() {
 }
 
 func (*Mailbox[T]) grant(int64) bool { return false }
-
-// HasDemand reports whether the downstream will take an element now. It is for a
-// Relay that requests more than it was asked for.
-func (r *relay) HasDemand() bool { return r.demand.room() > 0 }

@@ -58,15 +58,13 @@ func (p *markPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
 	return p.above.Attach(scope, down)
 }
 
-func (p *Plan[T]) mark() *mark {
-	if m, ok := p.op.(*markPlan[T]); ok {
-		return &m.note
-	}
-	return nil
-}
+func (p *markPlan[T]) mark() *mark { return &p.note }
 
-// markOf returns nil for a Node that is a stage.
-func markOf(n Node) *mark {
+// mark does not name markPlan[T], which would then be compiled for every element type.
+func (p *Plan[T]) mark() *mark { return markOf(p.op) }
+
+// markOf returns nil for a Node, or its operator, that is a stage.
+func markOf(n any) *mark {
 	if plan, ok := n.(interface{ mark() *mark }); ok {
 		return plan.mark()
 	}

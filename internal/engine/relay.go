@@ -93,10 +93,13 @@ func attachRelay[T, R any](scope *Scope, src *Plan[T], down Sink[R], setup func(
 	if !r.Transparent || r.Above.Discards() {
 		next = guarded(&r.relay, next)
 	}
-	r.up = src.Attach(r.Above, Sink[T]{next, &r.relay})
-	return &r.relay
+	r.up = src.Attach(r.Above, Sink[T]{next, (*relayLine)(&r.relay)})
+	return (*relayLine)(&r.relay)
 }
 
+// guarded is not inlined, or every caller would compile a copy of its closure.
+//
+//go:noinline
 func guarded[T any](r *relay, next func(T) bool) func(T) bool {
 	return func(v T) (taken bool) {
 		returned := false
@@ -132,6 +135,10 @@ func (r *Relay[R]) Emit(v R) bool {
 	return taken
 }
 
+// HasDemand reports whether the downstream will take an element now. It is for a
+// Relay that requests more than it was asked for.
+func (r *relay) HasDemand[_ lazy]() bool { return r.demand.room() > 0 }
+
 // Drop discards v, and returns the false that asks for another.
 func (r *relay) Drop[T any](v T) bool {
 	r.scope.Discard(v)
@@ -150,8 +157,15 @@ func (r *Relay[R]) Last[_ lazy](v R) {
 	}
 }
 
-// Request implements Subscription.
-func (r *relay) Request(n int64) {
+// Request asks the upstream for n more, as if the downstream had.
+func (r *relay) Request[_ lazy](n int64) { (*relayLine)(r).Request(n) }
+
+// relayLine is a relay as its neighbours see it. Its methods are not promoted to
+// each Relay[R], so users' builds do not compile them for every type.
+type relayLine relay
+
+func (l *relayLine) Request(n int64) {
+	r := (*relay)(l)
 	before := r.demand.add(n)
 	if r.waiting.Load() {
 		r.flush()
@@ -167,8 +181,8 @@ func (r *relay) Request(n int64) {
 	}
 }
 
-// Cancel implements Subscription.
-func (r *relay) Cancel() {
+func (l *relayLine) Cancel() {
+	r := (*relay)(l)
 	if r.cancelled.Swap(true) {
 		return
 	}
@@ -179,8 +193,8 @@ func (r *relay) Cancel() {
 	}
 }
 
-// End implements Ender.
-func (r *relay) End(outcome error) {
+func (l *relayLine) End(outcome error) {
+	r := (*relay)(l)
 	outcome = r.settle(r.scope, r.scope.asCancelled(outcome))
 	if r.OnEnd == nil {
 		r.finish(outcome)

@@ -23,7 +23,7 @@ type callable[T any] interface {
 	build(hop *pool.Target) *Plan[T]
 }
 
-// SketchOf returns the Sketch of a Single plan.
+// SketchOf returns the Sketch of any plan.
 func SketchOf[T any](plan *Plan[T]) Sketch[T] { return Sketch[T]{plan: plan} }
 
 // SketchJust returns the Sketch of [Just].

@@ -103,30 +103,36 @@ func (h *hub[T]) push(v T) {
 		next = h.sendFrom(next, v)
 	}
 	laggards := len(h.behind) - behind
-	h.log.append(v, laggards, laggards < present)
+	if heard := laggards < present; h.log.advance(heard) || laggards > 0 {
+		h.log.keep(v, laggards)
+	}
 }
 
 // sendFrom serves the current members from next on, until one drops out by lagging
 // or by a panic. It returns where to go on.
 func (h *hub[T]) sendFrom(next int, v T) (stopped int) {
-	members, returned := h.current, false
+	var sending *member[T]
 	defer func() {
-		if !returned {
-			h.dismiss(members[stopped], fault.Panic(recover()))
+		if sending != nil {
+			stopped = sending.index
+			h.dismiss(sending, fault.Panic(recover()))
 		}
 	}()
-	for stopped = next; stopped < len(members); stopped++ {
-		m := members[stopped]
-		if !m.guest.Wanted() {
-			m.cursor = h.log.end
+	for _, m := range h.current[next:] {
+		sending = m
+		if listen := m.guest.Listener(); listen != nil && !m.guest.Cancelled() {
+			listen(v)
+		} else if m.guest.Wanted() {
+			m.guest.Emit(v)
+		} else {
+			sending, stopped, m.cursor = nil, m.index, h.log.end
 			h.current.remove(m)
 			h.behind.add(m)
-			break
+			return stopped
 		}
-		m.guest.Emit(v)
 	}
-	returned = true
-	return stopped
+	sending = nil
+	return len(h.current)
 }
 
 // serve answers a member's signal.

@@ -33,13 +33,16 @@ func (l *log[T]) at(position int64) *entry[T] {
 	return &l.entries[len(l.entries)-int(l.end-position)]
 }
 
-func (l *log[T]) append(v T, readers int, heard bool) {
+// advance counts a new element, and reports whether it must be kept even if it has no readers.
+func (l *log[T]) advance(heard bool) bool {
 	if l.end++; heard {
 		l.heard = l.end
 	}
-	if heard && readers == 0 && l.History == 0 && l.len() == 0 {
-		return
-	}
+	return !heard || l.History > 0 || len(l.entries) > l.first
+}
+
+// keep holds the element that was last counted.
+func (l *log[T]) keep(v T, readers int) {
 	e := entry[T]{element: v, readers: readers}
 	if l.MaxAge > 0 {
 		e.added = clock.Now()
