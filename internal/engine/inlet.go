@@ -65,7 +65,7 @@ func (c *Core) openIn[T any](in *Inlet[T], scope *Scope, hooks *hooks, plan *Pla
 func NewInlet[T any](c *Core) *Inlet[T] {
 	in := new(Inlet[T])
 	in.core, in.contents = c, in
-	in.arrival.handler, in.ending.handler = (*portArrival)(&in.port), (*portEnding)(&in.port)
+	in.arrival.handler, in.landing.handler, in.ending.handler = (*portArrival)(&in.port), (*portLanding)(&in.port), (*portEnding)(&in.port)
 	return in
 }
 
@@ -128,8 +128,7 @@ func (in *Inlet[T]) pass[_ lazy](v T) {
 func (in *Inlet[T]) arrived[_ lazy](entered bool) {
 	if entered {
 		in.ready += in.queue.PollUnpublished()
-		in.changed()
-		in.core.drain()
+		in.land()
 	} else if in.queue.Publish(); in.arrival.raise() {
 		in.announce()
 	}
@@ -156,8 +155,8 @@ func (in *Inlet[T]) sink[_ lazy](single, hops bool) Sink[T] {
 	}
 	if in.next == nil {
 		in.next = func(v T) bool {
-			entered := !in.hops && in.core.gate.enter()
-			if entered && in.Through != nil && in.ready == 0 && in.Through.Wanted() && !in.cancelled {
+			entered := (!in.hops || !in.arrival.raised.Load()) && in.core.gate.enter()
+			if entered && !in.hops && in.Through != nil && in.ready == 0 && in.Through.Wanted() && !in.cancelled {
 				in.pass(v)
 			} else {
 				in.queue.Put(v)

@@ -35,6 +35,7 @@ type port struct {
 	cancelled bool
 
 	arrival flag
+	landing event
 	ending  event
 }
 
@@ -164,6 +165,17 @@ func (p *port) changed[_ lazy]() {
 	}
 }
 
+// land runs the Core for a sender that has entered the gate, at its home if need be.
+func (p *port) land[_ lazy]() {
+	if c := p.core; p.hops {
+		c.gate.backlog = &p.landing
+		c.lane.dispatch()
+	} else {
+		p.changed()
+		c.drain()
+	}
+}
+
 // announce tells the Core that elements are queued. A sender that has met another
 // at the gate then stands back for a moment: two fast ones that take turns with
 // every element are four times slower than one.
@@ -189,6 +201,7 @@ func (p *port) signal[_ lazy](e *event) {
 
 type (
 	portArrival port
+	portLanding port
 	portEnding  port
 )
 
@@ -197,6 +210,12 @@ func (a *portArrival) handle() {
 	p.arrival.lower()
 	p.core.calls.crowded = p.core.calls.crowded || p.up != nil
 	p.contents.collect(false)
+	p.changed()
+}
+
+func (l *portLanding) handle() {
+	p := (*port)(l)
+	p.core.calls.crowded = true
 	p.changed()
 }
 
