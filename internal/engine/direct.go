@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"sync"
 
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/pool"
@@ -21,7 +20,7 @@ func BlockSketch[T any](ctx context.Context, s Sketch[T]) (T, error) {
 	if !e.start(ctx, s.on, e) {
 		return Block(ctx, Build(s))
 	}
-	e.done.Wait()
+	<-e.done
 	return concludeCall(ctx, e.value, e.err)
 }
 
@@ -59,7 +58,7 @@ type errandTask struct {
 	task    pool.Task
 	scope   Scope
 	segment segment
-	done    sync.WaitGroup
+	done    chan struct{}
 	err     error
 }
 
@@ -71,7 +70,7 @@ func (e *errandTask) start(ctx context.Context, target *pool.Target, job pool.Jo
 	}
 	e.scope.parent, e.scope.hooks, e.scope.home, e.scope.segment = ctx, defaultHooks, target, &e.segment
 	e.task.Job = job
-	e.done.Add(1)
+	e.done = make(chan struct{})
 	return target.Offer(&e.task)
 }
 
@@ -84,5 +83,5 @@ func (e *errand[T]) Run() {
 
 func (e *errandTask) Reject(err error) {
 	e.err = err
-	e.done.Done()
+	close(e.done)
 }
