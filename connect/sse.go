@@ -2,7 +2,6 @@ package connect
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -32,8 +31,6 @@ func ServeSSE(w http.ResponseWriter, r *http.Request, src millrace.Publisher[Eve
 	return serve(w, r, src, options, format[Event]{name: "ServeSSE", contentType: "text/event-stream", headerFirst: true, encode: encodeEvent})
 }
 
-var eventLineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func encodeEvent(to *bytes.Buffer, e Event) error {
 	check := fault.Check("ServeSSE").AtLeast("Event.Retry", e.Retry, 0)
 	for _, f := range [...]struct{ name, value string }{{"Event.Name", e.Name}, {"Event.ID", e.ID}} {
@@ -44,17 +41,20 @@ func encodeEvent(to *bytes.Buffer, e Event) error {
 	if check.Err != nil {
 		return check.Err
 	}
-	field := func(name, value string, present bool) {
-		if present {
-			for line := range strings.SplitSeq(eventLineBreaks.Replace(value), "\n") {
-				fmt.Fprintf(to, "%s: %s\n", name, line)
-			}
+	field := func(prefix, value string, present bool) {
+		if !present {
+			return
+		}
+		for line := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(value, "\r\n", "\n"), "\r", "\n"), "\n") {
+			to.WriteString(prefix)
+			to.WriteString(line)
+			to.WriteByte('\n')
 		}
 	}
-	field("", e.Comment, e.Comment != "")
-	field("event", e.Name, e.Name != "")
-	field("id", e.ID, e.ID != "")
-	field("retry", strconv.FormatInt(e.Retry.Milliseconds(), 10), e.Retry > 0)
-	field("data", e.Data, e.Data != "" || e.Comment == "")
+	field(": ", e.Comment, e.Comment != "")
+	field("event: ", e.Name, e.Name != "")
+	field("id: ", e.ID, e.ID != "")
+	field("retry: ", strconv.FormatInt(e.Retry.Milliseconds(), 10), e.Retry > 0)
+	field("data: ", e.Data, e.Data != "" || e.Comment == "")
 	return to.WriteByte('\n')
 }

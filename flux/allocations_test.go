@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/schedulers"
+	"github.com/millrace-go/millrace/sinks"
 )
 
 // The race detector allocates, so make test runs these once more without it.
@@ -24,14 +25,16 @@ func TestAllocationsForEachElement(t *testing.T) {
 		chain flux.Flux[int]
 		most  float64
 	}{
-		"Map and Filter":         {flux.Range(0, n).Map(double).Filter(func(i int) bool { return i%3 == 0 }), 0},
-		"two hops":               {flux.Range(0, n).Map(double).SubscribeOn(schedulers.BoundedElastic()).PublishOn(schedulers.Parallel()), 0},
-		"MapAsync":               {flux.Range(0, n).MapAsync(echo, 16), 0},
-		"MapAsyncUnordered":      {flux.Range(0, n).MapAsyncUnordered(echo, 16), 0},
-		"Timeout and Retry":      {flux.Range(0, n).Timeout(1 << 50).Retry(1), 0},
-		"FlatMap of Just":        {flux.Range(0, n).FlatMap(mono.Just[int], 16), 1},
-		"FlatMap of Range":       {flux.Range(0, n/1000).FlatMap(func(int) flux.Flux[int] { return flux.Range(0, 1000) }, 16), 0},
-		"FlatMap on a scheduler": {flux.Range(0, n).FlatMap(asyncInt, 8), 3},
+		"Map and Filter":                  {flux.Range(0, n).Map(double).Filter(func(i int) bool { return i%3 == 0 }), 0},
+		"two hops":                        {flux.Range(0, n).Map(double).SubscribeOn(schedulers.BoundedElastic()).PublishOn(schedulers.Parallel()), 0},
+		"MapAsync":                        {flux.Range(0, n).MapAsync(echo, 16), 0},
+		"MapAsyncUnordered":               {flux.Range(0, n).MapAsyncUnordered(echo, 16), 0},
+		"Timeout and Retry":               {flux.Range(0, n).Timeout(1 << 50).Retry(1), 0},
+		"FlatMap of Just":                 {flux.Range(0, n).FlatMap(mono.Just[int], 16), 1},
+		"FlatMap of Range":                {flux.Range(0, n/1000).FlatMap(func(int) flux.Flux[int] { return flux.Range(0, 1000) }, 16), 0},
+		"FlatMap on a scheduler":          {flux.Range(0, n).FlatMap(asyncInt, 8), 1},
+		"an inner with Timeout and Retry": {flux.Range(0, n).FlatMap(func(i int) mono.Mono[int] { return asyncInt(i).Timeout(1 << 50).Retry(1) }, 8), 14},
+		"Publish":                         {flux.Range(0, n).Share(), 0},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -44,10 +47,25 @@ func TestAllocationsForEachElement(t *testing.T) {
 }
 
 func TestAllocationsForOneValue(t *testing.T) {
-	allocations := testing.AllocsPerRun(100, func() {
-		if _, err := mono.Just(1).Map(double).Map(double).Block(context.Background()); err != nil {
+	block := func(m mono.Mono[int]) {
+		if _, err := m.Map(double).Map(double).Block(context.Background()); err != nil {
 			t.Error(err)
 		}
-	})
-	assert.LessOrEqual(t, allocations, 3.0)
+	}
+	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { block(mono.Just(1000)) }), 3.0)
+	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { block(mono.Just(1000).PublishOn(schedulers.Parallel())) }), 6.0)
+}
+
+func TestAllocationsForEachTaskAndEmission(t *testing.T) {
+	pool, done := schedulers.NewSingle("allocations"), make(chan struct{})
+	defer pool.Close()
+	task := func() { done <- struct{}{} }
+	assert.Zero(t, testing.AllocsPerRun(100, func() {
+		assert.NoError(t, pool.Schedule(task))
+		<-done
+	}))
+
+	sink := sinks.NewMulticast[int]()
+	defer sink.Flux().SubscribeFunc(t.Context(), func(int) {}, nil, nil).Cancel()
+	assert.Zero(t, testing.AllocsPerRun(100, func() { assert.NoError(t, sink.Emit(t.Context(), 1)) }))
 }

@@ -23,9 +23,3 @@ func entrusted[T any](scope *Scope, inner *Plan[T]) *Plan[T] {
 		})})
 	}).like(inner)
 }
-
-// like gives a newly built Plan the facts of the one that it stands for.
-func (p *Plan[T]) like[_ lazy](original *Plan[T]) *Plan[T] {
-	p.known = original.known
-	return p
-}

@@ -16,37 +16,6 @@ func SubscribeOn[T any](src *Plan[T], target *pool.Target) *Plan[T] {
 	return &p.plan
 }
 
-// Detach is SubscribeOn with a goroutine for each request, and no promise about
-// where the stages of src run.
-func Detach[T any](src *Plan[T]) *Plan[T] {
-	p := SubscribeOn(src, ownGoroutine)
-	p.known.home = src.known.home
-	return p
-}
-
-// Beside returns src for a stage that listens to other streams as well. If src may
-// wait in place, it is moved off the caller, or the others would not be heard.
-func Beside[T any](src *Plan[T]) *Plan[T] {
-	if !src.Is(Blocking | Inline) {
-		return src
-	}
-	p := Wire(src.Stage(), func(scope *Scope, down Sink[T]) Subscription {
-		return attachHop(scope, src, down, cmp.Or(scope.home, ownGoroutine))
-	})
-	p.known = src.known.below(Single)
-	p.known.traits |= Detached
-	return p
-}
-
-var ownGoroutine = &pool.Target{Name: "goroutine", Foreign: spawner{}}
-
-type spawner struct{}
-
-func (spawner) Schedule(task func()) error {
-	go task()
-	return nil
-}
-
 type hopPlan[T any] struct {
 	plan   Plan[T]
 	src    *Plan[T]

@@ -208,3 +208,9 @@ func newCustom[T any](stage Stage, through Traits, wire func(*Scope, Sink[T]) Su
 
 func (c *custom[T]) attach(scope *Scope, down Sink[T]) Subscription { return c.wire(scope, down) }
 func (c *custom[T]) describe() Stage                                { return c.stage }
+
+// like gives a newly built Plan the facts of the one that it stands for.
+func (p *Plan[T]) like[_ lazy](original *Plan[T]) *Plan[T] {
+	p.known = original.known
+	return p
+}

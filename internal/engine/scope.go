@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/pool"
 )
 
@@ -132,4 +133,11 @@ func (s *Scope) Interruption() error {
 		return nil
 	}
 	return context.Cause(s)
+}
+
+// runToEnd runs plan beyond the reach of scope's cancellation, and hands its outcome to then.
+func runToEnd(scope *Scope, plan *Plan[struct{}], then Ender) {
+	free := scope.child(false)
+	free.parent, free.home = context.WithoutCancel(scope), nil
+	plan.Attach(free, Sink[struct{}]{func(struct{}) bool { return true }, then}).Request(millrace.Unbounded)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/queue"
 )
 
@@ -225,6 +226,7 @@ func (r *Router[T, K]) announce() {
 }
 
 func (r *Router[T, K]) announceAside(b *Branch[T, K]) {
+	pool.GrowStack()
 	var taken bool
 	fault.Try(func() error { taken = r.send(b); return nil }, func(err error) {
 		r.Post(func() {

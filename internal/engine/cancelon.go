@@ -4,16 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/pool"
 )
-
-// runToEnd runs plan beyond the reach of scope's cancellation, and hands its outcome to then.
-func runToEnd(scope *Scope, plan *Plan[struct{}], then Ender) {
-	free := scope.child(false)
-	free.parent, free.home = context.WithoutCancel(scope), nil
-	plan.Attach(free, Sink[struct{}]{func(struct{}) bool { return true }, then}).Request(millrace.Unbounded)
-}
 
 // CancelOn returns the Plan that cancels src on target or, if that refuses, in place.
 func CancelOn[T any](src *Plan[T], target *pool.Target) *Plan[T] {
