@@ -40,7 +40,7 @@ type Inspector struct {
 	sampler sync.WaitGroup
 }
 
-// An Option adjusts [New].
+// An Option adjusts [New]. One that is given nil panics with millrace.ErrInvalidArgument.
 type Option struct{ apply func(*Inspector) }
 
 // A Scheduler is anything with the Stats method of those in package schedulers.
@@ -50,7 +50,7 @@ type Scheduler = insight.Scheduler
 // shown anyway, unless they come from schedulers.FromExecutor or are your own.
 func Schedulers(schedulers ...Scheduler) Option {
 	for _, scheduler := range schedulers {
-		fault.Check("Schedulers").Given("a scheduler", scheduler != nil).Must()
+		fault.Check("Schedulers").NotNil("a scheduler", scheduler).Must()
 	}
 	return Option{func(in *Inspector) { in.schedulers = append(in.schedulers, schedulers...) }}
 }
@@ -58,7 +58,7 @@ func Schedulers(schedulers ...Scheduler) Option {
 // Guards shows the given bulkheads, rate limits and breakers, with their history.
 func Guards(guards ...resilience.Guard) Option {
 	for _, guard := range guards {
-		fault.Check("Guards").Given("a guard", guard != nil).Must()
+		fault.Check("Guards").NotNil("a guard", guard).Must()
 	}
 	return Option{func(in *Inspector) { in.guards = append(in.guards, guards...) }}
 }

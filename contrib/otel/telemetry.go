@@ -39,13 +39,13 @@ type Option struct{ apply func(*config) }
 
 // MeterProvider replaces the global one.
 func MeterProvider(provider metric.MeterProvider) Option {
-	fault.Check("MeterProvider").Given("provider", provider != nil).Must()
+	fault.Check("MeterProvider").NotNil("provider", provider).Must()
 	return Option{func(c *config) { c.meters = provider }}
 }
 
 // TracerProvider replaces the global one.
 func TracerProvider(provider trace.TracerProvider) Option {
-	fault.Check("TracerProvider").Given("provider", provider != nil).Must()
+	fault.Check("TracerProvider").NotNil("provider", provider).Must()
 	return Option{func(c *config) { c.tracers = provider }}
 }
 
@@ -56,7 +56,7 @@ type Scheduler = insight.Scheduler
 // reported anyway, unless they come from schedulers.FromExecutor or are your own.
 func Schedulers(schedulers ...Scheduler) Option {
 	for _, scheduler := range schedulers {
-		fault.Check("Schedulers").Given("a scheduler", scheduler != nil).Must()
+		fault.Check("Schedulers").NotNil("a scheduler", scheduler).Must()
 	}
 	return Option{func(c *config) { c.schedulers = append(c.schedulers, schedulers...) }}
 }
@@ -64,7 +64,7 @@ func Schedulers(schedulers ...Scheduler) Option {
 // Guards reports on the given bulkheads, rate limits and breakers.
 func Guards(guards ...resilience.Guard) Option {
 	for _, guard := range guards {
-		fault.Check("Guards").Given("a guard", guard != nil).Must()
+		fault.Check("Guards").NotNil("a guard", guard).Must()
 	}
 	return Option{func(c *config) { c.guards = append(c.guards, guards...) }}
 }
@@ -86,7 +86,7 @@ func ElementHeaders[T any](headers func(element T) map[string][]string) Option {
 
 // Propagator sets how [ElementHeaders] are read. The default is W3C Trace Context.
 func Propagator(propagator propagation.TextMapPropagator) Option {
-	fault.Check("Propagator").Given("propagator", propagator != nil).Must()
+	fault.Check("Propagator").NotNil("propagator", propagator).Must()
 	return Option{func(c *config) { c.propagator = propagator }}
 }
 
