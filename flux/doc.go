@@ -14,7 +14,7 @@
 //     one. When it ends, the stream fails with its cause, and no operator recovers
 //     from that. A callback's ctx is cancelled when its stream is cancelled or
 //     fails, and at the latest when a concurrent stage or a Timeout below it has
-//     ended, as with errgroup.
+//     ended, as with errgroup. A Guard may end it likewise.
 //   - Waiting: the calls that block return only when every callback has returned.
 //     [Flux.Timeout] is the way to stop waiting.
 //   - Discards: an element that a stage took in and does not deliver goes to

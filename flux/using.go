@@ -24,6 +24,11 @@ func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, 
 // UsingWhen is [Using] with streams to acquire and to release. If acquire is
 // empty, so is the result. The outcome given to release is nil, the stream's
 // error, or one that matches context.Canceled: commit on nil, roll back otherwise.
+// A Take below it is such a cancellation.
+//
+// The ctx of acquire's callbacks may end before the release, as it does under a
+// Timeout or a Guard. For a resource that dies with its ctx, such as a sql.Tx, use
+// [context.WithoutCancel].
 //
 // Every value of type D that the stages of acquire discard is released too, as
 // cancelled, so one that comes too late for a Timeout does not leak. Give the
