@@ -30,7 +30,7 @@ func TestACallWaitsForTheDiscardsOfARouter(t *testing.T) {
 			GroupBy(modulo(3)).
 			FlatMap(func(g intGroup) intFlux { return g.Flux }, 1).
 			DoOnDiscard(func(int) {
-				time.Sleep(1)
+				time.Sleep(time.Nanosecond)
 				settled.Add(1)
 			}).
 			ForEach(ctx, func(int) error { settled.Add(1); return nil })

@@ -96,7 +96,7 @@ func (x *run) accounted() flux.Flux[any] {
 	}
 	return f.DoOnDiscard(func(v any) {
 		if x.slow {
-			time.Sleep(1) // lets a call that does not wait for this return first
+			time.Sleep(time.Nanosecond) // lets a call that does not wait for this return first
 		}
 		x.ledger.noteAll(reflect.ValueOf(v), discarded)
 	})
