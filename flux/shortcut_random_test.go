@@ -164,8 +164,7 @@ func publishesAtMostItsSource(steps []callStep) bool {
 
 func TestRandomCallsFlattenAsSubscriptionsDo(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		host := rapid.SampledFrom([]string{"cpu", "io", "shared", "decorated"}).Draw(rt, "host")
-		chains := rapid.SliceOfN(callChains(host).Filter(publishesAtMostItsSource), 1, 5).Draw(rt, "chains")
+		chains := rapid.SliceOfN(callChains("cpu", "io", "shared", "decorated").Filter(publishesAtMostItsSource), 1, 5).Draw(rt, "chains")
 		for i, steps := range chains {
 			bareCall := len(steps) == 2 && steps[0].Operator == "FromFunc"
 			if strings.HasSuffix(steps[len(steps)-1].Operator, "On") && !bareCall { // a last hop would race with the next inner
@@ -174,12 +173,9 @@ func TestRandomCallsFlattenAsSubscriptionsDo(t *testing.T) {
 		}
 		concurrency, take := rapid.IntRange(1, 4).Draw(rt, "concurrency"), rapid.IntRange(1, 6).Draw(rt, "take")
 		ordered, delays, discards := rapid.Bool().Draw(rt, "ordered"), rapid.Bool().Draw(rt, "delays"), rapid.Bool().Draw(rt, "discards")
-		if !discards { // a call that is cut short may then skip Maps that a subscription would run
-			take, delays = len(chains), true
-		}
 		assertSameBothWays(t, rt, func(ctx context.Context, trial *callTrial) {
 			inner := func(id int) mono.Mono[int] {
-				time.Sleep(time.Nanosecond) // so that the last inner's start races with nothing
+				time.Sleep(1) // so that the last inner's start races with nothing
 				return trial.chain(id, chains[id])
 			}
 			var options []flux.Option

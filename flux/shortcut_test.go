@@ -51,3 +51,16 @@ func TestShortChainsGiveTheSameResult(t *testing.T) {
 		}
 	}
 }
+
+type overriding struct{ mono.Mono[int] }
+
+func (overriding) Subscribe(ctx context.Context, s millrace.Subscriber[int]) {
+	mono.Just(2).Subscribe(ctx, s)
+}
+
+func TestAPublisherThatEmbedsAMonoKeepsItsOwnSubscribe(t *testing.T) {
+	own := overriding{mono.Just(1)}
+	got, err := flux.From[int](own).ConcatWith(flux.Just(0).FlatMap(func(int) overriding { return own }, 1)).ToSlice(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []int{2, 2}, got)
+}

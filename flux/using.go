@@ -13,10 +13,12 @@ import (
 //
 // It calls release exactly once, however the stream ends and even if acquire
 // returns after a cancellation, with a ctx that has the subscription's values and
-// is not cancelled. It waits for the stream's callbacks to return first. An error
-// from release is joined to the stream's; it goes to the hook after a cancellation,
-// or if the end had to go ahead: an error ahead of a running callback, or any end
-// ahead of one that a Timeout gave up on, or of the windows and groups it has sent.
+// is not cancelled. It waits for the stream's callbacks to return first, and so does
+// completion: also for the loser of a race, but not for one that a Timeout gave up on.
+//
+// An error from release is joined to the stream's. It goes to the hook after a
+// cancellation, or if the end had to go ahead: of an abandoned callback, of a running
+// one after an error, or of windows or groups that have no subscriber yet.
 func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, error), use func(D) P, release func(context.Context, D) error) Flux[T] {
 	return From(operators.Using(acquire, use, release))
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/schedulers"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 // A lender hands out a resource that takes a second to get and ignores its ctx.
@@ -115,48 +114,4 @@ func TestMonoUsingSendsNoValueIfTheCommitFails(t *testing.T) {
 	).DoOnNext(func(string) { t.Error("the value was sent") }).DoOnDiscard(func(s string) { discarded = append(discarded, s) }).Block(t.Context())
 	assert.ErrorIs(t, err, errPlanted)
 	assert.Equal(t, []string{"row"}, discarded)
-}
-
-func TestAFailedCommitIsReturnedThoughCallbacksOutliveTheEnd(t *testing.T) {
-	slow := func(_ context.Context, v int) (int, error) {
-		time.Sleep(time.Duration(v) * time.Second)
-		return v, nil
-	}
-	for name, body := range map[string]flux.Flux[int]{
-		"DoFinally":        flux.Just(1).DoFinally(func(error) { time.Sleep(time.Second) }),
-		"DoAfterTerminate": flux.Just(1).DoAfterTerminate(func() {}),
-		"calls cut short":  flux.Just(1, 2, 3).MapAsync(slow, 3).Take(1),
-		"under a Timeout":  flux.Just(1).DoFinally(func(error) {}).Timeout(time.Minute),
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				got, err := using(body, errPlanted).ToSlice(t.Context())
-				require.ErrorIs(t, err, errPlanted)
-				assert.Equal(t, []int{1}, got)
-			})
-		})
-	}
-}
-
-func TestUsingCompletesAheadOfWhatBlockDoesNotWaitFor(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		start, stuck := time.Now(), make(chan struct{})
-		defer close(stuck)
-		call := func(context.Context, int) (int, error) { <-stuck; return 0, nil }
-		_, err := using(flux.Just(1).MapAsync(call, 1).Timeout(time.Second).OnErrorComplete(), nil).ToSlice(t.Context())
-		require.NoError(t, err)
-		assert.Equal(t, time.Second, time.Since(start))
-
-		windows, err := using(using(flux.Range(0, 4).Window(2), nil), nil).ToSlice(t.Context())
-		require.NoError(t, err)
-		assert.Len(t, windows, 2)
-	})
-}
-
-func using[T any](body flux.Flux[T], releaseError error) flux.Flux[T] {
-	return flux.Using(
-		func(context.Context) (int, error) { return 0, nil },
-		func(int) flux.Flux[T] { return body },
-		func(context.Context, int) error { return releaseError },
-	)
 }

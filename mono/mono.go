@@ -14,7 +14,7 @@ import (
 )
 
 // A Mono ends with a value, with none, or with an error. Its zero value fails
-// with millrace.ErrInvalidArgument.
+// with millrace.ErrInvalidArgument. Like functions, Monos must not be compared.
 type Mono[T any] struct{ content[T] }
 
 type content[T any] = engine.Sketch[T]

@@ -52,42 +52,31 @@ func flatMap[T, R any, P millrace.Publisher[R]](stage engine.Stage, src millrace
 		return Error[R](err)
 	}
 	stage.Buffer = int(min(engine.Times(int64(stage.Concurrency), int64(s.prefetch)), math.MaxInt))
-	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() {
-		fn := fn
-		if scope := f.m.Scope(); scope.Discards() {
-			fn = discardingOnPanic(scope, fn)
-		}
-		return f.opening(fn)
-	})
-}
-
-func discardingOnPanic[T, P any](scope *engine.Scope, fn func(T) P) func(T) P {
-	return func(v T) (inner P) {
-		returned := false
-		defer func() {
-			if !returned {
-				scope.Discard(v)
-			}
-		}()
-		inner, returned = fn(v), true
-		return inner
-	}
+	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() { return f.opening(fn) })
 }
 
 // opening returns the start function of a FlatMap. A Just that can be sent at once needs no slot.
 func (f *flattener[T, R]) opening[P millrace.Publisher[R]](fn func(T) P) (start func()) {
-	opener, observed := engine.NewOpener[R, P](), f.m.Scope().Observed()
+	opener, scope := engine.NewOpener[R, P](), f.m.Scope()
+	watched := scope.Discards() || scope.Observed()
 	return func() {
 		for more := true; more; more = f.outer.Len() > 0 && f.m.Wanted() {
+			var element T
+			if watched { // it stays in the inlet, to be discarded, if fn panics
+				element = f.outer.Peek()
+			} else {
+				element = f.outer.Take()
+			}
 			var inner engine.Sketch[R]
-			element := f.outer.Take()
 			if publisher := fn(element); opener != nil {
 				inner = opener.Open(publisher)
 			} else {
 				inner = engine.SketchOf(engine.PlanOf(publisher))
 			}
-			if observed {
-				inner = engine.SketchOf(engine.ObserveInner(f.m.Scope(), element, engine.Build(inner)))
+			if watched {
+				if f.outer.Skip(); scope.Observed() {
+					inner = engine.SketchOf(engine.ObserveInner(scope, element, engine.Build(inner)))
+				}
 			}
 			value, ok := engine.Constant(inner)
 			if !ok || f.due.Len() > 0 || !f.m.Wanted() {

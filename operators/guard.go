@@ -14,9 +14,8 @@ import (
 // Guard subscribes to src once guard consents, and holds its permit until src
 // has ended and every callback in it has returned.
 func Guard[T any](src millrace.Publisher[T], guard resilience.Guard) millrace.Publisher[T] {
-	switch guard {
-	case nil, (*resilience.Bulkhead)(nil), (*resilience.RateLimit)(nil), (*resilience.Breaker)(nil):
-		return missing[T]("Guard", "guard")
+	if err := fault.Check("Guard").NotNil("guard", guard).Err; err != nil {
+		return Error[T](err)
 	}
 	plan := engine.PlanOf(src)
 	stage := engine.Stage{Name: "Guard", Upstream: plan}

@@ -45,12 +45,15 @@ func UsingWhen[D, T, X any, P millrace.Publisher[T], Q millrace.Publisher[X]](ac
 			}
 			return use(*held.used)
 		})
-		whole := inTurn(engine.Stage{Name: "Acquire"}, held.receive[T](first), body)
-		return engine.LeasedWhen(whole, func(outcome error) *engine.Plan[struct{}] {
+		received, used := held.receive[T](first), engine.PlanOf(body)
+		whole := inTurn(engine.Stage{Name: "Acquire", Upstream: received, Others: []engine.Node{used}}, received, used)
+		leased := engine.LeasedWhen(whole, func(outcome error) *engine.Plan[struct{}] {
 			return held.releaseAll(outcome, func(resource D, outcome error) millrace.Publisher[struct{}] {
 				return ignoring[X, struct{}]("Release", release(resource, outcome), false)
 			})
 		})
+		// The stage that ends acquire's ctx is below the lease, so the ctx outlives the release.
+		return deferAs(engine.Stage{Name: "Hold"}, func(*engine.Scope) millrace.Publisher[T] { return leased })
 	})
 }
 

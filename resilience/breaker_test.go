@@ -138,3 +138,9 @@ func TestFailureRatioStartsAfreshWhenTheBreakerCloses(t *testing.T) {
 		}
 	})
 }
+
+func TestAGuardThatNoConstructorMadeIsNamed(t *testing.T) {
+	err := new(resilience.Breaker).Do(t.Context(), func(context.Context) error { return nil })
+	assert.ErrorIs(t, err, millrace.ErrInvalidArgument)
+	assert.ErrorContains(t, err, "must come from its constructor")
+}

@@ -121,5 +121,5 @@ func (s *Many[T]) Flux(policy ...Policy) flux.Flux[T] {
 		return flux.Error[T](err)
 	}
 	limit := hub.Config{Buffer: p.limit, History: s.history}.Capacity()
-	return flux.From(hub.Lossy(p.name, member, limit, p.overflow))
+	return flux.From(hub.Lossy(p.name, member, limit, s.hub.Backlog, p.overflow))
 }

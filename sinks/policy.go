@@ -19,9 +19,9 @@ type Policy struct {
 func Wait() Policy { return Policy{} }
 
 // Drop holds up nobody. The subscriber runs on a goroutine of its own, behind a
-// queue of limit elements plus the sink's history, and misses those that find the
-// queue full. Each is discarded, and onDrop, unless it is nil, gets the count so
-// far on the producer's goroutine.
+// queue of limit elements plus the history or backlog that it starts with, and
+// misses those that find the queue full. Each is discarded, and onDrop, unless it
+// is nil, gets the count so far on the producer's goroutine.
 func Drop(limit int, onDrop func(dropped int64)) Policy {
 	return Policy{"sinks.Drop", limit, func(dropped int64) error {
 		if onDrop != nil {

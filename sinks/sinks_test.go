@@ -198,3 +198,17 @@ func TestOneHasOneWinner(t *testing.T) {
 		require.Equal(t, failed == nil, errors.Is(err, boom))
 	}
 }
+
+func TestABacklogDoesNotCountAgainstAFirstSubscriber(t *testing.T) {
+	for _, policy := range []sinks.Policy{sinks.Disconnect(4), sinks.Drop(4, nil)} {
+		synctest.Test(t, func(t *testing.T) {
+			sink := sinks.NewMulticast[int]()
+			for i := range 100 {
+				require.NoError(t, sink.TryEmit(i))
+			}
+			got, err := sink.Flux(policy).TakeFor(time.Second).ToSlice(t.Context())
+			require.NoError(t, err)
+			assert.Len(t, got, 100)
+		})
+	}
+}

@@ -15,6 +15,9 @@ func PublishOn[T any](src *Plan[T], target *pool.Target, prefetch int) *Plan[T] 
 		return p
 	}
 	stage := Stage{Name: "PublishOn", Upstream: src, Scheduler: target, Buffer: prefetch, Traits: pinned}
+	if src.Is(Single) {
+		stage.Buffer = 1
+	}
 	p := newCustom(stage, Single|Detached, func(scope *Scope, down Sink[T]) Subscription {
 		if src.Is(Single) {
 			return attachSingleHop(scope, src, down, scope.resolve(target))

@@ -74,9 +74,6 @@ func (w *crew) siteOn(target *pool.Target) *site {
 		scope := &w.core.scope
 		if t := scope.resolve(target); t.Pool != nil && t.Decorate == nil && scope.hooks.blocked == nil {
 			found = w.newSite(t.Pool, t)
-			if w.core.lane == nil {
-				scope.feedFrom(t)
-			}
 		}
 		if w.sites == nil || len(w.sites) == mostSites {
 			w.sites = map[*pool.Target]*site{}

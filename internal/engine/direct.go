@@ -21,7 +21,7 @@ func BlockSketch[T any](ctx context.Context, s Sketch[T]) (T, error) {
 		return Block(ctx, Build(s))
 	}
 	<-e.done
-	return concludeCall(ctx, e.value, e.err)
+	return e.value, overrule(ctx, e.err)
 }
 
 func isPlain(ctx context.Context) bool {
@@ -37,14 +37,7 @@ func callInPlace[T any](ctx context.Context, c callable[T]) (value T, err error)
 	}()
 	value, err = c.call(ctx)
 	returned = true
-	return concludeCall(ctx, value, err)
-}
-
-func concludeCall[T any](ctx context.Context, value T, err error) (none T, _ error) {
-	if err = overrule(ctx, err); err != nil {
-		return none, err
-	}
-	return value, nil
+	return value, overrule(ctx, err)
 }
 
 // An errand is one call on a pool, which somebody waits for.

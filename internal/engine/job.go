@@ -65,6 +65,9 @@ func (j *Job[T, R]) Adopt[_ lazy](s Sketch[R]) bool {
 	if _, bare := s.call.(function[R]); !bare && j.core.scope.Discards() {
 		return false // a Just, or a Map that fails, has an element to account for
 	}
+	if j.core.lane == nil {
+		j.core.scope.feedFrom(site.scope.home)
+	}
 	j.thunk = s.call
 	j.start(site)
 	return true

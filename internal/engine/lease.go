@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"errors"
-	"sync/atomic"
-)
+import "errors"
 
 // A Releaser gives back what one subscription has held.
 type Releaser interface {
@@ -28,8 +25,7 @@ type lease struct {
 	down     Ender
 	releaser Releaser
 	outcome  error
-
-	outlasted atomic.Bool
+	patience *patience // nil unless its release is a stream
 }
 
 func newLease(scope *Scope, down Ender, releaser Releaser) *lease {
@@ -68,7 +64,12 @@ func (l *releasedInTime) End(err error) {
 
 func (l *lease) idle() {
 	awaited := l.parent.waiter.tryHold() // too late if a Timeout gave up on the last callback
-	l.releaser.Release(l.parent, l.outcome, enderFunc(func(err error) {
+	scope := l.parent
+	if !awaited { // a Hold in the release must not wake a waiter that has finished
+		scope = scope.child(false)
+		scope.waiter = &work{owner: idleFunc(nil)}
+	}
+	l.releaser.Release(scope, l.outcome, enderFunc(func(err error) {
 		if awaited {
 			defer l.parent.waiter.release()
 		}

@@ -1,12 +1,18 @@
 package engine
 
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+)
+
 // LeasedWhen returns src, for one subscription, with a release that is itself a
 // stream. That runs to its end under a live context. Since it may fail, as a commit
 // can, completion does not go ahead of any callback that Block would wait for.
 func LeasedWhen[T any](src *Plan[T], release func(outcome error) *Plan[struct{}]) *Plan[T] {
 	return Wire(Stage{Name: "Lease", Upstream: src}, func(scope *Scope, down Sink[T]) Subscription {
 		p := &patience{lease: newLease(scope, down.Ender, releaseStream(release))}
-		p.work.owner, p.lease.scope.waiter = p, &p.work
+		p.work.owner, p.lease.patience, p.lease.scope.waiter = p, p, &p.work
 		scope.waiter.hold()
 		return src.Attach(&p.lease.scope, Sink[T]{down.Next, p})
 	})
@@ -20,29 +26,49 @@ func (r releaseStream) Release(scope *Scope, outcome error, done Ender) {
 
 // patience keeps completion from a lease until the work above is idle.
 type patience struct {
-	work    work
-	lease   *lease
-	waiting bool
+	work       work
+	lease      *lease
+	outlasting atomic.Int32
+	waiting    atomic.Bool // whoever clears it passes the completion on
 }
 
 func (p *patience) End(outcome error) {
 	defer p.work.release()
-	if p.waiting = outcome == nil && !p.lease.outlasted.Load(); !p.waiting {
-		p.lease.End(outcome)
+	if outcome == nil && p.work.extra.Load() > 0 {
+		if p.waiting.Store(true); p.outlasting.Load() == 0 || !p.waiting.Swap(false) {
+			return
+		}
 	}
+	p.lease.End(outcome)
 }
 
 func (p *patience) idle() {
 	defer p.lease.parent.waiter.release()
-	if p.waiting {
-		p.lease.End(nil)
-	}
+	p.resume()
 }
 
-// Outlast says that the stage may Hold until the whole subscription has ended, so
-// no end must wait for it. It is part of attaching.
-func (s *Scope) Outlast() {
+// resume may be called behind a hub's gate, or on the scheduler of a straggler, so
+// the stages below go on elsewhere.
+func (p *patience) resume() {
+	if !p.waiting.Swap(false) {
+		return
+	}
+	scope := p.lease.parent
+	hop := Func(func(context.Context) (struct{}, error) { return struct{}{}, nil })
+	runToEnd(scope, SubscribeOn(hop, cmp.Or(scope.runsOn(), ownGoroutine)), enderFunc(func(rejection error) {
+		if rejection == nil && scope.Err() != nil { // the consumer is told of a failure, so nothing may commit
+			rejection = ErrCancelled
+		}
+		p.lease.End(rejection)
+	}))
+}
+
+// Outlast counts, up or down, the reasons why a stage may Hold until the whole
+// subscription has ended. While there is one, no completion waits for Holds.
+func (s *Scope) Outlast(change int32) {
 	for l := s.hooks.lease; l != nil; l = l.parent.hooks.lease {
-		l.outlasted.Store(true)
+		if p := l.patience; p != nil && p.outlasting.Add(change) > 0 {
+			p.resume()
+		}
 	}
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/millrace-go/millrace"
+import (
+	"reflect"
+
+	"github.com/millrace-go/millrace"
+)
 
 // An Opener looks into the Monos that a callback returns, one at a time. It
 // spares them the allocation that passing it as an interface would cost.
@@ -9,15 +13,13 @@ type Opener[T any, P millrace.Publisher[T]] struct {
 	sketch *Sketch[T] // within cell
 }
 
-type sketchHolder[T any] interface{ address() *Sketch[T] }
-
 func (s *Sketch[T]) address() *Sketch[T] { return s }
 
 // NewOpener returns an Opener for one subscription, or nil if P is no Mono.
 func NewOpener[T any, P millrace.Publisher[T]]() *Opener[T, P] {
 	o := new(Opener[T, P])
-	holder, ok := any(&o.cell).(sketchHolder[T])
-	if _, byPointer := any(o.cell).(sketchHolder[T]); !ok || byPointer {
+	holder, ok := any(&o.cell).(interface{ address() *Sketch[T] })
+	if !ok || !isOurs(reflect.TypeFor[P]()) {
 		return nil
 	}
 	o.sketch = holder.address()

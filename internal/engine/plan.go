@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"strings"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/pool"
@@ -170,7 +172,7 @@ func Deref[T any](r Ref[T]) *Plan[T] { return r.plan }
 func PlanOf[T any](publisher millrace.Publisher[T]) *Plan[T] {
 	plan, ok := publisher.(*Plan[T])
 	if !ok {
-		if r, isRef := publisher.(interface{ node() Node }); isRef {
+		if r, isRef := publisher.(interface{ node() Node }); isRef && isOurs(reflect.TypeOf(publisher)) {
 			plan, ok = r.node().(*Plan[T])
 		}
 	}
@@ -182,6 +184,15 @@ func PlanOf[T any](publisher millrace.Publisher[T]) *Plan[T] {
 	}
 	return foreign(publisher)
 }
+
+// isOurs tells a Flux, a Mono or a Group from a user's type that embeds one, and
+// that may override its Subscribe.
+func isOurs(t reflect.Type) bool {
+	pkg := strings.TrimPrefix(t.PkgPath(), modulePath)
+	return pkg == "/flux" || pkg == "/mono"
+}
+
+var modulePath = reflect.TypeFor[millrace.PanicError]().PkgPath()
 
 // node has no type parameter in its signature, because asserting to a generic
 // interface costs a table lookup.

@@ -86,8 +86,21 @@ func (c constant[T]) build(hop *pool.Target) *Plan[T] { return subscribeOnAny(Ju
 
 type function[T any] func(context.Context) (T, error)
 
-func (f function[T]) call(ctx context.Context) (T, error) { return f(ctx) }
-func (f function[T]) build(hop *pool.Target) *Plan[T]     { return subscribeOnAny(Func(f), hop) }
+func (f function[T]) call(ctx context.Context) (none T, _ error) {
+	value, err := f(ctx)
+	if err != nil {
+		return none, err
+	}
+	if ctx.Err() != nil { // as in funcCall
+		if scope, ok := ctx.(*Scope); ok {
+			scope.Discard(value)
+		}
+		return none, context.Cause(ctx)
+	}
+	return value, nil
+}
+
+func (f function[T]) build(hop *pool.Target) *Plan[T] { return subscribeOnAny(Func(f), hop) }
 
 type publishedConstant[T any] constant[T]
 
@@ -98,7 +111,7 @@ func (c publishedConstant[T]) build(hop *pool.Target) *Plan[T] {
 
 type publishedFunction[T any] function[T]
 
-func (f publishedFunction[T]) call(ctx context.Context) (T, error) { return f(ctx) }
+func (f publishedFunction[T]) call(ctx context.Context) (T, error) { return function[T](f).call(ctx) }
 func (f publishedFunction[T]) build(hop *pool.Target) *Plan[T]     { return PublishOn(Func(f), hop, 1) }
 
 type mapped[T, R any] struct {
@@ -111,9 +124,6 @@ func (m *mapped[T, R]) call(ctx context.Context) (result R, _ error) {
 	value, err := m.src.call(ctx)
 	if err != nil {
 		return result, err
-	}
-	if ctx.Err() != nil {
-		return result, context.Cause(ctx)
 	}
 	return m.fn(value), nil
 }

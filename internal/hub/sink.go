@@ -95,6 +95,14 @@ func (s *Sink[T]) Members() int {
 	return s.present
 }
 
+// Backlog returns how many elements wait for a first member, beyond the history.
+func (s *Sink[T]) Backlog() int {
+	if s.config.History > 0 || s.Members() > 0 {
+		return 0
+	}
+	return len(s.room)
+}
+
 // TryEmit accepts v if there is room. If it is the last, the Sink completes with it.
 func (s *Sink[T]) TryEmit(v T, last bool) error {
 	select {

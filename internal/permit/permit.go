@@ -5,6 +5,7 @@ package permit
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/millrace-go/millrace"
 )
@@ -45,7 +46,13 @@ func (d *Door) door() *Door { return d }
 type Guard interface{ door() *Door }
 
 // Enter returns a ticket, or the guard's refusal.
-func Enter(g Guard) (*Ticket, error) { return g.door().enter() }
+func Enter(g Guard) (*Ticket, error) {
+	enter := g.door().enter
+	if enter == nil {
+		return nil, fmt.Errorf("%w: a %T must come from its constructor", millrace.ErrInvalidArgument, g)
+	}
+	return enter()
+}
 
 // IsTimeout reports whether err says that the work was too slow, and not only unwanted.
 func IsTimeout(err error) bool {

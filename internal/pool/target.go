@@ -3,7 +3,6 @@ package pool
 import (
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/millrace-go/millrace/internal/fault"
 )
@@ -57,7 +56,7 @@ func TargetOf(s Scheduler) *Target {
 	// A user's type that embeds one of ours may override Schedule, so only the
 	// owner itself is bypassed.
 	if own, ok := s.(interface{ ref() *Ref }); ok {
-		if v := reflect.ValueOf(s); v.Kind() == reflect.Pointer && v.IsNil() {
+		if fault.IsNilPointer(s) {
 			return nil // its promoted methods would panic
 		}
 		if ref := own.ref(); ref.owner == s {

@@ -17,4 +17,8 @@ var _ = rows(
 	op("Flux.Parallel", collects, func(e *env, f F) F {
 		return f.PublishOn(e.scheduler()).TryMap(e.call).ConcatMap(e.innerMono).Parallel(2).Sequential()
 	}),
+	// The windows are read outside the lease that they were made in.
+	op("flux.Using", 8, func(e *env, f F) F {
+		return together(flux.Using(e.connect, func(*connection) flux.Flux[F] { return f.Window(2, three) }, e.disconnect))
+	}),
 )

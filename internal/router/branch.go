@@ -190,5 +190,6 @@ func (b *Branch[T, K]) stopWaiting() {
 	if b.waiting != nil {
 		b.router.unclaimed.Remove(b.waiting)
 		b.waiting = nil
+		b.router.Scope().Outlast(-1)
 	}
 }

@@ -92,7 +92,6 @@ func New[T, K, G any](stage engine.Stage, src *engine.Plan[T], setup func(*Route
 	stage.Upstream = src
 	return engine.Hosted(stage, false, func(scope *engine.Scope, down engine.Sink[G]) engine.Subscription {
 		r := &Router[T, K]{name: stage.Name, bound: stage.Buffer, down: down.Ender}
-		scope.Outlast()
 		r.aloof = !engine.NeverWaits(down.Ender)
 		r.Core = engine.NewCoreBelow(scope, src)
 		r.Step, r.OnClose, r.patience = r.step, r.shut, r.NewTimer()
@@ -243,11 +242,13 @@ func (r *Router[T, K]) announceAside(b *Branch[T, K]) {
 func (r *Router[T, K]) announced(b *Branch[T, K], taken bool) {
 	switch b.dropped = !taken; {
 	case b.index < 0 || b.claimed.Load():
+		return
 	case b.dropped:
 		b.waiting = r.unclaimed.PushFront(b)
 	default:
 		b.waiting = r.unclaimed.PushBack(b)
 	}
+	r.Scope().Outlast(1) // only the end of the subscription says that nobody will come for it
 }
 
 func (r *Router[T, K]) endOuter() {

@@ -1,0 +1,135 @@
+package flux_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+func TestAFailedCommitIsReturnedThoughCallbacksOutliveTheEnd(t *testing.T) {
+	slow := func(_ context.Context, v int) (int, error) {
+		time.Sleep(time.Duration(v) * time.Second)
+		return v, nil
+	}
+	for name, body := range map[string]flux.Flux[int]{
+		"DoFinally":            flux.Just(1).DoFinally(func(error) { time.Sleep(time.Second) }),
+		"DoAfterTerminate":     flux.Just(1).DoAfterTerminate(func() {}),
+		"calls cut short":      flux.Just(1, 2, 3).MapAsync(slow, 3).Take(1),
+		"groups":               flux.Just(1).GroupBy(modulo(2)).FlatMap(func(g intGroup) intFlux { return g.Flux }, 2),
+		"windows behind a hop": flux.Just(1).PublishOn(schedulers.Parallel()).Window(2).ConcatMap(func(w intFlux) intFlux { return w }),
+		"rails":                flux.Just(1).Parallel(2).RunOn(schedulers.Parallel()).Sequential(),
+		"under a Timeout":      flux.Just(1).DoFinally(func(error) {}).Timeout(time.Minute),
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				got, err := using(body, errPlanted).ToSlice(t.Context())
+				require.ErrorIs(t, err, errPlanted)
+				assert.Equal(t, []int{1}, got)
+			})
+		})
+	}
+}
+
+func TestUsingCompletesAheadOfWhatBlockDoesNotWaitFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start, stuck := time.Now(), make(chan struct{})
+		defer close(stuck)
+		call := func(context.Context, int) (int, error) { <-stuck; return 0, nil }
+		_, err := using(flux.Just(1).MapAsync(call, 1).Timeout(time.Second).OnErrorComplete(), nil).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, time.Second, time.Since(start))
+
+		windows, err := using(using(flux.Range(0, 4).Window(2), nil), nil).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Len(t, windows, 2)
+	})
+}
+
+func using[T any](body flux.Flux[T], releaseError error) flux.Flux[T] {
+	return flux.Using(
+		func(context.Context) (int, error) { return 0, nil },
+		func(int) flux.Flux[T] { return body },
+		func(context.Context, int) error { return releaseError },
+	)
+}
+
+// deaf is a call that ignores its context.
+func deaf(d time.Duration, on schedulers.Scheduler) mono.Mono[int] {
+	return mono.FromFunc(func(context.Context) (int, error) { time.Sleep(d); return 1, nil }).SubscribeOn(on)
+}
+
+func transaction(work mono.Mono[int], release func(outcome error) mono.Mono[int]) mono.Mono[int] {
+	return mono.UsingWhen(mono.Just(0), func(int) mono.Mono[int] { return work },
+		func(_ int, outcome error) mono.Mono[int] { return release(outcome) })
+}
+
+func TestNothingCommitsOnceTheConsumerHasGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		outcomes, io := make(chan error, 1), schedulers.BoundedElastic()
+		_, err := transaction(deaf(time.Minute, io).Or(deaf(time.Second, io)), func(outcome error) mono.Mono[int] {
+			outcomes <- outcome
+			return mono.Empty[int]()
+		}).Timeout(2 * time.Second).Block(t.Context())
+		require.ErrorIs(t, err, millrace.ErrTimeout)
+		assert.ErrorIs(t, <-outcomes, context.Canceled)
+	})
+}
+
+func TestACompletionThatWaitedGoesOnWhereTheChainSays(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		losers, home := schedulers.NewSingle("losers"), schedulers.NewSingle("home")
+		race := deaf(time.Minute, losers).Or(deaf(time.Second, schedulers.BoundedElastic())).PublishOn(home)
+		running, err := transaction(race, func(error) mono.Mono[int] { return mono.Empty[int]() }).
+			Map(func(int) int { return home.Stats().Running }).Block(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, 1, running)
+	})
+}
+
+func TestCompletionsThatWaitedForOneCacheGoOnSideBySide(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cached := deaf(time.Second, schedulers.BoundedElastic()).DoFinally(func(error) { time.Sleep(time.Second) }).Cache()
+		start := time.Now()
+		var readers sync.WaitGroup
+		for range 5 {
+			readers.Go(func() {
+				_, err := using(flux.From(cached), nil).DoOnComplete(func() { time.Sleep(time.Minute) }).ToSlice(t.Context())
+				assert.NoError(t, err)
+			})
+		}
+		readers.Wait()
+		assert.Equal(t, 2*time.Second+time.Minute, time.Since(start))
+	})
+}
+
+func TestAReleaseAfterTheCallHasReturnedRunsToItsEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		released, io := make(chan int), schedulers.BoundedElastic()
+		handle := transaction(deaf(time.Minute, io).Timeout(time.Second).OnErrorReturn(0), func(error) mono.Mono[int] {
+			return mono.Just(0).Timeout(time.Hour).Then(deaf(time.Second, io)).DoOnNext(func(v int) { released <- v })
+		}).SubscribeFunc(t.Context(), nil, nil, nil)
+		require.NoError(t, handle.Wait())
+		assert.Equal(t, 1, <-released)
+	})
+}
+
+func TestTheContextOfAcquireOutlivesTheRelease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		acquire := mono.FromFunc(func(ctx context.Context) (context.Context, error) { return ctx, nil })
+		_, err := mono.UsingWhen(acquire, func(context.Context) mono.Mono[int] { return mono.Just(1) },
+			func(acquired context.Context, _ error) mono.Mono[int64] {
+				return mono.Delay(time.Second).TryMap(func(context.Context, int64) (int64, error) { return 0, acquired.Err() })
+			}).Block(t.Context())
+		assert.NoError(t, err)
+	})
+}
