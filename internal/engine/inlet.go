@@ -60,8 +60,7 @@ func (c *Core) openIn[T any](in *Inlet[T], scope *Scope, hooks *hooks, plan *Pla
 // NewInlet returns an Inlet with no upstream, for Reopen.
 func NewInlet[T any](c *Core) *Inlet[T] {
 	in := new(Inlet[T])
-	in.core, in.contents = c, in
-	in.arrival.handler, in.landing.handler, in.ending.handler = (*portArrival)(&in.port), (*portLanding)(&in.port), (*portEnding)(&in.port)
+	in.init(c, in)
 	return in
 }
 

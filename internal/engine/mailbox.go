@@ -34,8 +34,7 @@ type MailboxLimits[T any] struct {
 // OpenMailbox subscribes the Core to src with unbounded demand. It is part of setup.
 func (c *Core) OpenMailbox[T any](src *Plan[T], limits MailboxLimits[T]) *Mailbox[T] {
 	b := &Mailbox[T]{limits: limits}
-	b.core, b.contents = c, b
-	b.arrival.handler, b.ending.handler = (*portArrival)(&b.port), (*portEnding)(&b.port)
+	b.init(c, b)
 	b.enlist()
 	c.open++
 	main := Node(src) == c.main && c.source == nil
@@ -69,8 +68,7 @@ func (b *Mailbox[T]) receive(v T, up Subscription) {
 	}
 	if !b.hops && c.gate.enter() {
 		b.collect(true)
-		b.changed()
-		c.drain()
+		b.land()
 	} else if b.arrival.raise() {
 		b.signal(&b.arrival.event)
 	}

@@ -48,6 +48,11 @@ type contents interface {
 	grant(n int64) bool
 }
 
+func (p *port) init[_ lazy](c *Core, contents contents) {
+	p.core, p.contents = c, contents
+	p.arrival.handler, p.landing.handler, p.ending.handler = (*portArrival)(p), (*portLanding)(p), (*portEnding)(p)
+}
+
 // Ready reports whether there is an element to take.
 func (p *port) Ready() bool { return p.ready > 0 }
 
@@ -167,11 +172,13 @@ func (p *port) changed[_ lazy]() {
 
 // land runs the Core for a sender that has entered the gate, at its home if need be.
 func (p *port) land[_ lazy]() {
-	if c := p.core; p.hops {
+	c := p.core
+	if p.hops || p.cancelled || p.OnSignal != nil { // callbacks may follow, which only drain guards
 		c.gate.backlog = &p.landing
+	}
+	if p.hops {
 		c.lane.dispatch()
 	} else {
-		p.changed()
 		c.drain()
 	}
 }
@@ -215,7 +222,7 @@ func (a *portArrival) handle() {
 
 func (l *portLanding) handle() {
 	p := (*port)(l)
-	p.core.calls.crowded = true
+	p.core.calls.crowded = p.core.calls.crowded || p.hops
 	p.changed()
 }
 

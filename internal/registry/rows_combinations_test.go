@@ -17,6 +17,10 @@ var _ = rows(
 	op("Flux.Parallel", collects, func(e *env, f F) F {
 		return f.PublishOn(e.scheduler()).TryMap(e.call).ConcatMap(e.innerMono).Parallel(2).Sequential()
 	}),
+	// The winner's first element runs the loser's release.
+	op("flux.FirstWithSignal", 2, func(e *env, f F) F {
+		return flux.FirstWithSignal(flux.Using(e.connect, func(*connection) F { return e.late() }, e.disconnect), f)
+	}, homeless),
 	// The windows are read outside the lease that they were made in.
 	op("flux.Using", 8, func(e *env, f F) F {
 		return together(flux.Using(e.connect, func(*connection) flux.Flux[F] { return f.Window(2, three) }, e.disconnect))
