@@ -38,7 +38,7 @@ func bufferBy[T, U any, S ~[]T](name string, src *engine.Plan[T], boundary *engi
 				}
 				cut := cuts.Done() || in.Done()
 				for ; cuts.Ready(); cut = true {
-					cuts.Take()
+					cuts.Skip()
 				}
 				if due = (due || cut) && len(batch) > 0; !due || !m.Wanted() {
 					break
@@ -93,7 +93,7 @@ func BufferWhen[T, U, V any, S ~[]T, P millrace.Publisher[V]](src millrace.Publi
 					return
 				case starts.Ready():
 					until := closing(starts.Peek())
-					starts.Take()
+					starts.Skip()
 					open.begin(new(sharedBatch[T]), until)
 				case in.Ready():
 					addToEach(m.Scope(), in.Take(), &open)

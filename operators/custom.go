@@ -111,7 +111,7 @@ func (c *customStage[T, R]) advance() (idle bool, err error) {
 		}
 	case c.in.Ready():
 		if err = c.on.OnNext(c.in.Peek()); err == nil {
-			c.in.Take()
+			c.in.Skip()
 		}
 	case c.in.Done():
 		if c.completing = true; c.on.OnComplete != nil {

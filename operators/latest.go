@@ -168,7 +168,7 @@ func WithLatestFrom[T, U, R any](src millrace.Publisher[T], other millrace.Publi
 					continue
 				}
 				result := fn(in.Peek(), latest.value)
-				in.Take()
+				in.Skip()
 				latest.used = true
 				m.Emit(result)
 			}

@@ -88,7 +88,7 @@ func (r *redoer[T, U]) step() {
 	}
 	switch r.answers.Follow(1); {
 	case r.answers.Ready():
-		r.answers.Take()
+		r.answers.Skip()
 		r.round = Round{Index: r.round.Index + 1}
 		r.open()
 		r.m.Pause()

@@ -37,7 +37,7 @@ func SampleBy[T, U any](src millrace.Publisher[T], ticks millrace.Publisher[U]) 
 		in := t.m.Open(plan, 1)
 		return func() {
 			for in.Ready() {
-				in.Take()
+				in.Skip()
 				t.choose()
 			}
 			t.stopping = in.Done()

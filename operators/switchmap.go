@@ -41,8 +41,9 @@ func switchMap[T, R any, P millrace.Publisher[R]](name string, src millrace.Publ
 				if inner != nil {
 					inner.Cancel()
 				}
-				next := engine.PlanOf(fn(outer.Peek()))
-				if element := outer.Take(); m.Scope().Observed() {
+				element := outer.Peek()
+				next := engine.PlanOf(fn(element))
+				if outer.Skip(); m.Scope().Observed() {
 					next = engine.ObserveInner(m.Scope(), element, next)
 				}
 				inner, fresh = m.Open(next, s.prefetch), true

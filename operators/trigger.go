@@ -23,7 +23,7 @@ func (t *trigger[U]) fire() bool {
 	case t.in == nil:
 		return false
 	case t.in.Ready():
-		t.in.Take()
+		t.in.Skip()
 	case !t.in.Done():
 		return false
 	}

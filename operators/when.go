@@ -51,8 +51,8 @@ func SequenceEqual[T, U any](a millrace.Publisher[T], b millrace.Publisher[U], e
 		return func() {
 			for !differ && a.Ready() && b.Ready() && m.Live() {
 				differ = !equal(a.Peek(), b.Peek())
-				a.Take()
-				b.Take()
+				a.Skip()
+				b.Skip()
 			}
 			if differ = differ || a.Done() && b.Ready() || b.Done() && a.Ready(); differ {
 				a.Cancel()

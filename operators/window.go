@@ -154,7 +154,7 @@ func WindowBy[T, U, W any](src millrace.Publisher[T], boundary millrace.Publishe
 			Stop:  cuts.Cancel,
 			Step: func() {
 				if cuts.Ready() {
-					cuts.Take()
+					cuts.Skip()
 					w.cut()
 					r.Again()
 				} else if cuts.Done() {
@@ -235,7 +235,7 @@ func (w *openWindows[T, U, V]) step() {
 		r.Seal()
 	case w.openings.Ready() && len(w.windows) < w.maxOpen && !r.Crowded():
 		closer := engine.PlanOf(w.closing(w.openings.Peek()))
-		w.openings.Take()
+		w.openings.Skip()
 		w.windows, w.closers = append(w.windows, r.NewBranch(struct{}{})), append(w.closers, r.Trigger(closer))
 		r.Again()
 	}

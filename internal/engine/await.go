@@ -32,8 +32,9 @@ func (w *waiter) End(outcome error) {
 		w.scope.Report(outcome)
 		outcome = w.verdict
 	}
+	defer w.work.release()
 	w.outcome = w.conclude(outcome)
-	w.work.release()
+	w.sayFarewell(w.outcome)
 }
 
 func (w *waiter) idle() {

@@ -29,7 +29,9 @@ func (s *Scope) AtEnd(fn func(outcome error)) (forget func()) {
 	}
 }
 
-func (f *farewells) say(outcome error) {
+// sayFarewell makes the calls of AtEnd. A Goexit may pass through it.
+func (r *root) sayFarewell(outcome error) {
+	f := r.run.farewells.Load()
 	if f == nil {
 		return
 	}
@@ -38,6 +40,6 @@ func (f *farewells) say(outcome error) {
 	f.calls = nil
 	f.mu.Unlock()
 	for fn := range calls {
-		(*fn)(outcome)
+		defer (*fn)(outcome)
 	}
 }

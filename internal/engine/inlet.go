@@ -89,8 +89,9 @@ func (in *Inlet[T]) pass[_ lazy](v T) {
 			c.carryOn(recover(), call{})
 		}
 	}()
-	in.ready++
-	in.took(1)
+	if in.ready++; in.took(1) {
+		in.refillHolding(v)
+	}
 	in.Through.Emit(v)
 	if returned = true; c.calls.pending() || !c.gate.leave() {
 		c.drain()
@@ -171,14 +172,31 @@ func (in *Inlet[T]) Take[_ lazy]() T {
 		return in.list.at(in.at - 1)
 	}
 	v := in.pop()
-	in.took(1)
+	if in.took(1) {
+		in.refillHolding(v)
+	}
 	return v
 }
 
-// Skip is Take for an element that Peek has given.
+// refillHolding discards v if a callback within the request calls Goexit.
+func (in *Inlet[T]) refillHolding[_ lazy](v T) {
+	returned := false
+	defer func() {
+		if !returned {
+			in.core.scope.Discard(v)
+		}
+	}()
+	in.refill()
+	returned = true
+}
+
+// Skip is Take for an element that Peek has given, and that has been used up.
 func (in *Inlet[T]) Skip[_ lazy]() {
-	if !in.skipInList() {
-		in.Take()
+	if in.skipInList() {
+		return
+	}
+	if in.pop(); in.took(1) {
+		in.refill()
 	}
 }
 
@@ -209,8 +227,9 @@ func (in *Inlet[T]) Forward[_ lazy](out *Outlet[T]) {
 			out.Emit(in.Take())
 		case in.list != nil:
 			run = in.list.emit(in.at, in.at+run, out) - in.at
-			in.at += run
-			in.took(run)
+			if in.at += run; in.took(run) {
+				in.refill()
+			}
 		default:
 			in.forwardQueued(run, out)
 		}
@@ -220,8 +239,9 @@ func (in *Inlet[T]) Forward[_ lazy](out *Outlet[T]) {
 func (in *Inlet[T]) forwardQueued[_ lazy](run int, out *Outlet[T]) {
 	elements, sent, next := in.queue.Run(run), 0, out.next
 	defer func() {
-		in.queue.Skip(sent)
-		in.took(sent)
+		if in.queue.Skip(sent); in.took(sent) {
+			in.refill()
+		}
 	}()
 	for _, v := range elements {
 		if out.cancelled.Load() {

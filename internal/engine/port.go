@@ -103,18 +103,21 @@ func (p *port) Follow[_ lazy](want int64) {
 // followLimit bounds the queue of an inlet that follows unbounded demand.
 const followLimit = 256
 
-// took refills the prefetch once three quarters of it are used.
-func (p *port) took[_ lazy](n int) {
+// took counts elements that have left, and reports whether to refill: that is once
+// three quarters of the prefetch are used.
+func (p *port) took[_ lazy](n int) (low bool) {
 	p.ready -= n
 	if p.expected != millrace.Unbounded {
 		p.expected -= int64(n)
 	}
 	if p.ended {
 		p.retire()
-	} else if p.prefetch > 0 && p.expected <= p.prefetch/4 {
-		p.Request(p.prefetch - p.expected)
+		return false
 	}
+	return p.prefetch > 0 && p.expected <= p.prefetch/4
 }
+
+func (p *port) refill[_ lazy]() { p.Request(p.prefetch - p.expected) }
 
 // Cancel stops the upstream, and discards what it has sent and will still send.
 func (p *port) Cancel() {
@@ -122,20 +125,20 @@ func (p *port) Cancel() {
 		return
 	}
 	p.cancelled = true
-	if p.up != nil {
-		if p.scope != nil {
-			p.scope.stop(nil)
-		}
-		p.up.Cancel()
-		p.contents.collect(false)
-	} else {
+	defer p.retire()
+	defer p.contents.discardReady()
+	if p.up == nil {
 		if p.ended && p.ready > 0 && p.DelayError {
 			p.core.scope.Report(p.outcome) // it was waiting behind the elements
 		}
 		p.ended = true
+		return
 	}
-	p.contents.discardReady()
-	p.retire()
+	if p.scope != nil {
+		p.scope.stop(nil)
+	}
+	defer p.contents.collect(false)
+	p.up.Cancel()
 }
 
 // Lifeline returns the upstream, or nil for a list. Any goroutine may Cancel it,

@@ -84,9 +84,7 @@ func attachRelay[T, R any](scope *Scope, src *Plan[T], down Sink[R], setup func(
 	if scope.Discards() {
 		r.next = func(v R) bool {
 			r.passing = true
-			taken := down.Next(v)
-			r.passing = !taken // it has discarded what it dropped
-			return taken
+			return down.Next(v)
 		}
 	}
 	next := setup(r)

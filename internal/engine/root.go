@@ -78,9 +78,7 @@ func (r *root) conclude(outcome error) error {
 	if r.unwatch != nil {
 		r.unwatch()
 	}
-	outcome = overrule(r.scope.parent, outcome)
-	r.run.farewells.Load().say(outcome)
-	return outcome
+	return overrule(r.scope.parent, outcome)
 }
 
 // overrule returns the cause of ctx, if that has ended, together with any other error.

@@ -36,8 +36,8 @@ type puller[T any] struct {
 }
 
 func (p *puller[T]) End(outcome error) {
+	defer close(p.elements)
 	p.waiter.End(outcome)
-	close(p.elements)
 }
 
 // pull returns the error that the loop has yet to see.

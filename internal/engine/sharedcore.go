@@ -20,8 +20,8 @@ func (c *Core) Adopt[_ lazy](ctx context.Context, from *Scope, idle func()) (fin
 	}
 	c.init(&r.scope, nil, nil)
 	return func() {
-		_ = r.conclude(nil) // there is no consumer to tell
-		r.work.release()
+		defer r.work.release()
+		r.sayFarewell(r.conclude(nil))
 	}
 }
 

@@ -77,6 +77,11 @@ func (s *subscription) tell(subscriber receiver, outcome error) {
 	told := s.conclude(outcome)
 	defer s.work.release()
 	defer s.scope.stop(told)
+	defer s.signalEnd(subscriber, told, outcome)
+	s.sayFarewell(told)
+}
+
+func (s *subscription) signalEnd(subscriber receiver, told, outcome error) {
 	if !s.verdict.CompareAndSwap(nil, &told) {
 		s.scope.Report(outcome)
 		if told = *s.verdict.Load(); !IsFailure(told) {

@@ -121,7 +121,7 @@ func (c *Connection[T]) becomeIdle() {
 	c.idle = true
 	close(c.done)
 	for _, scope := range c.unwinding {
-		scope.Release()
+		defer scope.Release()
 	}
 	c.unwinding = nil
 }
@@ -167,11 +167,14 @@ func (c *Connection[T]) StartFor(scope *engine.Scope) {
 func (c *Connection[T]) StopFor(scope *engine.Scope) {
 	scope.Hold()
 	c.core.PostAside(func() {
-		if c.stop(context.Canceled); c.idle {
-			scope.Release()
-		} else {
-			c.unwinding = append(c.unwinding, scope)
-		}
+		defer func() { // a Goexit may pass through
+			if c.idle {
+				scope.Release()
+			} else {
+				c.unwinding = append(c.unwinding, scope)
+			}
+		}()
+		c.stop(context.Canceled)
 	})
 }
 

@@ -146,10 +146,10 @@ func (r *Router[T, K]) unblocked[U any](src *engine.Plan[U]) *engine.Plan[U] {
 func (r *Router[T, K]) watchEnd() bool {
 	source := r.in.Lifeline()
 	r.forget = r.Scope().AtEnd(func(outcome error) {
+		defer r.Post(func() { r.conclude(outcome) })
 		if outcome != nil && source != nil {
 			source.Cancel() // the Router may be queued behind the very work that this stops
 		}
-		r.Post(func() { r.conclude(outcome) })
 	})
 	if err := r.Scope().Interruption(); err != nil {
 		r.Close(err)
@@ -258,7 +258,9 @@ func (r *Router[T, K]) endOuter() {
 	if r.outerEnded = true; !r.closed {
 		r.Scope().Hold()
 	}
-	r.outer.end(r.outcome)
+	if r.outer.end(r.outcome); r.over {
+		r.conclude(nil) // for the branches that were sent after the consumer was done
+	}
 }
 
 // conclude gives up on the branches without a subscriber, now that the consumer is done.
@@ -296,6 +298,16 @@ func (r *Router[T, K]) shut(outcome error) {
 	if !engine.IsFailure(outcome) {
 		outcome = cmp.Or(r.Scope().Interruption(), context.Canceled)
 	}
+	r.abandonAll(outcome)
+}
+
+// abandonAll carries on if a callback below a branch calls Goexit.
+func (r *Router[T, K]) abandonAll(outcome error) {
+	defer func() {
+		if len(r.branches) > 0 {
+			r.abandonAll(outcome)
+		}
+	}()
 	for len(r.branches) > 0 {
 		r.branches[len(r.branches)-1].abandon(outcome)
 	}
