@@ -3,6 +3,8 @@ package flux_test
 import (
 	"runtime"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -10,6 +12,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 func TestAnInnerOfReadyElementsAccountsForThem(t *testing.T) {
@@ -62,4 +65,15 @@ func TestADroppedElementIsDiscardedOnceIfItsReplacementFails(t *testing.T) {
 	}()
 	<-done
 	assert.Equal(t, []int{7}, discarded)
+}
+
+func TestAnElementThatRacesTheCancelOfALatestIsDiscardedAsItself(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var discarded []int
+		source := flux.Range(1, 3).DoOnNext(func(v int) { time.Sleep(time.Duration(v/3) * time.Minute) }).SubscribeOn(schedulers.BoundedElastic())
+		_, err := source.OnBackpressureLatest().DelayElements(time.Second).Next().
+			DoOnDiscard(func(v int) { discarded = append(discarded, v) }).Block(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []int{2, 3}, discarded)
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/schedulers"
 )
 
@@ -36,5 +37,19 @@ func TestACallWaitsForTheDiscardsOfARouter(t *testing.T) {
 			ForEach(ctx, func(int) error { settled.Add(1); return nil })
 		require.ErrorIs(t, err, context.Canceled)
 		assert.Equal(t, sent.Load(), settled.Load())
+	})
+}
+
+func TestAWindowSentAfterTheConsumerIsDoneIsDiscarded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sent, discarded atomic.Int32
+		source := flux.Range(0, 20).DoOnNext(func(int) { sent.Add(1) }).DelayElements(time.Second)
+		// While the Cancel is on its way, windows gather in a queue.
+		_, err := source.Window(1).LimitRate(16).ConcatMap(func(w intFlux) intFlux { return w.DelayElements(time.Hour) }).
+			DoOnCancel(func() { time.Sleep(5 * time.Second) }).CancelOn(schedulers.BoundedElastic()).
+			TakeUntilOther(mono.Delay(1500 * time.Millisecond)).
+			DoOnDiscard(func(int) { discarded.Add(1) }).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, sent.Load(), discarded.Load())
 	})
 }

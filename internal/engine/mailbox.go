@@ -79,7 +79,7 @@ func (b *Mailbox[T]) put(v T) (dropped T, full bool) {
 	defer b.mu.Unlock()
 	var credit int64
 	if out := b.limits.Credit; out != nil {
-		credit = min(remaining(out.demand.requested.Load(), b.sent), followLimit)
+		credit = min(max(0, remaining(out.demand.requested.Load(), b.sent)), followLimit) // a discard counts as sent
 	}
 	if full = b.queue.Len()-int(credit) >= b.limits.Size; full {
 		if !b.limits.DropOldest {

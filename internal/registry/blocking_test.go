@@ -90,21 +90,3 @@ func (x *run) checkReturn(err error) {
 	unaccounted := x.ledger.audit(x.row.traits)
 	x.expect(x.bare || unaccounted == nil, "when the call returned, %v", unaccounted)
 }
-
-// Here the consumer is done, and a window is sent, while a slow Cancel is on its way to the router.
-func TestAWindowSentAfterTheEndIsAccountedFor(t *testing.T) {
-	r := op("late window", collects, func(e *env, f F) F {
-		windows := flux.Using(e.connect, func(*connection) flux.Flux[F] { e.hit(); return f.Window(2, three) }, e.disconnect)
-		odd := together(windows).FilterWhen(func(v item) mono.Mono[bool] { return e.after(1).ThenReturn(e.odd(v)) })
-		closing := func(int) mono.Mono[int] { e.hit(); return e.after(2) }
-		return together(odd.DoOnCancel(e.hit).WindowWhen(flux.Range(0, 3), closing, 2, three))
-	}, lossy, repeats)
-	for range 100 {
-		for _, pace := range paces {
-			play(t, r, scenario{size: 7, pace: pace, slow: true}, func(x *run) {
-				_, err := x.accounted().ToSlice(x.context)
-				x.checkReturn(err)
-			})
-		}
-	}
-}

@@ -1,6 +1,8 @@
 package registry
 
 import (
+	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,14 +35,22 @@ func (x *run) planned(err error) bool {
 	return troubled && (isPlanned(err) || isPanic(err)) || x.row.is(fails)
 }
 
+var lifecycle = regexp.MustCompile(`Using|Guard|DoOnCancel|DoOnRequest|DoFinally`)
+
 func drawChain(rt *rapid.T) row {
 	links := slices.DeleteFunc(slices.Clone(registry), func(r row) bool { return r.chain == nil })
 	var chain []row
 	var names []string
 	var traits []trait
-	for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(links)-1), 2, 5).Draw(rt, "rows") {
-		names = append(names, links[i].names[0])
-		chain, traits = append(chain, links[i]), append(traits, links[i].traits)
+	// These run callbacks within Request, Cancel and End, where a fault does most harm.
+	hooks := slices.DeleteFunc(slices.Clone(links), func(r row) bool { return !lifecycle.MatchString(r.names[0]) })
+	for _, seed := range rapid.SliceOfN(rapid.Uint64(), 2, 6).Draw(rt, "rows") {
+		random, from := rand.New(rand.NewPCG(seed, uint64(len(chain)))), links // rapid itself favours the first rows
+		if random.IntN(4) == 0 {
+			from = hooks
+		}
+		link := from[random.IntN(len(from))]
+		names, chain, traits = append(names, link.names[0]), append(chain, link), append(traits, link.traits)
 	}
 	return op(strings.Join(names, " "), collects, func(e *env, f F) F {
 		for _, link := range chain {
