@@ -69,11 +69,14 @@ func TestADroppedElementIsDiscardedOnceIfItsReplacementFails(t *testing.T) {
 
 func TestAnElementThatRacesTheCancelOfALatestIsDiscardedAsItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var discarded []int
+		discarded := make(chan int, 3)
 		source := flux.Range(1, 3).DoOnNext(func(v int) { time.Sleep(time.Duration(v/3) * time.Minute) }).SubscribeOn(schedulers.BoundedElastic())
 		_, err := source.OnBackpressureLatest().DelayElements(time.Second).Next().
-			DoOnDiscard(func(v int) { discarded = append(discarded, v) }).Block(t.Context())
+			DoOnDiscard(func(v int) {
+				discarded <- v
+				time.Sleep(time.Hour)
+			}).Block(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, []int{2, 3}, discarded)
+		assert.Equal(t, []int{2, 3}, []int{<-discarded, <-discarded})
 	})
 }
