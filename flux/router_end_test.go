@@ -53,3 +53,15 @@ func TestAWindowSentAfterTheConsumerIsDoneIsDiscarded(t *testing.T) {
 		assert.Equal(t, sent.Load(), discarded.Load())
 	})
 }
+
+func TestAStreamThatFlatMapNeverTookUpDoesNotKeepItsSource(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cancelledAt atomic.Int64
+		start := time.Now()
+		source := flux.Interval(time.Hour).DoOnCancel(func() { cancelledAt.Store(int64(time.Since(start))) })
+		_, err := source.Parallel(2).Groups().FlatMap(func(flux.Group[int, int64]) intFlux { return flux.Error[int](errPlanted) }, 2).
+			OnErrorResume(func(error) mono.Mono[int] { return mono.Just(0).DelayElement(time.Hour) }).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Zero(t, time.Duration(cancelledAt.Load()))
+	})
+}

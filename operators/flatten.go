@@ -62,7 +62,7 @@ func flatten[T, R any](stage engine.Stage, src *engine.Plan[T], ordered bool, s 
 		stage.Upstream = src
 	}
 	return engine.NewMachine(stage, func(m *engine.Machine[R]) func() {
-		f := &flattener[T, R]{m: m, outer: m.Open(src, 0), ordered: ordered, settings: s}
+		f := &flattener[T, R]{m: m, outer: m.OpenOuter(src, 0), ordered: ordered, settings: s}
 		f.start = setup(f)
 		f.outer.DelayError = s.delayErrors
 		f.outer.Request(int64(stage.Concurrency))

@@ -26,7 +26,7 @@ func switchMap[T, R any, P millrace.Publisher[R]](name string, src millrace.Publ
 	plan := engine.PlanOf(src)
 	stage := engine.Stage{Name: name, Upstream: plan, Concurrency: 1, Buffer: min(s.prefetch, math.MaxInt-1) + 1}
 	return engine.NewMachine(stage, func(m *engine.Machine[R]) func() {
-		outer := m.Open(plan, 1)
+		outer := m.OpenOuter(plan, 1)
 		var inner *engine.Inlet[R]
 		fresh := false // inner has not yet sent all that it has at hand
 		return func() {

@@ -38,6 +38,7 @@ type hooks struct {
 	discard  func(element any) // one hook sees the elements of every stage above it
 	seat     *Seat
 	lease    *lease
+	outer    *Scope // that of the nearest stage below that takes up streams, as FlatMap does
 	blocked  *blockedPool
 	watch    *watch
 }

@@ -35,7 +35,11 @@ func (x *run) planned(err error) bool {
 	return troubled && (isPlanned(err) || isPanic(err)) || x.row.is(fails)
 }
 
-var lifecycle = regexp.MustCompile(`Using|Guard|DoOnCancel|DoOnRequest|DoFinally`)
+var (
+	lifecycle = regexp.MustCompile(`Using|Guard|DoOnCancel|DoOnRequest|DoFinally`)
+	// A new attempt may join a shared stream before the last has left, so that both get an item.
+	rejoins = regexp.MustCompile(`(Share|RefCount).*(Retry|Repeat)`)
+)
 
 func drawChain(rt *rapid.T) row {
 	links := slices.DeleteFunc(slices.Clone(registry), func(r row) bool { return r.chain == nil })
@@ -51,6 +55,9 @@ func drawChain(rt *rapid.T) row {
 		}
 		link := from[random.IntN(len(from))]
 		names, chain, traits = append(names, link.names[0]), append(chain, link), append(traits, link.traits)
+	}
+	if rejoins.MatchString(strings.Join(names, " ")) {
+		traits = append(traits, repeats)
 	}
 	return op(strings.Join(names, " "), collects, func(e *env, f F) F {
 		for _, link := range chain {

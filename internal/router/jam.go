@@ -25,6 +25,9 @@ func (r *Router[T, K]) relieve() {
 	}
 	// After a Cancel, a branch with no subscriber may be all that keeps the source running.
 	stranded := r.outerEnded && r.unclaimed.Len() > 0 && r.open > 0 && r.listening+r.served == 0
+	if stranded && r.unwatch == nil {
+		r.unwatch = r.Scope().AfterFlattening(func() { r.Post(r.releaseSource) })
+	}
 	if jammed := r.held >= r.bound && r.served == 0 && !r.drained; !jammed && !stranded {
 		r.patience.Stop()
 		return
@@ -50,6 +53,13 @@ func (r *Router[T, K]) relieve() {
 		r.impatient = r.impatient || wait > 0
 		oldest.abandon(r.errAbandoned())
 		r.Again()
+	}
+}
+
+// releaseSource gives up the branches that keep the source running for nobody.
+func (r *Router[T, K]) releaseSource() {
+	if !r.drained {
+		r.conclude(nil)
 	}
 }
 

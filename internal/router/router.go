@@ -63,7 +63,7 @@ type Router[T, K any] struct {
 	held     int  // elements
 	sealed   bool // no more branches will be opened
 	drained  bool // the source has completed
-	over     bool // the whole subscription has ended
+	over     bool // no more subscribers are expected, as when the whole subscription has ended
 	closed   bool
 	forget   func()
 
@@ -72,6 +72,7 @@ type Router[T, K any] struct {
 	listening  int       // open branches with a subscriber
 	served     int       // entries in branches with a subscriber
 	patience   *engine.Timer
+	unwatch    func() bool
 	waitingFor time.Duration
 	turns      turns
 	ordered    bool  // a branch's subscriber takes its turn
@@ -282,6 +283,9 @@ func (r *Router[T, K]) shut(outcome error) {
 	r.closed, r.sealed, r.outcome = true, true, outcome
 	if r.forget != nil {
 		r.forget()
+	}
+	if r.unwatch != nil {
+		r.unwatch()
 	}
 	r.pending = queue.FIFO[*Branch[T, K]]{}
 	if !r.outerEnded { // that end may be heard before the last branch is discarded
