@@ -27,9 +27,8 @@ func HandleEach[T, R any](src millrace.Publisher[T], fn func(v T, emit func(R)) 
 			if err == nil && len(results) > 1 {
 				err = fmt.Errorf("%w: Handle: emit was called %d times for one element", millrace.ErrOverflow, len(results))
 			}
-			if len(results) == 0 {
-				r.Drop(v)
-			} else if err == nil {
+			dropped := len(results) == 0
+			if !dropped && err == nil {
 				result := results[0]
 				clear(results)
 				results = results[:0]
@@ -37,6 +36,9 @@ func HandleEach[T, R any](src millrace.Publisher[T], fn func(v T, emit func(R)) 
 			}
 			if err != nil || !more {
 				r.Stop(err)
+			}
+			if dropped { // last, or a Goexit within Stop would discard it again
+				r.Drop(v)
 			}
 			return taken
 		}

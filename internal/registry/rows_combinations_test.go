@@ -21,6 +21,11 @@ var _ = rows(
 	op("flux.FirstWithSignal", 2, func(e *env, f F) F {
 		return flux.FirstWithSignal(flux.Using(e.connect, func(*connection) F { return e.late() }, e.disconnect), f)
 	}, homeless),
+	// Stopping runs a callback, with an element in hand.
+	op("Flux.Handle", 0, func(e *env, f F) F {
+		return f.DoOnCancel(e.hit).Handle(func(v item, _ func(item)) (bool, error) { return v != 2, nil })
+	}),
+	op("Flux.TakeUntil", 0, func(e *env, f F) F { return f.DoOnCancel(e.hit).TakeUntil(func(v item) bool { return v == 2 }) }),
 	// The windows are read outside the lease that they were made in.
 	op("flux.Using", 8, func(e *env, f F) F {
 		return together(flux.Using(e.connect, func(*connection) flux.Flux[F] { return f.Window(2, three) }, e.disconnect))

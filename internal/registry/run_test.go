@@ -146,7 +146,7 @@ func (x *run) settle() {
 		synctest.Wait()
 		issued, settled := x.ledger.count()
 		progress := issued + settled + int(x.subscriber.Get().Elements)
-		if progress == before {
+		if progress == before && x.running.Load() == 0 {
 			return
 		}
 		before = progress
