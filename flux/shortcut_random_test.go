@@ -175,7 +175,7 @@ func TestRandomCallsFlattenAsSubscriptionsDo(t *testing.T) {
 		ordered, delays, discards := rapid.Bool().Draw(rt, "ordered"), rapid.Bool().Draw(rt, "delays"), rapid.Bool().Draw(rt, "discards")
 		assertSameBothWays(t, rt, func(ctx context.Context, trial *callTrial) {
 			inner := func(id int) mono.Mono[int] {
-				time.Sleep(1) // so that the last inner's start races with nothing
+				time.Sleep(time.Nanosecond) // so that the last inner's start races with nothing
 				return trial.chain(id, chains[id])
 			}
 			var options []flux.Option
