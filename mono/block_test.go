@@ -120,3 +120,18 @@ func TestBlockNamesANilContext(t *testing.T) {
 	require.ErrorIs(t, err, millrace.ErrInvalidArgument)
 	assert.ErrorContains(t, err, "Block: ctx is nil")
 }
+
+func TestTheContextOfACallStaysItsOwn(t *testing.T) {
+	key := streamctx.NewKey[int]("n")
+	own := mono.FromFunc(func(ctx context.Context) (context.Context, error) { return ctx, nil }).SubscribeOn(schedulers.BoundedElastic())
+	var kept []context.Context
+	for n := range 100 {
+		ctx, err := own.Block(key.With(t.Context(), n))
+		require.NoError(t, err)
+		kept = append(kept, ctx)
+	}
+	for n, ctx := range kept {
+		got, _ := key.From(ctx)
+		assert.Equal(t, n, got)
+	}
+}

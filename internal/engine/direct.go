@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace/internal/fault"
-	"github.com/millrace-go/millrace/internal/pool"
 )
 
 // BlockSketch is [Block] for a Mono. A call needs no subscription if it can start
@@ -16,12 +15,12 @@ func BlockSketch[T any](ctx context.Context, s Sketch[T]) (T, error) {
 	if s.on == nil {
 		return callInPlace(ctx, s.call)
 	}
-	e := &errand[T]{call: s.call}
-	if !e.start(ctx, s.on, e) {
+	e := spareErrand[T]()
+	defer e.retire()
+	if e.call = s.call; !e.trip.run(ctx, s.on) {
 		return Block(ctx, Build(s))
 	}
-	<-e.done
-	return e.value, overrule(ctx, e.err)
+	return e.value, overrule(ctx, e.trip.err)
 }
 
 func isPlain(ctx context.Context) bool {
@@ -38,43 +37,4 @@ func callInPlace[T any](ctx context.Context, c callable[T]) (value T, err error)
 	value, err = c.call(ctx)
 	returned = true
 	return value, overrule(ctx, err)
-}
-
-// An errand is one call on a pool, which somebody waits for.
-type errand[T any] struct {
-	errandTask
-	call  callable[T]
-	value T
-}
-
-type errandTask struct {
-	task    pool.Task
-	scope   Scope
-	segment segment
-	done    chan struct{}
-	err     error
-}
-
-// start reports whether target had a free slot. So the task is never rejected,
-// and need not leave a queue when ctx ends.
-func (e *errandTask) start(ctx context.Context, target *pool.Target, job pool.Job) bool {
-	if target.Shared != nil && target.Decorate == nil {
-		target = target.Shared.In(pool.CurrentBubble())
-	}
-	e.scope.parent, e.scope.hooks, e.scope.home, e.scope.segment = ctx, defaultHooks, target, &e.segment
-	e.task.Job = job
-	e.done = make(chan struct{})
-	return target.Offer(&e.task)
-}
-
-func (e *errand[T]) Run() {
-	fault.Try(func() (err error) {
-		e.value, err = e.call.call(&e.scope)
-		return err
-	}, e.Reject)
-}
-
-func (e *errandTask) Reject(err error) {
-	e.err = err
-	close(e.done)
 }

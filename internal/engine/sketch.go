@@ -87,6 +87,9 @@ func (c constant[T]) build(hop *pool.Target) *Plan[T] { return subscribeOnAny(Ju
 type function[T any] func(context.Context) (T, error)
 
 func (f function[T]) call(ctx context.Context) (none T, _ error) {
+	if errand, ok := ctx.(*errandContext); ok {
+		ctx = errand.scope()
+	}
 	value, err := f(ctx)
 	if err != nil {
 		return none, err
