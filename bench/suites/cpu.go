@@ -1,6 +1,7 @@
 package suites
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"runtime"
@@ -48,6 +49,18 @@ func onTwoCores(title string, elements int, task func(int) int) measure.Case {
 		measure.Variant("FlatMap 16", job.FlatMap),
 		measure.Variant("2 rails", func(t *measure.Trial) (int, error) {
 			return work.Sum(flux.Range(0, t.N).Parallel(cores).RunOn(schedulers.Parallel()).Map(task).Sequential())
+		}),
+		measure.Variant("2 rails, with Prefetch", func(t *measure.Trial) (int, error) {
+			prefetch := flux.Prefetch(min(64, max(1, t.N/1000)))
+			return work.Sum(flux.Range(0, t.N).Parallel(cores).RunOn(schedulers.Parallel(), prefetch).Map(task).Sequential())
+		}),
+		measure.Variant("MapAsync 16 of batches", func(t *measure.Trial) (int, error) {
+			return work.Sum(flux.Range(0, t.N).Buffer(max(1, t.N/1000)).MapAsync(func(_ context.Context, batch []int) (sum int, _ error) {
+				for _, i := range batch {
+					sum += task(i)
+				}
+				return sum, nil
+			}, concurrency))
 		}),
 		measure.Peer("channel workers", job.Workers),
 		measure.Peer("plain loop", func(t *measure.Trial) (int, error) { return serial(t.N), nil }),

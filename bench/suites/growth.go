@@ -41,14 +41,20 @@ func Growth() []measure.Case {
 // A sized run adds up 0 to N-1 with one dimension set to size.
 type sized func(t *measure.Trial, size int) (int, error)
 
+// leastEach is how many elements each slot or subscriber gets, so that setting it up is not all that is measured.
+const leastEach = 300
+
 func growing(title, dimension string, sizes []int, run sized) measure.Case {
 	c := measure.Case{
 		Title: title, Elements: 3e5, Checksum: work.SumOf(work.Identity),
 		Targets: []measure.Target{measure.Flat(2)},
 	}
 	for _, size := range sizes {
-		c.Contenders = append(c.Contenders, measure.Variant(fmt.Sprint(dimension, " ", size),
-			func(t *measure.Trial) (int, error) { return run(t, size) }))
+		contender := measure.Variant(fmt.Sprint(dimension, " ", size), func(t *measure.Trial) (int, error) { return run(t, size) })
+		if dimension != "keys" {
+			contender.Elements = max(c.Elements, leastEach*size)
+		}
+		c.Contenders = append(c.Contenders, contender)
 	}
 	return c
 }

@@ -81,7 +81,6 @@ func (j *Job[T, R]) Take[_ lazy]() (v R) {
 
 // Run implements pool.Job.
 func (j *Job[T, R]) Run() {
-	pool.GrowStack()
 	returned := false
 	defer func() {
 		if !returned {
@@ -160,6 +159,7 @@ func (j *job) deliver[_ lazy]() {
 		}
 	case c.gate.enter():
 		j.direct, c.gate.backlog = true, &j.answer
+		pool.GrowStack()
 		c.drain()
 	default:
 		c.post(&j.answer)
