@@ -1,3 +1,6 @@
+// A clustered nats-server crashes on 32-bit machines, on an unaligned atomic.
+//go:build !386 && !arm
+
 package jetstream_test
 
 import (
