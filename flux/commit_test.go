@@ -133,3 +133,27 @@ func TestTheContextOfAcquireOutlivesTheRelease(t *testing.T) {
 		assert.NoError(t, err)
 	})
 }
+
+func TestABodyThatSucceededNeedsNoFurtherSlot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool := schedulers.NewSingle("draining")
+		time.AfterFunc(time.Second, func() { assert.NoError(t, pool.Shutdown(t.Context())) })
+		got, err := using(flux.From(deaf(time.Minute, pool)).DoFinally(func(error) {}), nil).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []int{1}, got)
+	})
+}
+
+func TestUsingCompletesAheadOfAGroupThatIsReadOutsideIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		endless := func(v int) flux.Flux[intGroup] {
+			return using(flux.Interval(time.Second).Map(func(int64) int { return v }).GroupBy(modulo(3)).Take(1), nil)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		got, err := endless(1).ConcatWith(endless(2)).FlatMap(func(g intGroup) intFlux { return g.Flux }, 2).
+			Filter(func(v int) bool { return v == 2 }).Next().Block(ctx)
+		require.NoError(t, err)
+		assert.Equal(t, 2, got)
+	})
+}

@@ -44,7 +44,7 @@ func newGroup[K comparable, T any, G Group[K, T]](key K, elements millrace.Publi
 // few seconds, or a minute if the awaited group has demand for over 256 elements.
 // Groups that are folded, as by CollectList, never wait.
 //
-// When the whole subscription ends, or a FlatMap below is cut short, the groups without
+// When the whole subscription ends, or a FlatMap below fails, the groups without
 // a subscriber are given up too, except for complete ones if there is no DoOnDiscard.
 func (f Flux[T]) GroupBy[K comparable, G Group[K, T]](key func(T) K, options ...Option) Flux[G] {
 	return From(operators.GroupBy(f, key, newGroup[K, T, G], options...))

@@ -65,3 +65,20 @@ func TestAStreamThatFlatMapNeverTookUpDoesNotKeepItsSource(t *testing.T) {
 		assert.Zero(t, time.Duration(cancelledAt.Load()))
 	})
 }
+
+func TestAWindowThatPassesThroughAFlatteningStageCanBeReadLater(t *testing.T) {
+	type windows = flux.Flux[flux.Flux[int64]]
+	pass, first := mono.Just[flux.Flux[int64]], flux.Interval(time.Second).Window(3).Take(1)
+	for name, passed := range map[string]windows{
+		"FlatMap":   first.FlatMap(pass, 2),
+		"ConcatMap": first.ConcatMap(pass),
+		"SwitchMap": first.SwitchMap(pass),
+		"an inner":  flux.Just(0).ConcatMap(func(int) windows { return first }),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			got, err := passed.DelayElements(time.Millisecond).ConcatMap(func(w flux.Flux[int64]) flux.Flux[int64] { return w }).ToSlice(t.Context())
+			require.NoError(t, err, name)
+			assert.Equal(t, []int64{0, 1, 2}, got, name)
+		})
+	}
+}

@@ -18,7 +18,7 @@ import (
 //
 // An error from release is joined to the stream's. It goes to the hook after a
 // cancellation, or if the end had to go ahead: of an abandoned callback, of a running
-// one after an error, or of windows or groups that have no subscriber yet.
+// one after an error, or of windows or groups that are not read within the stream.
 func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, error), use func(D) P, release func(context.Context, D) error) Flux[T] {
 	return From(operators.Using(acquire, use, release))
 }

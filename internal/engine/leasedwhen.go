@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"sync/atomic"
+
+	"github.com/millrace-go/millrace/internal/pool"
 )
 
 // LeasedWhen returns src, for one subscription, with a release that is itself a
@@ -53,9 +55,17 @@ func (p *patience) resume() {
 	if !p.waiting.Swap(false) {
 		return
 	}
+	p.resumeOn(cmp.Or(p.lease.parent.runsOn(), ownGoroutine))
+}
+
+func (p *patience) resumeOn(target *pool.Target) {
 	scope := p.lease.parent
 	hop := Func(func(context.Context) (struct{}, error) { return struct{}{}, nil })
-	runToEnd(scope, SubscribeOn(hop, cmp.Or(scope.runsOn(), ownGoroutine)), enderFunc(func(rejection error) {
+	runToEnd(scope, SubscribeOn(hop, target), enderFunc(func(rejection error) {
+		if rejection != nil && target != ownGoroutine { // the body has succeeded, and asked for no further task
+			p.resumeOn(ownGoroutine)
+			return
+		}
 		if rejection == nil && scope.Err() != nil { // the consumer is told of a failure, so nothing may commit
 			rejection = ErrCancelled
 		}
@@ -63,12 +73,22 @@ func (p *patience) resume() {
 	}))
 }
 
-// Outlast counts, up or down, the reasons why a stage may Hold until the whole
-// subscription has ended. While there is one, no completion waits for Holds.
-func (s *Scope) Outlast(change int32) {
-	for l := s.hooks.lease; l != nil; l = l.parent.hooks.lease {
+// Outlast counts, up or down, the streams that a stage has sent and Holds for. The
+// completion of a lease does not wait for Holds while one of them has no reader, or
+// a reader outside that lease: it may well be waiting for the completion.
+func (s *Scope) Outlast(reader *Scope, change int32) {
+	for l := s.hooks.lease; l != nil && !l.covers(reader); l = l.parent.hooks.lease {
 		if p := l.patience; p != nil && p.outlasting.Add(change) > 0 {
 			p.resume()
 		}
 	}
+}
+
+func (l *lease) covers(s *Scope) bool {
+	for ; s != nil && s.hooks.lease != nil; s = s.hooks.lease.parent {
+		if s.hooks.lease == l {
+			return true
+		}
+	}
+	return false
 }

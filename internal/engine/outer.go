@@ -1,6 +1,9 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // outerScope is the stoppable Scope of the upstream of a stage that takes up streams.
 type outerScope struct {
@@ -21,11 +24,16 @@ func (c *Core) OpenOuter[T any](src *Plan[T], prefetch int) *Inlet[T] {
 	return c.openIn(NewInlet[T](c), &o.Scope, &o.own, src, prefetch)
 }
 
-// AfterFlattening calls fn, on a goroutine of its own, once the nearest such stage
-// below has ended, if there is one. The streams that were sent to it are then lost.
-func (s *Scope) AfterFlattening(fn func()) (stop func() bool) {
-	if s.hooks.outer == nil {
+// AfterFlatteningFails calls fn, on a goroutine of its own, if the nearest such stage
+// below fails. One that completes or is cancelled may have passed its streams on.
+func (s *Scope) AfterFlatteningFails(fn func()) (stop func() bool) {
+	outer := s.hooks.outer
+	if outer == nil {
 		return func() bool { return false }
 	}
-	return context.AfterFunc(s.hooks.outer, fn)
+	return context.AfterFunc(outer, func() {
+		if !errors.Is(context.Cause(outer), context.Canceled) {
+			fn()
+		}
+	})
 }

@@ -17,7 +17,7 @@ type Branch[T, K any] struct {
 	key     K
 	router  *Router[T, K]
 	guest   engine.Guest[T]
-	seat    *engine.Seat // its subscriber's, which is read once that has signalled
+	reader  *engine.Scope // its subscriber's, which is read once that has signalled
 	queue   backlog[T]
 	index   int           // in router.branches; -1 once it is out
 	waiting *list.Element // in router.unclaimed
@@ -47,7 +47,7 @@ func (b *Branch[T, K]) plan() *engine.Plan[T] {
 			err := fmt.Errorf("%w: %s: each of its streams takes one subscriber; use Share or PublishWith", millrace.ErrInvalidArgument, b.router.name)
 			return engine.Ended[T](err).Attach(scope, down)
 		}
-		b.guest.Aloof, b.seat = b.router.aloof, scope.Seat()
+		b.guest.Aloof, b.reader = b.router.aloof, scope
 		b.guest.Visit(b.router.Core, down, b.serve)
 		return &b.guest
 	})
@@ -122,10 +122,11 @@ func (r *Router[T, K]) release(e entry[T], delivered bool) {
 // serve answers the subscriber's signal.
 func (b *Branch[T, K]) serve() {
 	if r := b.router; !b.subscribed {
-		b.subscribed, r.ordered = true, r.ordered || b.seat != nil
+		b.subscribed, r.ordered = true, r.ordered || b.reader.Seat() != nil
 		b.stopWaiting()
 		if r.served += b.queue.size; !b.ended {
 			r.listening++
+			r.Scope().Outlast(b.reader, 1)
 		}
 	}
 	for b.queue.size > 0 && b.guest.Wanted() {
@@ -167,6 +168,7 @@ func (b *Branch[T, K]) close() {
 	b.ended = true
 	if b.router.open--; b.subscribed {
 		b.router.listening--
+		b.router.Scope().Outlast(b.reader, -1)
 	}
 }
 
@@ -190,6 +192,6 @@ func (b *Branch[T, K]) stopWaiting() {
 	if b.waiting != nil {
 		b.router.unclaimed.Remove(b.waiting)
 		b.waiting = nil
-		b.router.Scope().Outlast(-1)
+		b.router.Scope().Outlast(nil, -1)
 	}
 }

@@ -26,7 +26,7 @@ func (r *Router[T, K]) relieve() {
 	// After a Cancel, a branch with no subscriber may be all that keeps the source running.
 	stranded := r.outerEnded && r.unclaimed.Len() > 0 && r.open > 0 && r.listening+r.served == 0
 	if stranded && r.unwatch == nil {
-		r.unwatch = r.Scope().AfterFlattening(func() { r.Post(r.releaseSource) })
+		r.unwatch = r.Scope().AfterFlatteningFails(func() { r.Post(r.releaseSource) })
 	}
 	if jammed := r.held >= r.bound && r.served == 0 && !r.drained; !jammed && !stranded {
 		r.patience.Stop()

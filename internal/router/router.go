@@ -249,7 +249,7 @@ func (r *Router[T, K]) announced(b *Branch[T, K], taken bool) {
 	default:
 		b.waiting = r.unclaimed.PushBack(b)
 	}
-	r.Scope().Outlast(1) // only the end of the subscription says that nobody will come for it
+	r.Scope().Outlast(nil, 1)
 }
 
 func (r *Router[T, K]) endOuter() {

@@ -61,12 +61,12 @@ func (r *Router[T, K]) askSeats() {
 	}
 	for _, b := range r.branches {
 		if b.subscribed {
-			b.seat.Ask()
+			b.reader.Seat().Ask()
 		}
 	}
 }
 
-func (b *Branch[T, K]) starves() bool { return b.IsOpen() && b.Hungry() && b.seat != nil }
+func (b *Branch[T, K]) starves() bool { return b.IsOpen() && b.Hungry() && b.reader.Seat() != nil }
 
 // outOfTurn also returns the greatest demand of a branch that is waited for.
 func (r *Router[T, K]) outOfTurn() (room int64, stuck bool) {
@@ -75,12 +75,12 @@ func (r *Router[T, K]) outOfTurn() (room int64, stuck bool) {
 		if !b.starves() {
 			continue
 		}
-		for seat := b.seat; seat.IsFirst(); seat = seat.Below() {
+		for seat := b.reader.Seat(); seat.IsFirst(); seat = seat.Below() {
 			waiting[seat.Stage()], room = true, max(room, b.guest.Room())
 		}
 	}
 	for _, b := range r.branches {
-		if b.subscribed && b.queue.size > 0 && !isParkedIn(waiting, b.seat) {
+		if b.subscribed && b.queue.size > 0 && !isParkedIn(waiting, b.reader.Seat()) {
 			return 0, false
 		}
 	}
