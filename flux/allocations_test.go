@@ -31,6 +31,7 @@ func TestAllocationsForEachElement(t *testing.T) {
 		"MapAsyncUnordered":               {flux.Range(0, n).MapAsyncUnordered(echo, 16), 0},
 		"Timeout and Retry":               {flux.Range(0, n).Timeout(1 << 50).Retry(1), 0},
 		"FlatMap of Just":                 {flux.Range(0, n).FlatMap(mono.Just[int], 16), 1},
+		"FlatMap of flux.Just":            {flux.Range(0, n).FlatMap(func(i int) flux.Flux[int] { return flux.Just(i) }, 16), 2},
 		"FlatMap of Range":                {flux.Range(0, n/1000).FlatMap(func(int) flux.Flux[int] { return flux.Range(0, 1000) }, 16), 0},
 		"FlatMap on a scheduler":          {flux.Range(0, n).FlatMap(asyncInt, 8), 1},
 		"an inner with Timeout and Retry": {flux.Range(0, n).FlatMap(func(i int) mono.Mono[int] { return asyncInt(i).Timeout(1 << 50).Retry(1) }, 8), 14},

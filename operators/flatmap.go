@@ -79,6 +79,9 @@ func (f *flattener[T, R]) opening[P millrace.Publisher[R]](fn func(T) P) (start 
 				}
 			}
 			value, ok := engine.Constant(inner)
+			if opener == nil { // the Just of a Flux is a Plan
+				value, ok = engine.Build(inner).Constant()
+			}
 			if !ok || f.due.Len() > 0 || !f.m.Wanted() {
 				f.open(inner)
 				return

@@ -12,6 +12,14 @@ type justPlan[T any] struct {
 	value T
 }
 
+// Constant returns the value of a Plan made by Just, which needs no subscription.
+func (p *Plan[T]) Constant[_ lazy]() (value T, ok bool) {
+	if just, ok := p.op.(*justPlan[T]); ok {
+		return just.value, true
+	}
+	return value, false
+}
+
 func (p *justPlan[T]) describe() Stage { return Stage{Name: "Just"} }
 
 func (p *justPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
