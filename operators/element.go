@@ -49,24 +49,11 @@ func SingleOptional[T any, P ~*T](src millrace.Publisher[T]) millrace.Publisher[
 // with tooMany, unless that is nil.
 func keepOne[T any](stage engine.Stage, src millrace.Publisher[T], tooMany error) millrace.Publisher[T] {
 	stage.Buffer = 1
-	return fold(stage, src, func(r *engine.Relay[T]) func(T) bool {
-		var kept T
-		found := false
-		r.OnEnd = func(outcome error) error {
-			if found {
-				r.Last(kept)
-			}
-			return outcome
+	return foldFromFirst(stage, src, func(r *engine.Relay[T], kept, v T) T {
+		if r.Drop(kept); tooMany != nil {
+			r.Stop(tooMany)
 		}
-		return func(v T) bool {
-			if found {
-				if r.Drop(kept); tooMany != nil {
-					r.Stop(tooMany)
-				}
-			}
-			kept, found = v, true
-			return true
-		}
+		return v
 	})
 }
 

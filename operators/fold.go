@@ -55,4 +55,26 @@ func fold[T, R any](stage engine.Stage, src millrace.Publisher[T], setup func(*e
 	})
 }
 
+// foldFromFirst is a fold whose seed is the first element. It is empty if src is, and
+// discards its result if src does not complete.
+func foldFromFirst[T any](stage engine.Stage, src millrace.Publisher[T], combine func(r *engine.Relay[T], result, v T) T) millrace.Publisher[T] {
+	return fold(stage, src, func(r *engine.Relay[T]) func(T) bool {
+		var result T
+		begun := false
+		r.OnEnd = func(outcome error) error {
+			if begun {
+				r.Last(result)
+			}
+			return outcome
+		}
+		return func(v T) bool {
+			if begun {
+				v = combine(r, result, v)
+			}
+			result, begun = v, true
+			return true
+		}
+	})
+}
+
 func requestAll(n, _ int64) int64 { return engine.Times(n, millrace.Unbounded) }

@@ -55,21 +55,5 @@ func ReduceRail[T any](src millrace.Publisher[T], fn func(T, T) T) millrace.Publ
 	if fn == nil {
 		return missing[T]("Reduce", "fn")
 	}
-	return fold(engine.Stage{Name: "Reduce"}, src, func(r *engine.Relay[T]) func(T) bool {
-		var result T
-		begun := false
-		r.OnEnd = func(outcome error) error {
-			if begun {
-				r.Last(result)
-			}
-			return outcome
-		}
-		return func(v T) bool {
-			if begun {
-				v = fn(result, v)
-			}
-			result, begun = v, true
-			return true
-		}
-	})
+	return foldFromFirst(engine.Stage{Name: "Reduce"}, src, func(_ *engine.Relay[T], result, v T) T { return fn(result, v) })
 }

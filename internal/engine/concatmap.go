@@ -14,7 +14,7 @@ func ConcatMap[T, R any](name string, src *Plan[T], inner func(T) *Plan[R]) *Pla
 	return Wire(Stage{Name: name, Upstream: src, Concurrency: 1}, func(scope *Scope, down Sink[R]) Subscription {
 		c := &chain{scope: scope, down: down.Ender}
 		if !src.Is(Single) { // only then can the outer fail while an inner is running
-			c.scope = &newOuterScope(scope).Scope
+			c.scope = scope.outerChild()
 			c.stops = true
 		}
 		home := src.known.homeIn(scope)

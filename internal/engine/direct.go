@@ -28,13 +28,6 @@ func isPlain(ctx context.Context) bool {
 }
 
 func callInPlace[T any](ctx context.Context, c callable[T]) (value T, err error) {
-	returned := false
-	defer func() {
-		if !returned {
-			err = overrule(ctx, fault.Panic(recover()))
-		}
-	}()
-	value, err = c.call(ctx)
-	returned = true
+	fault.Guard(func() { value, err = c.call(ctx) }, func(panicked error) { err = panicked })
 	return value, overrule(ctx, err)
 }

@@ -82,15 +82,10 @@ func (t *trip) end(err error) {
 }
 
 func (e *errand[T]) Run() {
-	returned := false
-	defer func() {
-		if !returned {
-			e.trip.end(fault.Panic(recover()))
-		}
-	}()
-	value, err := e.call.call(&e.trip.ctx)
-	e.value, returned = value, true
-	e.trip.end(err)
+	fault.Try(func() (err error) {
+		e.value, err = e.call.call(&e.trip.ctx)
+		return err
+	}, e.trip.end)
 }
 
 func (e *errand[T]) Reject(err error) { e.trip.end(err) }

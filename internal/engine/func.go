@@ -11,7 +11,7 @@ func Func[T any](fn func(context.Context) (T, error)) *Plan[T] {
 
 type funcPlan[T any] struct {
 	plan Plan[T]
-	fn   func(context.Context) (T, error)
+	fn   function[T]
 }
 
 func (p *funcPlan[T]) describe() Stage { return Stage{Name: "FromFunc"} }
@@ -24,7 +24,7 @@ type funcCall[T any] struct {
 	once
 	next  func(T) bool
 	scope *Scope
-	fn    func(context.Context) (T, error)
+	fn    function[T]
 }
 
 func (f *funcCall[T]) Request(n int64) {
@@ -40,14 +40,9 @@ func (f *funcCall[T]) Request(n int64) {
 }
 
 func (f *funcCall[T]) call() error {
-	value, err := f.fn(f.scope)
-	if err != nil {
-		return err
+	value, err := f.fn.call(f.scope)
+	if err == nil {
+		f.next(value)
 	}
-	if err := f.scope.Interruption(); err != nil {
-		f.scope.Discard(value)
-		return err
-	}
-	f.next(value)
-	return nil
+	return err
 }

@@ -59,9 +59,21 @@ func (h *hooks) withSettingsOf(ctx context.Context) *hooks {
 	return h.with(func(h *hooks) { h.settings = settings })
 }
 
+// A hookedScope is a Scope with a copy of its parent's hooks to change, in one allocation.
+type hookedScope struct {
+	scope Scope
+	own   hooks
+}
+
+func (h *hookedScope) extend(parent *Scope, stoppable bool) *Scope {
+	h.scope.extend(parent, stoppable)
+	h.own, h.scope.hooks = *parent.hooks, &h.own
+	return &h.scope
+}
+
 func (s *Scope) withHooks(change func(*hooks)) *Scope {
-	child := s.child(false)
-	child.hooks = s.hooks.with(change)
+	child := new(hookedScope).extend(s, false)
+	change(child.hooks)
 	return child
 }
 

@@ -19,7 +19,7 @@ type hostedPlan[T any] struct {
 }
 
 func (p *hostedPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
-	home := p.stage.derive(0).homeIn(scope)
+	home := p.plan.known.homeIn(scope)
 	if p.isolated {
 		home = cmp.Or(home, ownGoroutine)
 	}

@@ -35,22 +35,20 @@ type Inlet[T any] struct {
 // with 0, the operator calls Request or Follow. Upstreams start in the order in
 // which they were opened.
 func (c *Core) Open[T any](src millrace.Publisher[T], prefetch int) *Inlet[T] {
-	return c.openIn(NewInlet[T](c), new(Scope), c.scope.hooks, PlanOf(src), prefetch)
+	return c.openIn(NewInlet[T](c), func(parent *Scope) *Scope { return parent.child(true) }, PlanOf(src), prefetch)
 }
 
-// openIn makes the blank scope that of in.
-func (c *Core) openIn[T any](in *Inlet[T], scope *Scope, hooks *hooks, plan *Plan[T], prefetch int) *Inlet[T] {
+// openIn connects in to plan, in the stoppable Scope that child makes.
+func (c *Core) openIn[T any](in *Inlet[T], child func(parent *Scope) *Scope, plan *Plan[T], prefetch int) *Inlet[T] {
 	if Node(plan) == c.main && !c.started && c.source == nil {
-		scope.extend(&c.scope, true)
-		in.scope, scope.hooks = scope, hooks
+		in.scope = child(&c.scope)
 		in.connect(plan, in.scope, false)
 		c.source = in.up
 	} else {
 		if Node(plan) != c.main && (c.main != nil || c.result != nil) { // a hub has neither, and just one source
 			plan = Beside(plan)
 		}
-		scope.extend(c.inner, true)
-		in.scope, scope.hooks = scope, hooks
+		in.scope = child(c.inner)
 		in.connect(plan, in.scope, c.lane != nil && !plan.Is(Inline))
 	}
 	in.begin(prefetch)

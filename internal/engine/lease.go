@@ -14,13 +14,12 @@ type Releaser interface {
 // outcome. Otherwise that error goes to the hook.
 func AttachLeased[T any](scope *Scope, src *Plan[T], down Sink[T], releaser Releaser) Subscription {
 	l := newLease(scope, down.Ender, releaser)
-	return src.Attach(&l.scope, Sink[T]{down.Next, l})
+	return src.Attach(&l.above.scope, Sink[T]{down.Next, l})
 }
 
 type lease struct {
 	work     work
-	scope    Scope
-	hooks    hooks
+	above    hookedScope
 	parent   *Scope
 	down     Ender
 	releaser Releaser
@@ -29,10 +28,9 @@ type lease struct {
 }
 
 func newLease(scope *Scope, down Ender, releaser Releaser) *lease {
-	l := &lease{parent: scope, down: down, releaser: releaser, hooks: *scope.hooks}
-	l.work.owner, l.hooks.lease = l, l
-	l.scope.extend(scope, false)
-	l.scope.hooks = &l.hooks
+	l := &lease{parent: scope, down: down, releaser: releaser}
+	l.above.extend(scope, false)
+	l.work.owner, l.above.own.lease = l, l
 	scope.holdLease()
 	return l
 }

@@ -14,9 +14,9 @@ import (
 func LeasedWhen[T any](src *Plan[T], release func(outcome error) *Plan[struct{}]) *Plan[T] {
 	return Wire(Stage{Name: "Lease", Upstream: src}, func(scope *Scope, down Sink[T]) Subscription {
 		p := &patience{lease: newLease(scope, down.Ender, releaseStream(release))}
-		p.work.owner, p.lease.patience, p.lease.scope.waiter = p, p, &p.work
+		p.work.owner, p.lease.patience, p.lease.above.scope.waiter = p, p, &p.work
 		scope.waiter.hold()
-		return src.Attach(&p.lease.scope, Sink[T]{down.Next, p})
+		return src.Attach(&p.lease.above.scope, Sink[T]{down.Next, p})
 	})
 }
 

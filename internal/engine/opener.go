@@ -7,7 +7,7 @@ import (
 )
 
 // An Opener looks into the Monos that a callback returns, one at a time. It
-// spares them the allocation that passing it as an interface would cost.
+// spares them the allocation that passing them as an interface would cost.
 type Opener[T any, P millrace.Publisher[T]] struct {
 	cell   P
 	sketch *Sketch[T] // within cell

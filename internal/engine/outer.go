@@ -5,23 +5,16 @@ import (
 	"errors"
 )
 
-// outerScope is the stoppable Scope of the upstream of a stage that takes up streams.
-type outerScope struct {
-	Scope
-	own hooks
-}
-
-func newOuterScope(parent *Scope) *outerScope {
-	o := &outerScope{own: *parent.hooks}
-	o.extend(parent, true)
-	o.hooks, o.own.outer = &o.own, &o.Scope
-	return o
+// outerChild returns the stoppable Scope of the upstream of a stage that takes up streams.
+func (s *Scope) outerChild() *Scope {
+	child := new(hookedScope).extend(s, true)
+	child.hooks.outer = child
+	return child
 }
 
 // OpenOuter is Open for a stage that subscribes to a stream for each element of src.
 func (c *Core) OpenOuter[T any](src *Plan[T], prefetch int) *Inlet[T] {
-	o := newOuterScope(&c.scope)
-	return c.openIn(NewInlet[T](c), &o.Scope, &o.own, src, prefetch)
+	return c.openIn(NewInlet[T](c), (*Scope).outerChild, src, prefetch)
 }
 
 // AfterFlatteningFails calls fn, on a goroutine of its own, if the nearest such stage

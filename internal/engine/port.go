@@ -56,7 +56,8 @@ func (p *port) init[_ lazy](c *Core, contents contents) {
 // Ready reports whether there is an element to take.
 func (p *port) Ready() bool { return p.ready > 0 }
 
-// Len returns how many elements there are to take.
+// Len returns how many elements there are to take. Unlike Ready it is inlined into
+// users' packages, so the hottest loops use it.
 func (p *port) Len[_ lazy]() int { return p.ready }
 
 // Done reports whether the upstream has ended and every element has been taken.

@@ -53,21 +53,23 @@ func (p *port) TakeSeat[_ lazy]() {
 
 // OpenInStep is Open for a stage that needs an element of every upstream to go on.
 func (c *Core) OpenInStep[T any](plan *Plan[T], prefetch int) *Inlet[T] {
-	in := NewInlet[T](c)
 	if plan.Is(Inline) { // it has no source that could be kept waiting
-		return c.openIn(in, new(Scope), c.scope.hooks, plan, prefetch)
+		return c.Open(plan, prefetch)
 	}
-	lane := &laneScope{hooks: *c.scope.hooks}
-	lane.seat = Seat{stage: c, below: lane.hooks.seat, lane: &in.port}
-	lane.hooks.seat, lane.seat.question.handler = &lane.seat, &lane.seat
-	return c.openIn(in, &lane.scope, &lane.hooks, plan, prefetch)
+	in := NewInlet[T](c)
+	return c.openIn(in, func(parent *Scope) *Scope {
+		lane := new(laneScope)
+		scope := lane.hooked.extend(parent, true)
+		lane.seat = Seat{stage: c, below: parent.Seat(), lane: &in.port}
+		scope.hooks.seat, lane.seat.question.handler = &lane.seat, &lane.seat
+		return scope
+	}, plan, prefetch)
 }
 
 // A laneScope makes a Seat cost no allocation of its own.
 type laneScope struct {
-	scope Scope
-	hooks hooks
-	seat  Seat
+	hooked hookedScope
+	seat   Seat
 }
 
 // Ask brings s and the Seats below it up to date. Until their stage has answered,

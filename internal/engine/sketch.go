@@ -94,7 +94,7 @@ func (f function[T]) call(ctx context.Context) (none T, _ error) {
 	if err != nil {
 		return none, err
 	}
-	if ctx.Err() != nil { // as in funcCall
+	if ctx.Err() != nil {
 		if scope, ok := ctx.(*Scope); ok {
 			scope.Discard(value)
 		}

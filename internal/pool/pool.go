@@ -2,7 +2,7 @@
 // one shared bounded FIFO queue, and a submit that never blocks.
 //
 // Invariants, all under Pool.mu:
-//   - running + list.size <= Workers + Queue, apart from lanes that yield.
+//   - running + list.len() <= Workers + Queue, apart from lanes that yield.
 //   - While a task waits and a slot is free, one goroutine is the scout: it is
 //     on its way to the queue. So tasks that block each get a goroutine, and a
 //     burst of short ones costs one wake-up.
@@ -140,7 +140,7 @@ func (p *Pool) offer(t *Task, freeing int) bool {
 }
 
 // queued is how many tasks have no slot or, below zero, how many slots are free.
-func (p *Pool) queued() int { return p.running + p.list.size - p.Workers }
+func (p *Pool) queued() int { return p.running + p.list.len() - p.Workers }
 
 func (p *Pool) admits(room int) bool { return p.phase == open && p.queued() < room }
 

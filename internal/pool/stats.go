@@ -26,7 +26,7 @@ func (p *Pool) Stats() Stats {
 	defer p.mu.Unlock()
 	return Stats{
 		Name: p.Name, MaxWorkers: p.Workers, MaxQueued: p.Queue,
-		Workers: p.workers, Running: min(p.running+p.list.size, p.Workers), Queued: max(0, p.queued()),
+		Workers: p.workers, Running: min(p.running+p.list.len(), p.Workers), Queued: max(0, p.queued()),
 		Completed: p.completed, Rejected: p.rejected, QueueTime: p.waits.total,
 	}
 }

@@ -5,7 +5,6 @@ import "github.com/millrace-go/millrace/internal/queue"
 // A waitlist is a Pool's one queue. Plain functions are never withdrawn, so they
 // wait in a ring with no Task, and each Task notes how many came before it.
 type waitlist struct {
-	size  int
 	tasks taskList
 	funcs queue.FIFO[Func]
 	taken uint64 // how many functions have left the front
@@ -14,31 +13,27 @@ type waitlist struct {
 // largestIdleRing is how many functions an empty waitlist keeps room for.
 const largestIdleRing = 16384
 
+func (w *waitlist) len() int { return w.tasks.size + w.funcs.Len() }
+
 func (w *waitlist) funcsSoFar() uint64 { return w.taken + uint64(w.funcs.Len()) }
 
 func (w *waitlist) push(t *Task) {
 	t.behind = w.funcsSoFar()
 	w.tasks.push(t)
-	w.size++
 }
 
-func (w *waitlist) pushFunc(f Func) {
-	w.funcs.Push(f)
-	w.size++
-}
+func (w *waitlist) pushFunc(f Func) { w.funcs.Push(f) }
 
 // splice moves all of batch to the back.
 func (w *waitlist) splice(batch *taskList) {
 	for t := batch.front; t != nil; t = t.next {
 		t.behind = w.funcsSoFar()
 	}
-	w.size += batch.size
 	w.tasks.splice(batch)
 }
 
 func (w *waitlist) remove(t *Task) Job {
 	w.tasks.remove(t)
-	w.size--
 	return t.Job
 }
 
@@ -49,7 +44,7 @@ func (w *waitlist) popFront(brisk bool) Job {
 		return w.remove(t)
 	}
 	f := w.funcs.Pop()
-	if w.size, w.taken = w.size-1, w.taken+1; w.size == 0 && w.funcs.Cap() > largestIdleRing {
+	if w.taken++; w.len() == 0 && w.funcs.Cap() > largestIdleRing {
 		w.funcs = queue.FIFO[Func]{}
 	}
 	return f
@@ -60,6 +55,5 @@ func (w *waitlist) popBack() Job {
 	if t := w.tasks.back; t != nil && (t.behind >= w.funcsSoFar() || w.funcs.Len() == 0) {
 		return w.remove(t)
 	}
-	w.size--
 	return w.funcs.PopBack()
 }

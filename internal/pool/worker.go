@@ -27,7 +27,7 @@ type worker struct {
 
 // scoutAndUnlock keeps the invariant that waiting work has a scout.
 func (p *Pool) scoutAndUnlock() {
-	if p.scouting || p.list.size == 0 || p.running >= p.Workers {
+	if p.scouting || p.list.len() == 0 || p.running >= p.Workers {
 		p.mu.Unlock()
 		return
 	}
@@ -80,7 +80,7 @@ func (p *Pool) work() {
 func (p *Pool) watch(completed int64) {
 	brisk := p.completed != completed && !p.Fresh
 	for length, patience := 1, scoutPatience; brisk && p.running > 0; length = min(2*length, longestWatch) {
-		empty := p.list.size == 0
+		empty := p.list.len() == 0
 		if empty && p.streak < briskStreak {
 			break
 		}
@@ -105,7 +105,7 @@ func (p *Pool) watch(completed int64) {
 // other workers are getting through it faster without this one.
 func (p *Pool) runTasks() (crowded bool) {
 	collisions := 0
-	for p.list.size > 0 && p.running < p.Workers {
+	for p.list.len() > 0 && p.running < p.Workers {
 		if collisions >= crowdedStreak && p.running > 0 {
 			return true
 		}
@@ -189,7 +189,7 @@ func (p *Pool) abort(recovered any) {
 
 func (p *Pool) retireAndUnlock() {
 	p.workers--
-	if p.workers == 0 && p.list.size == 0 && p.stopped != nil {
+	if p.workers == 0 && p.list.len() == 0 && p.stopped != nil {
 		close(p.stopped)
 		p.stopped = nil
 	}
