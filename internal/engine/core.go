@@ -106,7 +106,7 @@ func (c *Core) Close[_ lazy](outcome error) {
 		c.scope.stop(outcome)
 	}
 	for _, t := range c.timers {
-		t.release()
+		t.alarm.Release()
 	}
 	c.letGo(outcome)
 }

@@ -16,11 +16,14 @@ func BlockSketch[T any](ctx context.Context, s Sketch[T]) (T, error) {
 		return callInPlace(ctx, s.call)
 	}
 	e := spareErrand[T]()
-	defer e.retire()
-	if e.call = s.call; !e.trip.run(ctx, s.on) {
+	if e.call = s.call; !e.trip.start(ctx, s.on) {
+		e.retire()
 		return Block(ctx, Build(s))
 	}
-	return e.value, overrule(ctx, e.trip.err)
+	<-e.trip.done
+	value, err := e.value, e.trip.err
+	e.retire()
+	return value, overrule(ctx, err)
 }
 
 func isPlain(ctx context.Context) bool {

@@ -4,12 +4,11 @@ import (
 	"context"
 	"sync"
 
-	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/pool"
 )
 
-// An errand is one call on a pool, which somebody waits for. Errands are reused, so
-// one holds no channel, which would tie it to a synctest bubble, and no user sees it.
+// An errand is one call on a pool, which somebody waits for. No user sees it, so it
+// is reused, unless its channel belongs to a synctest bubble.
 type errand[T any] struct {
 	trip  trip
 	call  callable[T]
@@ -20,9 +19,11 @@ type errand[T any] struct {
 type trip struct {
 	ctx  errandContext
 	task pool.Task
-	mu   sync.Mutex
-	done sync.Cond
+	done chan struct{}
 	err  error
+
+	probe    pool.Probe
+	inBubble bool
 }
 
 // An errandContext stands in for the Scope of an errand, which only a function needs.
@@ -47,45 +48,41 @@ func spareErrand[T any]() *errand[T] {
 	e, ok := spareErrands.Get().(*errand[T])
 	if !ok {
 		e = new(errand[T])
-		e.trip.task.Job, e.trip.done.L = e, &e.trip.mu
+		e.trip.task = pool.Task{Job: e, Lone: true}
 	}
 	return e
 }
 
 func (e *errand[T]) retire[_ lazy]() {
 	var none T
-	e.call, e.value, e.trip.ctx, e.trip.err = nil, none, errandContext{}, nil
-	spareErrands.Put(e)
+	if e.call, e.value, e.trip.ctx, e.trip.err = nil, none, (errandContext{}), nil; !e.trip.inBubble {
+		spareErrands.Put(e)
+	}
 }
 
-// run makes the call if target has a free slot, and reports whether it had. So the
+// start begins the call if target has a free slot, and reports whether it had. So the
 // task is never rejected, and need not leave a queue when ctx ends.
-func (t *trip) run(ctx context.Context, target *pool.Target) bool {
+func (t *trip) start(ctx context.Context, target *pool.Target) bool {
+	bubble := t.probe.Bubble()
+	if t.inBubble = bubble != 0; t.inBubble || t.done == nil {
+		t.done = make(chan struct{}, 1)
+	}
 	if target.Shared != nil && target.Decorate == nil {
-		target = target.Shared.In(pool.CurrentBubble())
+		target = target.Shared.In(bubble)
 	}
 	t.ctx = errandContext{ctx, target}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	accepted := target.Offer(&t.task)
-	if accepted {
-		t.done.Wait()
-	}
-	return accepted
+	return target.Offer(&t.task)
 }
 
-func (t *trip) end(err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (t *trip) End(err error) {
 	t.err = err
-	t.done.Signal()
+	t.done <- struct{}{}
 }
 
 func (e *errand[T]) Run() {
-	fault.Try(func() (err error) {
-		e.value, err = e.call.call(&e.trip.ctx)
-		return err
-	}, e.trip.end)
+	err := errUnwound
+	defer finish(&e.trip, &err)
+	e.value, err = e.call.call(&e.trip.ctx)
 }
 
-func (e *errand[T]) Reject(err error) { e.trip.end(err) }
+func (e *errand[T]) Reject(err error) { e.trip.End(err) }

@@ -20,13 +20,16 @@ type lane struct {
 	core   *Core
 	home   *pool.Target
 	queued atomic.Bool
-	spent  int  // of the budget
-	deep   bool // the last task asked an upstream for more, which takes a stack that a lone element should not pay for
+	spent  int // of this task's budget
+
+	// Asking an upstream for more takes a stack that a lone element should not pay for.
+	// So it is grown in advance only if the last two tasks needed it.
+	deep, wasDeep bool
 }
 
 func newLane(core *Core, home *pool.Target) *lane {
 	l := &lane{core: core, home: home}
-	l.task.Job = l
+	l.task = pool.Task{Job: l, Lone: true}
 	return l
 }
 
@@ -48,10 +51,10 @@ func (l *lane) claim() bool { return l.queued.CompareAndSwap(true, false) }
 
 func (l *lane) Run() {
 	if l.claim() {
-		if l.deep {
-			l.deep = false
+		if l.deep && l.wasDeep {
 			pool.GrowStack()
 		}
+		l.spent, l.deep, l.wasDeep = 0, false, l.deep
 		l.core.drain()
 	}
 }

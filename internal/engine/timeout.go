@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/clock"
 )
 
 // Timeout returns the Plan that fails when src leaves demand unmet for limit.
@@ -50,7 +51,7 @@ type watchdog struct {
 	waiter *work // what it holds below, until that work is idle or given up on
 	up     Subscription
 	down   Ender
-	alarm  alarm
+	alarm  clock.Alarm
 	limit  time.Duration
 	room   int64
 
@@ -63,7 +64,7 @@ func (w *watchdog) pause() bool {
 	defer w.mu.Unlock()
 	if !w.ended {
 		w.emitting = true
-		w.alarm.unset()
+		w.alarm.Unset()
 	}
 	return !w.ended
 }
@@ -79,12 +80,12 @@ func (w *watchdog) resume(taken bool) {
 }
 
 func (w *watchdog) wind() {
-	if w.room > 0 && !w.alarm.isSet() && !w.emitting && !w.ended {
+	if w.room > 0 && !w.alarm.IsSet() && !w.emitting && !w.ended {
 		w.startClock()
 	}
 }
 
-func (w *watchdog) startClock() { w.alarm.start(w.limit, func() func() { return w.ring }) }
+func (w *watchdog) startClock() { w.alarm.Set(w.limit, func() func() { return w.ring }) }
 
 func (w *watchdog) Request(n int64) {
 	w.mu.Lock()
@@ -108,7 +109,7 @@ func (w *watchdog) End(outcome error) {
 	w.mu.Lock()
 	expired := w.expired
 	w.ended = true
-	if !expired && !w.alarm.isSet() && w.work.extra.Load() > 0 {
+	if !expired && !w.alarm.IsSet() && w.work.extra.Load() > 0 {
 		w.startClock()
 	}
 	w.mu.Unlock()
@@ -125,7 +126,7 @@ func (w *watchdog) End(outcome error) {
 
 func (w *watchdog) idle() {
 	w.mu.Lock()
-	w.alarm.release()
+	w.alarm.Release()
 	w.letGoAndUnlock()
 }
 
@@ -140,7 +141,7 @@ func (w *watchdog) letGoAndUnlock() {
 
 func (w *watchdog) ring() {
 	w.mu.Lock()
-	if !w.alarm.rang() {
+	if !w.alarm.Rang() {
 		w.mu.Unlock()
 		return
 	}

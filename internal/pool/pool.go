@@ -47,25 +47,29 @@ type Pool struct {
 	running  int
 	scouting bool
 	calledAt int64 // how many tasks had completed when a new goroutine was made the scout
-	streak   int   // tasks taken since the scout was last needed
+	streak   int   // tasks that one worker has taken since the scout was last needed
 	phase    phase
 
+	enqueued, taken     int64
 	completed, rejected int64
 	waits               waits
 	workers             int
-	idle                *worker       // a stack, so that the coldest expire
+	idle                *idler        // a stack, so that the coldest expire
 	stopped             chan struct{} // made by Shutdown, closed by the last worker
 
 	Config
 	labels context.Context
-	spawn  func() // work, as a value that a go statement need not allocate
+	handed Job // for spawnHanded; there is one at a time, for it is the only running task
+
+	// Values of work, which a go statement need not allocate.
+	spawnScout, spawnHanded func()
 }
 
 // New returns a pool with no goroutines. Those of a pool without a name keep
 // the pprof labels of whoever submits.
 func New(config Config) *Pool {
 	p := &Pool{Config: config}
-	p.spawn = p.work
+	p.spawnScout, p.spawnHanded = func() { p.work(nil) }, func() { p.work(p.takeHanded()) }
 	p.Queue = min(p.Queue, math.MaxInt-p.Workers)
 	if p.Name != "" {
 		p.labels = pprof.WithLabels(context.Background(), pprof.Labels("scheduler", p.Name))
@@ -156,7 +160,12 @@ func (p *Pool) refuseAndUnlock(room int) error {
 }
 
 func (p *Pool) enqueueAndUnlock(t *Task) {
+	if t.Lone && p.workers == 0 && !p.Fresh {
+		p.handAndUnlock(t)
+		return
+	}
 	p.recount()
+	p.enqueued++
 	p.list.push(t)
 	p.scoutAndUnlock()
 }
@@ -187,7 +196,7 @@ func (p *Pool) Requeue(t *Task) {
 func (p *Pool) Withdraw(t *Task) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	held := p.list.tasks.holds(t)
+	held := t.waits
 	if held {
 		p.recount()
 		p.list.remove(t)

@@ -39,7 +39,7 @@ type waits struct {
 	changes int           // since that reading
 }
 
-// recount must be called before a task is added, or one leaves or returns.
+// recount must be called before a task is added, or leaves the queue.
 func (p *Pool) recount() {
 	if p.queued() >= 0 {
 		p.accrue()

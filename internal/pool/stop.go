@@ -54,6 +54,6 @@ func (p *Pool) Close() {
 func (p *Pool) stop(to phase) {
 	p.phase = max(p.phase, to)
 	for p.idle != nil {
-		close(p.popIdle().wake)
+		p.idle.dismiss()
 	}
 }

@@ -18,8 +18,11 @@ type Job interface {
 // allocates nothing, and may submit it again once its Job has been called.
 type Task struct {
 	Job Job
+	// Lone says that it seldom comes in a burst, which is better off sharing one scout.
+	Lone bool
 	// Brisk, set before Run, says that one worker has been keeping up with the whole queue.
 	Brisk      bool
+	waits      bool // in a waitlist, and not only in a Batch
 	prev, next *Task
 	behind     uint64        // in a waitlist
 	queuedAt   time.Duration // in a Serial

@@ -3,27 +3,19 @@ package pool
 import (
 	"runtime"
 	"runtime/pprof"
-	"time"
 )
 
 // A second goroutine makes a run of very short tasks slower, because the two
 // fight over the same cache lines. So a scout that sees the queue moving this
-// fast only watches it, and a worker that keeps meeting another at the lock
-// steps back to watch.
+// fast only watches it, and a worker that finds another keeping up, or keeps
+// meeting it at the lock, steps back to watch.
 const (
-	briskTasks    = 3  // completed in each microsecond of a watch
+	briskMoves    = 3  // in each microsecond of a watch
 	longestWatch  = 16 // in microseconds
-	briskStreak   = 32 // tasks taken under the scout's eyes that make a pool brisk
+	briskStreak   = 32 // tasks that one worker takes under the scout's eyes to make a pool brisk
 	scoutPatience = 32 // watches of an empty queue before the scout of a brisk pool leaves
 	crowdedStreak = 4  // collisions at the lock that make a worker step back
 )
-
-// worker is the state of a goroutine that waits in the idle stack.
-type worker struct {
-	wake       chan struct{} // a value makes it the scout; closing dismisses it
-	timer      *time.Timer
-	prev, next *worker
-}
 
 // scoutAndUnlock keeps the invariant that waiting work has a scout.
 func (p *Pool) scoutAndUnlock() {
@@ -33,67 +25,91 @@ func (p *Pool) scoutAndUnlock() {
 	}
 	p.scouting = true
 	if p.idle != nil {
-		p.popIdle().wake <- struct{}{}
+		p.idle.call()
 		p.mu.Unlock()
 		return
 	}
 	p.workers++
 	p.calledAt = p.completed
 	p.mu.Unlock()
-	go p.spawn()
+	go p.spawnScout()
 }
 
-// work is a goroutine's whole life. It starts as the scout.
-func (p *Pool) work() {
-	returned := false
+// handAndUnlock spares a Lone task in a pool at rest the queue, and its goroutine the lock.
+func (p *Pool) handAndUnlock(t *Task) {
+	p.handed, t.Brisk = t.Job, false
+	p.workers, p.running = 1, 1
+	p.mu.Unlock()
+	go p.spawnHanded()
+}
+
+func (p *Pool) takeHanded() (job Job) {
+	job, p.handed = p.handed, nil
+	return job
+}
+
+// work is a goroutine's whole life. It starts with a job that has its slot, or else as the scout.
+func (p *Pool) work(first Job) {
+	var self *idler
+	busy := true
 	defer func() {
-		if !returned {
-			p.abort(recover())
+		if busy { // a task took the goroutine with it
+			logPanic(recover())
+			p.mu.Lock()
+			p.finish()
 		}
+		p.retireAndUnlock(self)
 	}()
 	if p.labels != nil {
 		pprof.SetGoroutineLabels(p.labels)
 	}
-	var self *worker
-	p.mu.Lock()
-	for completedAtCall := p.calledAt; ; {
-		p.watch(completedAtCall)
+	if first != nil {
+		first.Run()
+		p.mu.Lock()
+		p.finish()
+	} else {
+		p.mu.Lock()
+		p.watch(p.calledAt)
+	}
+	for {
 		if crowded := p.runTasks(); crowded && !p.scouting {
-			p.scouting, completedAtCall = true, -1
+			p.scouting = true
+			p.watch(-1)
 			continue
 		}
 		if p.IdleTTL == 0 || p.phase != open {
 			break
 		}
 		if self == nil {
-			self = &worker{wake: make(chan struct{}, 1), timer: time.NewTimer(p.IdleTTL)}
+			self = p.newIdler()
 		}
-		if completedAtCall = p.completed; !p.rest(self) {
+		completed := p.completed
+		if !self.rest() {
 			break
 		}
+		p.watch(completed)
 	}
-	returned = true
-	p.retireAndUnlock()
+	busy = false
 }
 
 // watch returns, as a scout no more, once another worker would be of use.
-func (p *Pool) watch(completed int64) {
-	brisk := p.completed != completed && !p.Fresh
+func (p *Pool) watch(completedAtCall int64) {
+	brisk := p.completed != completedAtCall && !p.Fresh
 	for length, patience := 1, scoutPatience; brisk && p.running > 0; length = min(2*length, longestWatch) {
 		empty := p.list.len() == 0
 		if empty && p.streak < briskStreak {
 			break
 		}
-		completed = p.completed
+		moves := p.moves()
 		p.mu.Unlock()
 		Dawdle(length)
 		if length == longestWatch {
 			runtime.Gosched()
 		}
 		p.mu.Lock()
-		if brisk = p.completed-completed >= int64(length*briskTasks); brisk {
+		if brisk = p.moves()-moves >= int64(length*briskMoves); brisk {
 			patience = scoutPatience
-		} else if empty { // nothing was kept waiting, and a brisk pool may be about to get a batch
+		} else if empty || p.list.len() == 0 { // nothing was kept waiting, and a brisk pool may be about to get a batch
 			patience--
 			brisk = patience > 0
 		}
@@ -101,19 +117,27 @@ func (p *Pool) watch(completed int64) {
 	p.scouting, p.streak = false, 0
 }
 
+// moves counts Tasks that come as well as those that return: a worker that is
+// answering a backlog of calls completes nothing, but is about to catch up.
+func (p *Pool) moves() int64 { return p.completed + p.enqueued }
+
 // runTasks works through the queue, and reports whether it stopped because
 // other workers are getting through it faster without this one.
 func (p *Pool) runTasks() (crowded bool) {
-	collisions := 0
-	for p.list.len() > 0 && p.running < p.Workers {
-		if collisions >= crowdedStreak && p.running > 0 {
+	for collisions, mine := 0, p.taken; p.list.len() > 0 && p.running < p.Workers; mine++ {
+		alone := p.taken == mine
+		if p.running > 0 && (collisions >= crowdedStreak || !alone && p.streak >= briskStreak) {
 			return true
+		}
+		if !alone {
+			p.streak, mine = 0, p.taken
 		}
 		if p.scouting {
 			p.streak++
 		}
 		job := p.list.popFront(p.streak >= briskStreak)
 		p.running++
+		p.taken++
 		p.scoutAndUnlock()
 
 		job.Run()
@@ -134,61 +158,17 @@ func (p *Pool) runTasks() (crowded bool) {
 }
 
 func (p *Pool) finish() {
-	p.recount()
+	if p.queued() > 0 {
+		p.accrue()
+	}
 	p.running--
 	p.completed++
 }
 
-// rest waits in the idle stack, and reports whether it was called to scout.
-func (p *Pool) rest(w *worker) (called bool) {
-	if w.next = p.idle; w.next != nil {
-		w.next.prev = w
+func (p *Pool) retireAndUnlock(self *idler) {
+	if p.workers--; self != nil {
+		self.expiry.Release()
 	}
-	p.idle = w
-	p.mu.Unlock()
-	w.timer.Reset(p.IdleTTL)
-	select {
-	case _, called = <-w.wake:
-		p.mu.Lock()
-	case <-w.timer.C:
-		p.mu.Lock()
-		if p.idle == w || w.prev != nil {
-			p.unlink(w)
-		} else {
-			_, called = <-w.wake
-		}
-	}
-	return called
-}
-
-func (p *Pool) popIdle() *worker {
-	w := p.idle
-	p.unlink(w)
-	return w
-}
-
-func (p *Pool) unlink(w *worker) {
-	if w.prev == nil {
-		p.idle = w.next
-	} else {
-		w.prev.next = w.next
-	}
-	if w.next != nil {
-		w.next.prev = w.prev
-	}
-	w.prev, w.next = nil, nil
-}
-
-// abort frees the slot of a task that took its goroutine with it.
-func (p *Pool) abort(recovered any) {
-	logPanic(recovered)
-	p.mu.Lock()
-	p.finish()
-	p.retireAndUnlock()
-}
-
-func (p *Pool) retireAndUnlock() {
-	p.workers--
 	if p.workers == 0 && p.list.len() == 0 && p.stopped != nil {
 		close(p.stopped)
 		p.stopped = nil
