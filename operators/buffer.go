@@ -15,24 +15,41 @@ func Buffer[T any, S ~[]T](src millrace.Publisher[T], size int) millrace.Publish
 		return Error[S](err)
 	}
 	return engine.NewRelay(engine.Stage{Name: "Buffer", Buffer: size}, engine.PlanOf(src), func(r *engine.Relay[S]) func(T) bool {
-		var batch S
-		capacity := min(size, firstBatch)
+		b := &batcher[T, S]{relay: r, size: size, capacity: min(size, firstBatch)}
 		r.Transparent = true
 		r.OnRequest = func(n, _ int64) int64 { return engine.Times(n, int64(size)) }
-		r.OnEnd = func(outcome error) error { return endBatch(r, batch, outcome) }
+		r.OnEnd = func(outcome error) error { return endBatch(r, b.batch, outcome) }
 		return func(v T) bool {
-			if batch == nil {
-				batch = make(S, 0, capacity)
-			}
-			if batch = append(batch, v); len(batch) < size {
+			if n := len(b.batch); n+1 < cap(b.batch) {
+				b.batch = b.batch[:n+1]
+				b.batch[n] = v
 				return true
 			}
-			full := batch
-			batch, capacity = nil, size
-			if !r.Emit(full) {
-				r.Request(1)
-			}
+			b.addAtEdge(v)
 			return true
 		}
 	})
+}
+
+// A batcher is one subscription of a Buffer. The capacity of its batch never exceeds size.
+type batcher[T any, S ~[]T] struct {
+	relay          *engine.Relay[S]
+	batch          S
+	size, capacity int
+}
+
+// addAtEdge is for an element that needs a new batch, or that fills one.
+func (b *batcher[T, S]) addAtEdge[_ lazy](v T) {
+	if b.batch == nil {
+		b.batch = make(S, 0, b.capacity)
+	}
+	if b.batch = append(b.batch, v); len(b.batch) < b.size {
+		b.batch = b.batch[:len(b.batch):min(cap(b.batch), b.size)]
+		return
+	}
+	full := b.batch
+	b.batch, b.capacity = nil, b.size
+	if !b.relay.Emit(full) {
+		b.relay.Request(1)
+	}
 }
