@@ -21,6 +21,7 @@ type flattener[T, R any] struct {
 	ordered bool
 	settings
 
+	limit  int // of active; the outer may hold more, within its Leeway
 	active int
 	freed  int64                   // slots that the outer has not been told of
 	due    queue.FIFO[*slot[T, R]] // if ordered, all the active slots; otherwise those with news
@@ -63,9 +64,9 @@ func flatten[T, R any](stage engine.Stage, src *engine.Plan[T], ordered bool, s 
 	}
 	return engine.NewMachine(stage, func(m *engine.Machine[R]) func() {
 		f := &flattener[T, R]{m: m, outer: m.OpenOuter(src, 0), ordered: ordered, settings: s}
-		f.start = setup(f)
+		f.start, f.limit = setup(f), stage.Concurrency
 		f.outer.DelayError = s.delayErrors
-		f.outer.Request(int64(stage.Concurrency))
+		f.outer.Request(engine.Plus(int64(f.limit), f.outer.Leeway()))
 		if s.delayErrors {
 			m.OnClose = func(error) { f.reportDelayed() }
 		}
@@ -93,7 +94,7 @@ func (f *flattener[T, R]) step[_ lazy]() {
 
 // fill starts an inner for each outer element that has a slot.
 func (f *flattener[T, R]) fill[_ lazy]() {
-	for f.refill(); f.outer.Ready() && f.m.Live() && !f.m.Starting(); {
+	for f.refill(); f.outer.Ready() && f.active < f.limit && f.m.Live() && !f.m.Starting(); {
 		if f.start(); !f.outer.Ready() {
 			f.refill()
 		}

@@ -109,6 +109,12 @@ func (b *boundary) Request(n int64) {
 	}
 }
 
+// isUnderWay reports whether up is a boundary whose requests now only schedule work.
+func isUnderWay(up Subscription) bool {
+	b, ok := up.(*boundary)
+	return ok && (b.begin == nil || b.out.begun.Load())
+}
+
 func (b *boundary) Cancel() { b.out.Cancel() }
 
 // startInPlace makes the first request on the caller's goroutine, and no more.

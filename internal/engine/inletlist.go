@@ -28,6 +28,14 @@ func (in *Inlet[T]) attach[_ lazy](plan *Plan[T], scope *Scope, sink Sink[T]) Su
 	return plan.Attach(scope, sink)
 }
 
+// Leeway returns how many elements may be requested ahead of need with nobody able to tell.
+func (in *Inlet[T]) Leeway[_ lazy]() int64 {
+	if in.list == nil {
+		return 0
+	}
+	return listStreak / 2
+}
+
 // skipInList moves on within a list, which needs no refill before it has run out.
 func (in *Inlet[T]) skipInList[_ lazy]() bool {
 	if in.list == nil || in.ready == 1 {

@@ -84,7 +84,7 @@ func (p *port) Request(n int64) {
 	}
 	switch {
 	case p.up == nil && p.contents.grant(n):
-	case p.detached && p.core.started && !p.due:
+	case p.core.started && !p.due && (p.detached || isUnderWay(p.up)):
 		p.up.Request(n)
 	default:
 		p.owed = Plus(p.owed, n)
