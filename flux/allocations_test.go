@@ -34,7 +34,8 @@ func TestAllocationsForEachElement(t *testing.T) {
 		"FlatMap of flux.Just":            {flux.Range(0, n).FlatMap(func(i int) flux.Flux[int] { return flux.Just(i) }, 16), 2},
 		"FlatMap of Range":                {flux.Range(0, n/1000).FlatMap(func(int) flux.Flux[int] { return flux.Range(0, 1000) }, 16), 0},
 		"FlatMap on a scheduler":          {flux.Range(0, n).FlatMap(asyncInt, 8), 1},
-		"an inner with Timeout and Retry": {flux.Range(0, n).FlatMap(func(i int) mono.Mono[int] { return asyncInt(i).Timeout(1 << 50).Retry(1) }, 8), 14},
+		"an inner with Timeout and Retry": {flux.Range(0, n).FlatMap(func(i int) mono.Mono[int] { return asyncInt(i).Timeout(1 << 50).Retry(1) }, 8), 7},
+		"FlatMap of a call as a Flux":     {flux.Range(0, n).FlatMap(func(i int) flux.Flux[int] { return flux.From(asyncInt(i)) }, 8), 4},
 		"Publish":                         {flux.Range(0, n).Share(), 0},
 	}
 	for name, c := range cases {

@@ -72,6 +72,32 @@ func TestTimeoutStillLimitsTheWaitAfterCancellation(t *testing.T) {
 	})
 }
 
+func TestAMonoWhoseValueCameInTimeDoesNotTimeOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		got, err := asyncInt(1).DoOnTerminate(func() { time.Sleep(time.Minute) }).Timeout(time.Second).Block(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, 1, got)
+		assert.Equal(t, time.Second, time.Since(start), "the wait is still limited")
+		time.Sleep(time.Hour)
+	})
+}
+
+func TestATimeoutStaysTheCauseWhenTheCallerEndsLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cause atomic.Value
+		ctx, cancel := context.WithCancel(t.Context())
+		inner := func(int) mono.Mono[int] {
+			return stubborn(&cause).SubscribeOn(schedulers.BoundedElastic()).Timeout(time.Second)
+		}
+		_, err := flux.Just(1).FlatMap(inner, 1, flux.DelayErrors()).ToSlice(ctx)
+		require.ErrorIs(t, err, millrace.ErrTimeout)
+		cancel()
+		time.Sleep(2 * time.Hour)
+		assert.ErrorIs(t, cause.Load().(error), millrace.ErrTimeout) //nolint:errcheck // a wrong type fails the test as well
+	})
+}
+
 func TestTimeoutDoesNotBlameTheSourceForASlowConsumer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := subscribeManually(t.Context(), flux.Concat(flux.Range(0, 3), flux.Never[int]()).Timeout(time.Second))

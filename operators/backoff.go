@@ -10,16 +10,15 @@ import (
 
 // RetryBackoff subscribes to src again when it fails, if and when policy says.
 func RetryBackoff[T any](src millrace.Publisher[T], policy resilience.Backoff) millrace.Publisher[T] {
+	fresh, err := policy.Start()
+	if err != nil {
+		return Error[T](err)
+	}
 	plan := engine.PlanOf(src)
-	return engine.Sequence(engine.Stage{Name: "RetryBackoff", Upstream: plan}, func() engine.Chooser[T] {
-		var attempts *resilience.Attempts
-		return func(turn engine.Turn) (_ *engine.Plan[T], err error) {
+	return engine.StatefulRecovery("RetryBackoff", plan, func() engine.Chooser[T] {
+		attempts := *fresh
+		return func(turn engine.Turn) (*engine.Plan[T], error) {
 			switch paused := turn.Index%2 == 0; {
-			case turn.Index == 0:
-				if attempts, err = policy.Start(); err != nil {
-					return nil, err
-				}
-				return plan, nil
 			case paused && turn.Err == nil:
 				return plan, nil
 			case paused || turn.Err == nil:

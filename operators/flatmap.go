@@ -92,10 +92,10 @@ func (f *flattener[T, R]) opening[P millrace.Publisher[R]](fn func(T) P) (start 
 	}
 }
 
-// open starts an inner stream in a slot, as a Job if it is only a call.
+// open starts an inner stream in a slot, as a Job if it is an Attempt.
 func (f *flattener[T, R]) open[_ lazy](inner engine.Sketch[R]) {
 	slot := f.acquire()
-	if engine.IsCall(inner) && f.jobOf(slot, nil).Adopt(inner) {
+	if attempt, limit, ok := engine.AttemptOf(inner); ok && f.jobOf(slot, nil).Adopt(attempt, limit) {
 		return
 	}
 	f.inletOf(slot).Reopen(engine.Build(inner), f.prefetch)

@@ -19,7 +19,7 @@ func Retry[T any](src millrace.Publisher[T], retries int) millrace.Publisher[T] 
 		}
 		return nil, turn.Err
 	}
-	return engine.Turns(engine.Stage{Name: "Retry", Upstream: plan}, choose)
+	return engine.Recovery("Retry", plan, choose)
 }
 
 // OnErrorResume goes on with the stream that fn makes from the error of src.
@@ -46,5 +46,5 @@ func resume[T any](name string, src millrace.Publisher[T], fallback func(error) 
 		}
 		return nil, turn.Err
 	}
-	return engine.Turns(engine.Stage{Name: name, Upstream: plan}, choose)
+	return engine.Recovery(name, plan, choose)
 }

@@ -122,10 +122,10 @@ func (c *Core) letGo[_ lazy](outcome error) {
 	for _, p := range slices.Backward(c.ports) { // backward, because a port that retires takes the last one's place
 		p.Cancel()
 	}
-	if returned = true; c.crew != nil {
+	if c.crew != nil {
 		c.crew.abandon()
 	}
-	if c.OnClose != nil {
+	if returned = true; c.OnClose != nil {
 		c.OnClose(outcome)
 	}
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 
+	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/pool"
 )
 
@@ -27,6 +28,7 @@ type crew struct {
 	inRound bool
 	batch   pool.Batch
 	batchTo *pool.Pool
+	timed   []*timing // in the batch
 }
 
 // A site is a pool that calls run on, and the Scope that they get there.
@@ -84,9 +86,13 @@ func (w *crew) siteOn(target *pool.Target) *site {
 	return found
 }
 
-func (w *crew) submit(to *pool.Pool, task *pool.Task) {
+// submit starts the clock of a timed task only as that leaves for the pool.
+func (w *crew) submit(to *pool.Pool, task *pool.Task, timed *timing) {
 	task.Brisk = false
 	if !w.inRound {
+		if timed != nil {
+			timed.startClock(clock.Now())
+		}
 		if err := to.Submit(task); err != nil {
 			task.Job.Reject(err)
 		}
@@ -96,10 +102,19 @@ func (w *crew) submit(to *pool.Pool, task *pool.Task) {
 		w.flush()
 		w.batchTo = to
 	}
-	w.batch.Add(task)
+	if w.batch.Add(task); timed != nil {
+		w.timed = append(w.timed, timed)
+	}
 }
 
 func (w *crew) flush() {
+	if len(w.timed) > 0 {
+		now := clock.Now()
+		for _, t := range w.timed {
+			t.startClock(now)
+		}
+		w.timed = w.timed[:0]
+	}
 	if w.batchTo != nil {
 		w.batchTo.SubmitAll(&w.batch)
 		w.batchTo = nil

@@ -20,6 +20,7 @@ type hopPlan[T any] struct {
 	plan   Plan[T]
 	src    *Plan[T]
 	target *pool.Target
+	call   callable[T] // src, if that is only a call
 }
 
 func (p *hopPlan[T]) describe() Stage {

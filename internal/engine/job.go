@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
@@ -18,6 +19,9 @@ type Job[T, R any] struct {
 	thunk callable[R] // called instead of fn, with no input
 	input T
 	value R
+
+	recovery *Plan[R]      // of the running Attempt
+	timed    *timedCall[R] // of the last Attempt that had a Timeout
 }
 
 // job is the part of a Job that does not depend on the types.
@@ -35,6 +39,9 @@ type job struct {
 	discardValue   func()
 	task           pool.Task
 	answer         event
+
+	timing     *timing                      // of timed
+	recovering atomic.Pointer[Subscription] // the stages of an Attempt that has failed
 }
 
 // NewJob returns an idle Job of c. Fn is for Start, and may be nil otherwise.
@@ -49,28 +56,7 @@ func NewJob[T, R any](c *Core, fn func(context.Context, T) (R, error)) *Job[T, R
 // Start calls the function with input, on a goroutine of the Core's own. The Job must be Done.
 func (j *Job[T, R]) Start[_ lazy](input T) {
 	j.input = input
-	j.start(j.core.crew.ownSite())
-}
-
-// IsCall reports whether s is nothing but one function on a scheduler.
-func IsCall[T any](s Sketch[T]) bool { return s.on != nil }
-
-// Adopt runs a Sketch that IsCall in place of a subscription to it, and reports
-// whether it could. The Job must be Done.
-func (j *Job[T, R]) Adopt[_ lazy](s Sketch[R]) bool {
-	site := j.core.crew.siteOn(s.on)
-	if site == nil {
-		return false
-	}
-	if _, bare := s.call.(function[R]); !bare && j.core.scope.Discards() {
-		return false // a Just, or a Map that fails, has an element to account for
-	}
-	if j.core.lane == nil {
-		j.core.scope.feedFrom(site.scope.home)
-	}
-	j.thunk = s.call
-	j.start(site)
-	return true
+	j.start(j.core.crew.ownSite(), &j.task, nil)
 }
 
 // Take removes the result. The Job must be Ready.
@@ -81,6 +67,7 @@ func (j *Job[T, R]) Take[_ lazy]() (v R) {
 
 // Run implements pool.Job.
 func (j *Job[T, R]) Run() {
+	j.makeRoom(&j.task)
 	returned := false
 	defer func() {
 		if !returned {
@@ -101,15 +88,23 @@ func (j *Job[T, R]) Run() {
 	}
 	if returned = true; err != nil {
 		j.Reject(err)
-		return
+	} else {
+		j.give(value)
 	}
+}
+
+func (j *Job[T, R]) give[_ lazy](value R) {
 	var none T
-	j.value, j.input, j.thunk, j.gave = value, none, nil, true
+	j.value, j.input, j.thunk, j.recovery, j.gave = value, none, nil, nil, true
 	j.deliver()
 }
 
 // Reject implements pool.Job. It ends a call that gave no result.
 func (j *Job[T, R]) Reject(err error) {
+	if j.recovery != nil {
+		j.recover(err)
+		return
+	}
 	defer j.deliver()
 	var input T
 	input, j.input, j.err = j.input, input, err
@@ -137,10 +132,19 @@ func (j *job) Err[_ lazy]() error {
 	return j.err
 }
 
-func (j *job) start[_ lazy](site *site) {
-	j.site, j.running, j.gave, j.err = site, true, false, nil
+func (j *job) start[_ lazy](site *site, task *pool.Task, timed *timing) {
+	j.site, j.running, j.gave, j.err, j.task.Brisk = site, true, false, nil, false
 	j.core.opened()
-	j.core.crew.submit(site.pool, &j.task)
+	j.core.crew.submit(site.pool, task, timed)
+}
+
+func (j *job) fail(err error) { j.task.Job.Reject(err) }
+
+// makeRoom grows the stack of a worker that will probably go on to run the Core.
+func (j *job) makeRoom[_ lazy](task *pool.Task) {
+	if !task.Brisk && j.core.lane == nil {
+		pool.GrowStack()
+	}
 }
 
 // deliver takes the answer to the Core.
@@ -159,7 +163,6 @@ func (j *job) deliver[_ lazy]() {
 		}
 	case c.gate.enter():
 		j.direct, c.gate.backlog = true, &j.answer
-		pool.GrowStack()
 		c.drain()
 	default:
 		c.post(&j.answer)
@@ -182,11 +185,17 @@ func (j *job) handle() {
 	}
 }
 
-// abandon discards the result, or takes a call that has not begun off its queue.
+// abandon discards the result, or cancels what would give one. A call that has not begun leaves its queue.
 func (j *job) abandon[_ lazy]() {
+	if j.timing != nil {
+		j.timing.abandon()
+	}
+	if stages := j.recovering.Swap(nil); stages != nil {
+		(*stages).Cancel()
+	}
 	if j.ready {
 		j.discardValue()
 	} else if j.running && j.site.pool.Withdraw(&j.task) {
-		j.task.Job.Reject(ErrCancelled)
+		j.fail(ErrCancelled)
 	}
 }

@@ -23,16 +23,14 @@ type Scope struct {
 	segment *segment
 }
 
-// liveContext is a stoppable Scope's real context or, if it was stopped before
-// it needed one, only the cause.
+// liveContext is a stoppable Scope's real context.
 type liveContext struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	cause  error
 }
 
 // The two states of a stoppable Scope that need no allocation.
-var untouched, stoppedWithoutCause = new(liveContext), new(liveContext)
+var untouched, stopped = new(liveContext), new(liveContext)
 
 type scopeKey struct{}
 
@@ -56,40 +54,33 @@ func (s *Scope) child(stoppable bool) *Scope {
 	return child
 }
 
-// stop cancels the Scope, if it is stoppable. The first cause stays.
-func (s *Scope) stop(cause error) {
+// stop cancels the Scope, if it is stoppable. The first failure stays its cause.
+func (s *Scope) stop(outcome error) {
 	live := s.live.Load()
-	if live == untouched {
-		stopped := stoppedWithoutCause
-		if IsFailure(cause) {
-			stopped = &liveContext{cause: cause}
-		}
-		if s.live.CompareAndSwap(untouched, stopped) {
+	if live == nil || live == stopped {
+		return
+	}
+	if !IsFailure(outcome) {
+		if outcome = nil; live == untouched && s.live.CompareAndSwap(untouched, stopped) {
 			return
 		}
-		live = s.live.Load()
 	}
-	if live != nil && live.cancel != nil {
-		if !IsFailure(cause) {
-			cause = nil
-		}
-		live.cancel(cause)
-	}
+	s.realize().cancel(outcome) // now, or a parent that ends later would seem to have been first
 }
 
 // realize returns the real context of a stoppable Scope, made at first need.
-func (s *Scope) realize() context.Context {
+func (s *Scope) realize() *liveContext {
 	for {
 		old := s.live.Load()
 		if old.ctx != nil {
-			return old.ctx
+			return old
 		}
 		ctx, cancel := context.WithCancelCause(s.parent)
-		if old != untouched {
-			cancel(old.cause)
+		if old == stopped {
+			cancel(nil)
 		}
-		if s.live.CompareAndSwap(old, &liveContext{ctx: ctx, cancel: cancel}) {
-			return ctx
+		if live := (&liveContext{ctx, cancel}); s.live.CompareAndSwap(old, live) {
+			return live
 		}
 		cancel(nil)
 	}
@@ -99,7 +90,7 @@ func (s *Scope) current() context.Context {
 	if live := s.live.Load(); live == nil || live == untouched {
 		return s.parent
 	}
-	return s.realize()
+	return s.realize().ctx
 }
 
 // Deadline implements [context.Context].
@@ -110,7 +101,7 @@ func (s *Scope) Done() <-chan struct{} {
 	if !s.stoppable() {
 		return s.parent.Done()
 	}
-	return s.realize().Done()
+	return s.realize().ctx.Done()
 }
 
 // Err implements [context.Context].

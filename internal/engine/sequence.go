@@ -26,12 +26,12 @@ type Chooser[T any] func(turn Turn) (next *Plan[T], outcome error)
 // subscription, as part of attaching.
 // A Single one does not recover once its element has gone.
 func Sequence[T any](stage Stage, setup func() Chooser[T]) *Plan[T] {
-	return newSequence(&sequencePlan[T]{stage: stage, setup: setup})
+	return newSequence(&sequencePlan[T]{stage: stage, turns: turns[T]{setup: setup}})
 }
 
 // Turns is [Sequence] for a Chooser that keeps no state.
 func Turns[T any](stage Stage, choose Chooser[T]) *Plan[T] {
-	return newSequence(&sequencePlan[T]{stage: stage, choose: choose})
+	return newSequence(&sequencePlan[T]{stage: stage, turns: turns[T]{choose: choose}})
 }
 
 func newSequence[T any](p *sequencePlan[T]) *Plan[T] {
@@ -46,19 +46,15 @@ func newSequence[T any](p *sequencePlan[T]) *Plan[T] {
 func (s *Stage) isOpaque() bool { return s.Upstream == nil && s.Others == nil }
 
 type sequencePlan[T any] struct {
-	plan   Plan[T]
-	stage  Stage
-	setup  func() Chooser[T] // nil if choose serves every subscription
-	choose Chooser[T]
+	plan  Plan[T]
+	turns turns[T]
+	stage Stage
 }
 
 func (p *sequencePlan[T]) describe() Stage { return p.stage }
 
 func (p *sequencePlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
-	s := &sequence[T]{scope: scope, down: down.Ender, choose: p.choose, single: p.plan.Is(Single)}
-	if p.setup != nil {
-		s.choose = p.setup()
-	}
+	s := p.turns.attach(&p.plan, scope, down)
 	if p.stage.isOpaque() && !s.single { // a source's callback may have left a producer watching its ctx
 		s.scope, s.stops = scope.child(true), true
 		s.down = enderFunc(func(outcome error) {
@@ -66,8 +62,22 @@ func (p *sequencePlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
 			down.End(outcome)
 		})
 	}
-	if p.plan.Is(pinned) {
-		s.pinnedTo = scope.resolve(p.plan.known.home)
+	return s
+}
+
+// turns is where a subscription gets its Chooser.
+type turns[T any] struct {
+	setup  func() Chooser[T] // nil if choose serves every subscription
+	choose Chooser[T]
+}
+
+func (t turns[T]) attach[_ lazy](plan *Plan[T], scope *Scope, down Sink[T]) *sequence[T] {
+	s := &sequence[T]{scope: scope, down: down.Ender, choose: t.choose, single: plan.Is(Single)}
+	if t.setup != nil {
+		s.choose = t.setup()
+	}
+	if plan.Is(pinned) {
+		s.pinnedTo = scope.resolve(plan.known.home)
 	}
 	s.next = relayTo(&s.arbiter, down.Next)
 	return s

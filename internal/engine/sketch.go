@@ -68,7 +68,11 @@ func Build[T any](s Sketch[T]) *Plan[T] {
 	if s.call == nil {
 		return s.plan.orInvalid()
 	}
-	return s.call.build(s.on)
+	plan := s.call.build(s.on)
+	if hop, ok := plan.op.(*hopPlan[T]); ok && !plan.Is(pinned) {
+		hop.call = s.call
+	}
+	return plan
 }
 
 // Constant returns the value of a bare Just.

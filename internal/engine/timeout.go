@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"fmt"
-	"sync"
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/clock"
 )
 
 // Timeout returns the Plan that fails when src leaves demand unmet for limit.
@@ -27,8 +24,10 @@ type timeoutPlan[T any] struct {
 
 func (p *timeoutPlan[T]) describe() Stage { return Stage{Name: "Timeout", Upstream: p.src} }
 
+func (p *timeoutPlan[T]) precaution() (Node, time.Duration) { return p.src, p.limit }
+
 func (p *timeoutPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
-	w, next := &watchdog{limit: p.limit, down: down.Ender, waiter: scope.waiter}, down.Next
+	w, next := &watchdog{limit: p.limit, single: p.src.Is(Single), down: down.Ender, waiter: scope.waiter}, down.Next
 	w.scope.extend(scope, true)
 	w.scope.waiter, w.work.owner = &w.work, w
 	w.waiter.hold()
@@ -45,17 +44,13 @@ func (p *timeoutPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
 }
 
 type watchdog struct {
-	mu     sync.Mutex
+	deadline
 	scope  Scope
 	work   work  // what runs above it
 	waiter *work // what it holds below, until that work is idle or given up on
 	up     Subscription
 	down   Ender
-	alarm  clock.Alarm
-	limit  time.Duration
 	room   int64
-
-	emitting, cancelled, ended, expired bool
 }
 
 // pause stops the clock for an element, and reports whether it came in time.
@@ -75,7 +70,7 @@ func (w *watchdog) resume(taken bool) {
 	if taken && w.room != millrace.Unbounded {
 		w.room--
 	}
-	w.emitting = false
+	w.emitting, w.answered = false, w.single
 	w.wind()
 }
 
@@ -95,13 +90,8 @@ func (w *watchdog) Request(n int64) {
 	w.up.Request(n)
 }
 
-// Cancel leaves the clock running, so that a callback which ignores its context
-// is waited for no longer than it would have been.
 func (w *watchdog) Cancel() {
-	w.mu.Lock()
-	w.cancelled = true
-	w.mu.Unlock()
-	w.scope.stop(nil)
+	w.cancel(&w.scope)
 	w.up.Cancel()
 }
 
@@ -114,9 +104,8 @@ func (w *watchdog) End(outcome error) {
 	}
 	w.mu.Unlock()
 	if expired {
-		w.scope.Report(outcome)
 		defer w.work.release()
-		w.scope.releaseLease()
+		w.scope.endLate(outcome)
 		return
 	}
 	defer w.scope.stop(outcome)
@@ -140,24 +129,12 @@ func (w *watchdog) letGoAndUnlock() {
 }
 
 func (w *watchdog) ring() {
-	w.mu.Lock()
-	if !w.alarm.Rang() {
+	if w.mu.Lock(); !w.alarm.Rang() {
 		w.mu.Unlock()
 		return
 	}
-	expires, outcome := !w.ended, ErrCancelled
-	if expires {
-		w.ended, w.expired = true, true
-		w.scope.holdLease()
-		if !w.cancelled {
-			outcome = fmt.Errorf("%w: Timeout: no signal for %v", millrace.ErrTimeout, w.limit)
-		}
-	}
-	w.letGoAndUnlock()
-	if expires {
-		defer w.down.End(outcome)
-		w.scope.segment.run.timeouts.Add(1)
-		w.scope.stop(outcome)
-		w.up.Cancel()
+	expired, outcome := w.expire(&w.scope)
+	if w.letGoAndUnlock(); expired {
+		w.scope.giveUp(w.up.Cancel, w.down, outcome)
 	}
 }

@@ -67,6 +67,12 @@ func (e *env) innerMono(v item) M {
 	return e.otherMono()
 }
 
+// innerCall uses v up, and returns a call on the scheduler.
+func (e *env) innerCall(v item) M {
+	e.use(v)
+	return mono.FromFunc(e.load).SubscribeOn(e.scheduler())
+}
+
 // other is a further source, as long as the main one. It always completes.
 func (e *env) other() F { return e.stream(e.size, nil) }
 

@@ -26,6 +26,15 @@ var _ = rows(
 		return f.DoOnCancel(e.hit).Handle(func(v item, _ func(item)) (bool, error) { return v != 2, nil })
 	}),
 	op("Flux.TakeUntil", 0, func(e *env, f F) F { return f.DoOnCancel(e.hit).TakeUntil(func(v item) bool { return v == 2 }) }),
+	// FlatMap subscribes to these stages only when the call fails.
+	op("Flux.FlatMap", 3, func(e *env, f F) F {
+		return f.FlatMap(func(v item) M { return e.innerCall(v).Timeout(long).Retry(1) }, 3)
+	}, recovers),
+	op("Flux.FlatMapSequential", 3, func(e *env, f F) F {
+		return f.FlatMapSequential(func(v item) M {
+			return e.innerCall(v).OnErrorResume(func(error) M { e.hit(); return e.otherMono().DoOnCancel(e.hit) })
+		}, 3)
+	}, recovers),
 	// The windows are read outside the lease that they were made in.
 	op("flux.Using", 8, func(e *env, f F) F {
 		return together(flux.Using(e.connect, func(*connection) flux.Flux[F] { return f.Window(2, three) }, e.disconnect))

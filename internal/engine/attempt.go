@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// An Attempt is a Single stream that, if all goes well, is one call on a scheduler:
+// below the call it has at most a Timeout, and then only stages from [Recovery]. A
+// Job makes the call with no subscription, and attaches those stages if it fails.
+type Attempt[T any] struct {
+	call     callable[T]
+	on       *pool.Target
+	recovery *Plan[T] // the whole stream, or nil if it has no Recovery
+}
+
+// A precaution is a Timeout or a Recovery. Naming their types would compile both
+// for every element type that FlatMap sees.
+type precaution interface {
+	precaution() (upstream Node, limit time.Duration)
+}
+
+type rejoiner[T any] interface {
+	// rejoin attaches the Recovery stages as they would stand during the call,
+	// which it is up to the caller to end.
+	rejoin(scope *Scope, down Sink[T]) (last Subscription, call Ender)
+}
+
+// AttemptOf reports whether s is an Attempt, and the limit of its Timeout or zero. As a
+// field, that would keep an Attempt out of registers.
+func AttemptOf[T any](s Sketch[T]) (a Attempt[T], limit time.Duration, ok bool) {
+	if s.call != nil {
+		return Attempt[T]{call: s.call, on: s.on}, 0, s.on != nil
+	}
+	for plan := s.plan; plan != nil && plan.Is(Single|Detached); {
+		if hop, ok := plan.op.(*hopPlan[T]); ok {
+			a.call, a.on = hop.call, hop.target
+			break
+		}
+		stage, ok := plan.op.(precaution)
+		if !ok || limit != 0 {
+			break
+		}
+		var upstream Node
+		if upstream, limit = stage.precaution(); limit == 0 {
+			a.recovery = s.plan
+		}
+		plan, _ = upstream.(*Plan[T])
+	}
+	return a, limit, a.call != nil
+}
+
+// Adopt runs what [AttemptOf] found in place of a subscription, and reports whether it
+// could. The Job must be Done.
+func (j *Job[T, R]) Adopt[_ lazy](a Attempt[R], limit time.Duration) bool {
+	site := j.core.crew.siteOn(a.on)
+	if site == nil {
+		return false
+	}
+	if _, bare := a.call.(function[R]); !bare && j.core.scope.Discards() {
+		return false // a Just, or a Map that fails, has an element to account for
+	}
+	if j.core.lane == nil {
+		j.core.scope.feedFrom(site.scope.home)
+	}
+	if j.thunk, j.recovery = a.call, a.recovery; limit == 0 {
+		j.start(site, &j.task, nil)
+		return true
+	}
+	if j.timed == nil || j.timed.expired {
+		j.timed = &timedCall[R]{give: func(value R) { j.give(value) }}
+		j.timed.job, j.timed.task.Job, j.timing = &j.job, j.timed, &j.timed.timing
+	}
+	j.timed.call = a.call
+	j.timing.prepare(site, limit)
+	j.start(site, &j.timing.task, j.timing)
+	return true
+}
+
+// recover hands the failure of an Attempt to its stages, and takes their result.
+func (j *Job[T, R]) recover[_ lazy](failure error) {
+	stages := j.recovery.op.(rejoiner[R]) //nolint:errcheck // AttemptOf has seen to that
+	j.thunk, j.recovery, j.task.Brisk = nil, nil, false
+	last, call := stages.rejoin(j.core.inner, Sink[R]{func(value R) bool {
+		j.value, j.gave = value, true
+		return true
+	}, (*recovered)(&j.job)})
+	j.recovering.Store(&last)
+	call.End(failure)
+}
+
+type recovered job
+
+func (r *recovered) End(outcome error) {
+	j := (*job)(r)
+	j.recovering.Store(nil)
+	j.err = outcome
+	j.deliver()
+}
