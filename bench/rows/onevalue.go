@@ -16,13 +16,13 @@ func oneValue() measure.Case {
 	return measure.Case{
 		Row: 8, Title: "Build and run Just, Map, Map", Elements: 1e4, Checksum: work.SumOf(mapTwice),
 		Contenders: []measure.Contender{
-			measure.Millrace(pipelineEach(func(i int) (int, error) {
+			measure.Millrace(work.OneByOne(func(i int) (int, error) {
 				return mono.Just(i).Map(triple).Map(increment).Block(context.Background())
 			})),
-			measure.Peer("ro", pipelineEach(func(i int) (int, error) {
+			measure.Peer("ro", work.OneByOne(func(i int) (int, error) {
 				return roSum(ro.Pipe2(ro.Just(i), ro.Map(triple), ro.Map(increment))), nil
 			})),
-			measure.Peer(seqChain, pipelineEach(func(i int) (int, error) {
+			measure.Peer(seqChain, work.OneByOne(func(i int) (int, error) {
 				return seqSum(seqMap(seqMap(seqRange(i, 1), triple), increment)), nil
 			})),
 		},
@@ -35,13 +35,13 @@ func oneValueWithHop() measure.Case {
 	return measure.Case{
 		Row: 9, Title: "Just, a hop, Map, Map, Block", Elements: 1e4, Checksum: work.SumOf(mapTwice),
 		Contenders: []measure.Contender{
-			measure.Millrace(pipelineEach(func(i int) (int, error) {
+			measure.Millrace(work.OneByOne(func(i int) (int, error) {
 				return mono.Just(i).PublishOn(schedulers.Parallel()).Map(triple).Map(increment).Block(context.Background())
 			})),
-			measure.Peer("rill", pipelineEach(func(i int) (int, error) {
+			measure.Peer("rill", work.OneByOne(func(i int) (int, error) {
 				return work.RillSum(rill.Map(rill.Map(rillJust(i), 1, first), 1, second))
 			})),
-			measure.Peer("goroutine and channel", pipelineEach(func(i int) (int, error) {
+			measure.Peer("goroutine and channel", work.OneByOne(func(i int) (int, error) {
 				result := make(chan int, 1)
 				go func() { result <- mapTwice(i) }()
 				return <-result, nil
@@ -52,17 +52,3 @@ func oneValueWithHop() measure.Case {
 }
 
 func mapTwice(i int) int { return increment(triple(i)) }
-
-// pipelineEach builds and runs a whole pipeline for each element.
-func pipelineEach(run func(int) (int, error)) measure.Func {
-	return func(t *measure.Trial) (sum int, _ error) {
-		for i := range t.N {
-			v, err := run(i)
-			if err != nil {
-				return 0, err
-			}
-			sum += v
-		}
-		return sum, nil
-	}
-}

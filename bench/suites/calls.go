@@ -15,8 +15,12 @@ import (
 	"github.com/millrace-go/millrace/schedulers"
 )
 
-// Calls measures inner chains that FlatMap has to subscribe to in full, with calls that take no time.
-func Calls() []measure.Case {
+// Calls measures a call that takes no time, with the operators that real ones have around them.
+func Calls() []measure.Case { return numbered(flattenedCalls(), blockingCalls()) }
+
+func timeoutAndRetry(m mono.Mono[int]) mono.Mono[int] { return m.Timeout(time.Minute).Retry(2) }
+
+func flattenedCalls() measure.Case {
 	job := work.Job{Task: work.Identity, Concurrency: concurrency}
 	bulkhead := resilience.NewBulkhead("bench", concurrency, time.Minute)
 	through := func(name string, rest func(mono.Mono[int]) mono.Mono[int]) measure.Contender {
@@ -25,17 +29,44 @@ func Calls() []measure.Case {
 			return work.Sum(flux.Range(0, t.N).FlatMap(func(i int) mono.Mono[int] { return rest(call(i)) }, concurrency))
 		})
 	}
-	return numbered(measure.Case{
+	return measure.Case{
 		Title: "FlatMap of a call and more, 16 at a time", Elements: 5e4, Checksum: work.SumOf(work.Identity),
 		Contenders: []measure.Contender{
 			through("the call alone", func(m mono.Mono[int]) mono.Mono[int] { return m }),
 			through("with Map", func(m mono.Mono[int]) mono.Mono[int] { return m.Map(work.Identity) }),
+			through("with Timeout, Retry", timeoutAndRetry),
+			through("with Timeout, Retry, Map", func(m mono.Mono[int]) mono.Mono[int] { return timeoutAndRetry(m).Map(work.Identity) }),
 			through("with Guard", func(m mono.Mono[int]) mono.Mono[int] { return m.Guard(bulkhead) }),
-			through("with Timeout, Retry", func(m mono.Mono[int]) mono.Mono[int] { return m.Timeout(time.Minute).Retry(2) }),
 			measure.Peer("errgroup", job.ErrGroup),
 			measure.Peer("errgroup, WithTimeout", errGroupWithTimeout),
 		},
-	})
+	}
+}
+
+func blockingCalls() measure.Case {
+	call := work.Job{Task: work.Identity}.On(schedulers.BoundedElastic())
+	return measure.Case{
+		Title: "One call at a time, with a timeout", Elements: 1e4, Checksum: work.SumOf(work.Identity),
+		Contenders: []measure.Contender{
+			measure.Variant("Timeout, Retry, Block", work.OneByOne(func(i int) (int, error) {
+				return timeoutAndRetry(call(i)).Block(context.Background())
+			})),
+			measure.Peer("goroutine, WithTimeout", work.OneByOne(goroutineWithTimeout)),
+		},
+	}
+}
+
+func goroutineWithTimeout(i int) (int, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	result := make(chan int, 1)
+	go func() { result <- i }()
+	select {
+	case v := <-result:
+		return v, nil
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
 }
 
 func errGroupWithTimeout(t *measure.Trial) (int, error) {

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/destel/rill"
+
 	"github.com/millrace-go/millrace/bench/measure"
 	"github.com/millrace-go/millrace/bench/work"
 	"github.com/millrace-go/millrace/flux"
@@ -47,6 +49,9 @@ func onTwoCores(title string, elements int, task func(int) int) measure.Case {
 		measure.Variant("MapAsync 2", work.Job{Task: task, Concurrency: cores}.MapAsync),
 		measure.Variant("MapAsyncUnordered 16", job.MapAsyncUnordered),
 		measure.Variant("FlatMap 16", job.FlatMap),
+		measure.Variant("FlatMapSequential 16 on Parallel", func(t *measure.Trial) (int, error) {
+			return work.Sum(flux.Range(0, t.N).FlatMapSequential(job.On(schedulers.Parallel()), concurrency))
+		}),
 		measure.Variant("2 rails", func(t *measure.Trial) (int, error) {
 			return work.Sum(flux.Range(0, t.N).Parallel(cores).RunOn(schedulers.Parallel()).Map(task).Sequential())
 		}),
@@ -63,6 +68,9 @@ func onTwoCores(title string, elements int, task func(int) int) measure.Case {
 			}, concurrency))
 		}),
 		measure.Peer("channel workers", job.Workers),
+		measure.Peer("rill, in order", func(t *measure.Trial) (int, error) {
+			return work.RillSum(rill.OrderedMap(work.RillRange(0, t.N), concurrency, job.Try))
+		}),
 		measure.Peer("plain loop", func(t *measure.Trial) (int, error) { return serial(t.N), nil }),
 	}
 	for i := range contenders {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/destel/rill"
 
+	"github.com/millrace-go/millrace/bench/measure"
 	"github.com/millrace-go/millrace/flux"
 )
 
@@ -32,6 +33,20 @@ func Sum(stream flux.Flux[int]) (int, error) { return SumContext(context.Backgro
 func SumContext(ctx context.Context, stream flux.Flux[int]) (sum int, err error) {
 	err = stream.ForEach(ctx, func(v int) error { sum += v; return nil })
 	return sum, err
+}
+
+// OneByOne builds and runs a whole pipeline for each element.
+func OneByOne(run func(int) (int, error)) measure.Func {
+	return func(t *measure.Trial) (sum int, _ error) {
+		for i := range t.N {
+			v, err := run(i)
+			if err != nil {
+				return 0, err
+			}
+			sum += v
+		}
+		return sum, nil
+	}
 }
 
 // RillSum is [Sum] for rill.
