@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -165,5 +166,45 @@ func TestCallsThatRaceTheirTimeoutAreDeliveredOrDiscardedOnce(t *testing.T) {
 	}
 	for i := range made {
 		require.Equal(t, made[i].Load(), accounted[i].Load(), "element %d", i)
+	}
+}
+
+func TestAFallbacksValueIsSentBeforeItsError(t *testing.T) {
+	inner := func(int) mono.Mono[int] {
+		return mono.FromFunc(func(context.Context) (int, error) { return 0, errPlanted }).SubscribeOn(schedulers.BoundedElastic()).
+			OnErrorResume(func(error) mono.Mono[int] { return mono.Just(7).DoOnTerminate(func() { panic("planted") }) })
+	}
+	for _, f := range []flux.Flux[int]{flux.Range(0, 3).FlatMap(inner, 1), flux.Range(0, 3).FlatMapSequential(inner, 1)} {
+		got, err := f.ToSlice(t.Context())
+		assert.Equal(t, []int{7}, got)
+		assert.ErrorAs(t, err, new(*millrace.PanicError))
+	}
+}
+
+func TestClosingASchedulerEndsEveryQueuedCallQuietly(t *testing.T) {
+	afters := map[string]func(mono.Mono[int]) mono.Mono[int]{
+		"bare":    func(m mono.Mono[int]) mono.Mono[int] { return m },
+		"retried": func(m mono.Mono[int]) mono.Mono[int] { return m.Timeout(time.Hour).Retry(1) },
+		"Goexit in the fallback": func(m mono.Mono[int]) mono.Mono[int] {
+			return m.OnErrorResume(func(error) mono.Mono[int] { runtime.Goexit(); return m })
+		},
+	}
+	for name, after := range afters {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				host := schedulers.NewBoundedElastic("host", 1, 100)
+				time.AfterFunc(time.Second, host.Close)
+				var rejections atomic.Int32
+				ctx := streamctx.WithDroppedErrorHook(t.Context(), func(_ context.Context, err error) {
+					if errors.Is(err, schedulers.ErrRejected) {
+						rejections.Add(1)
+					}
+				})
+				slow := mono.FromFunc(func(context.Context) (int, error) { time.Sleep(time.Minute); return 0, nil }).SubscribeOn(host)
+				_, err := flux.Range(0, 16).FlatMap(func(int) mono.Mono[int] { return after(slow) }, 16).ToSlice(ctx)
+				require.Error(t, err)
+				assert.LessOrEqual(t, rejections.Load(), int32(1), "only the one that a Goexit has displaced")
+			})
+		})
 	}
 }

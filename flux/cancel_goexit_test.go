@@ -2,6 +2,7 @@ package flux_test
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/flux"
@@ -51,5 +53,22 @@ func TestAGoexitInTheCancelOfARoutersSourceEndsTheCall(t *testing.T) {
 		groups := flux.Just(1).ConcatWith(flux.Never[int]()).DoOnCancel(runtime.Goexit).GroupBy(modulo(2))
 		_, err := groups.FlatMap(func(intGroup) intFlux { return flux.Never[int]() }, 1).ToSlice(ctx)
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
+	})
+}
+
+func TestADroppedErrorHookMayCallGoexit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var dropped []error
+		ctx := streamctx.WithDroppedErrorHook(t.Context(), func(_ context.Context, err error) {
+			dropped = append(dropped, err)
+			runtime.Goexit()
+		})
+		failures := []error{errPlanted, errors.ErrUnsupported}
+		_, err := flux.Range(0, 2).MapAsync(func(_ context.Context, i int) (int, error) {
+			time.Sleep(time.Duration(i+1) * time.Second)
+			return 0, failures[i]
+		}, 2).ToSlice(ctx)
+		require.ErrorIs(t, err, failures[0])
+		assert.Equal(t, failures[1:], dropped)
 	})
 }

@@ -188,3 +188,26 @@ func TestStacksStayFlat(t *testing.T) {
 		})
 	}
 }
+
+// Thousands of instant calls come to be answered in rounds. A failure is a deadlock of the bubble.
+func TestACallStartsWhileTheCallbackAfterItBlocks(t *testing.T) {
+	const n = 5000
+	for late := n - 40; late < n-20; late++ {
+		synctest.Test(t, func(t *testing.T) {
+			started := make(chan struct{})
+			got, err := flux.Range(0, n).FlatMap(func(i int) mono.Mono[int] {
+				if i == late+1 {
+					<-started
+				}
+				return mono.FromFunc(func(context.Context) (int, error) {
+					if i == late {
+						close(started)
+					}
+					return i, nil
+				}).SubscribeOn(schedulers.BoundedElastic())
+			}, 8).Count().Block(t.Context())
+			require.NoError(t, err)
+			assert.EqualValues(t, n, got)
+		})
+	}
+}

@@ -176,7 +176,12 @@ func TestCallsOverlapASlowConsumer(t *testing.T) {
 		var produced atomic.Int64
 		start := time.Now()
 		err := naturals(&produced).Take(n).
-			MapAsyncUnordered(func(_ context.Context, v int) (int, error) { time.Sleep(call); return v, nil }, 16).
+			MapAsyncUnordered(func(_ context.Context, v int) (int, error) {
+				// An answer in the very instant in which the source sends is written from the source's
+				// goroutine, which then sends nothing for a few writes. So no two things happen together.
+				time.Sleep(call + time.Duration(1+v*v))
+				return v, nil
+			}, 16).
 			ForEach(t.Context(), func(int) error { time.Sleep(write); return nil })
 		require.NoError(t, err)
 		assert.Less(t, time.Since(start), n*write*5/4, "calls and writes took turns")

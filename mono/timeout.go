@@ -7,7 +7,7 @@ import (
 )
 
 // Timeout fails with millrace.ErrTimeout when the value has not come within limit
-// of being requested.
+// of being requested. Once it has, the wait for the end is limited too, but is no failure.
 //
 // It cancels the ctx of the callbacks above it and moves on, from the timer's
 // goroutine. A callback keeps its slot and its permit until it really returns,

@@ -16,7 +16,7 @@ func RetryBackoff[T any](src millrace.Publisher[T], policy resilience.Backoff) m
 	}
 	plan := engine.PlanOf(src)
 	return engine.StatefulRecovery("RetryBackoff", plan, func() engine.Chooser[T] {
-		attempts := *fresh
+		attempts := *fresh // when they began matters only once there has been a retry
 		return func(turn engine.Turn) (*engine.Plan[T], error) {
 			switch paused := turn.Index%2 == 0; {
 			case paused && turn.Err == nil:

@@ -94,8 +94,8 @@ func (f *flattener[T, R]) step[_ lazy]() {
 
 // fill starts an inner for each outer element that has a slot.
 func (f *flattener[T, R]) fill[_ lazy]() {
-	for f.refill(); f.outer.Ready() && f.active < f.limit && f.m.Live() && !f.m.Starting(); {
-		if f.start(); !f.outer.Ready() {
+	for f.refill(); f.active < f.limit && f.outer.Len() > 0 && f.m.Live() && !f.m.Starting(); {
+		if f.start(); f.outer.Len() == 0 {
 			f.refill()
 		}
 	}

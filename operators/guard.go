@@ -24,15 +24,8 @@ func Guard[T any](src millrace.Publisher[T], guard resilience.Guard) millrace.Pu
 	}
 	return engine.Wire(stage, func(scope *engine.Scope, down engine.Sink[T]) engine.Subscription {
 		p := &guardPassage[T]{guard: guard, src: plan, scope: scope, down: down, single: plan.Is(engine.Single)}
-		var passage engine.Stage
-		if p.single {
-			passage.Traits = engine.Single
-		}
-		if scope.Observed() {
-			passage.Name = "Guard " + guard.String()
-		}
 		// The lease spans the wait too, so that a permit which races a Cancel is returned.
-		turns := engine.Turns(passage, p.choose)
+		turns := engine.Turns(engine.Stage{Name: "Guard " + guard.String()}, p.choose)
 		p.Subscription = engine.AttachLeased(scope, turns, engine.Sink[T]{Next: p.next, Ender: p}, p)
 		return p
 	})

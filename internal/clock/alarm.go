@@ -23,10 +23,8 @@ func (a *Alarm) IsSet() bool { return a.deadline != 0 }
 func (a *Alarm) Unset() { a.deadline = 0 }
 
 // Set puts the deadline d from now. Ringer makes the function for the runtime's timer, at first need.
-func (a *Alarm) Set(d time.Duration, ringer func() func()) { a.SetFrom(Now(), d, ringer) }
-
-// SetFrom is Set for a caller that has just read the clock.
-func (a *Alarm) SetFrom(now, d time.Duration, ringer func() func()) {
+func (a *Alarm) Set(d time.Duration, ringer func() func()) {
+	now := Now()
 	a.deadline = cmp.Or(now+min(d, maxDelay), 1)
 	if a.ringsAt != 0 && a.ringsAt <= a.deadline {
 		return

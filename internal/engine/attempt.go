@@ -18,6 +18,7 @@ type Attempt[T any] struct {
 // A precaution is a Timeout or a Recovery. Naming their types would compile both
 // for every element type that FlatMap sees.
 type precaution interface {
+	// precaution returns a limit of zero for a Recovery.
 	precaution() (upstream Node, limit time.Duration)
 }
 
@@ -27,8 +28,8 @@ type rejoiner[T any] interface {
 	rejoin(scope *Scope, down Sink[T]) (last Subscription, call Ender)
 }
 
-// AttemptOf reports whether s is an Attempt, and the limit of its Timeout or zero. As a
-// field, that would keep an Attempt out of registers.
+// AttemptOf reports whether s is an Attempt, and the limit of its Timeout or zero.
+// The limit is no field, because Go keeps only structs of up to four words in registers.
 func AttemptOf[T any](s Sketch[T]) (a Attempt[T], limit time.Duration, ok bool) {
 	if s.call != nil {
 		return Attempt[T]{call: s.call, on: s.on}, 0, s.on != nil
@@ -64,22 +65,23 @@ func (j *Job[T, R]) Adopt[_ lazy](a Attempt[R], limit time.Duration) bool {
 	if j.core.lane == nil {
 		j.core.scope.feedFrom(site.scope.home)
 	}
-	if j.thunk, j.recovery = a.call, a.recovery; limit == 0 {
-		j.start(site, &j.task, nil)
+	j.thunk, j.recovery = a.call, a.recovery
+	if limit == 0 {
+		j.start(site)
 		return true
 	}
-	if j.timed == nil || j.timed.expired {
+	if j.timer == nil || j.timer.expired {
 		j.timed = &timedCall[R]{give: func(value R) { j.give(value) }}
-		j.timed.job, j.timed.task.Job, j.timing = &j.job, j.timed, &j.timed.timing
+		j.timer = &j.timed.timer
+		j.timer.job, j.timer.task.Job, j.timer.fail = &j.job, j.timed, enderFunc(func(err error) { j.fail(err) })
 	}
 	j.timed.call = a.call
-	j.timing.prepare(site, limit)
-	j.start(site, &j.timing.task, j.timing)
+	j.timer.start(site, limit)
 	return true
 }
 
-// recover hands the failure of an Attempt to its stages, and takes their result.
-func (j *Job[T, R]) recover[_ lazy](failure error) {
+// handToRecovery attaches the stages of an Attempt that has failed, and takes their result.
+func (j *Job[T, R]) handToRecovery[_ lazy](failure error) {
 	stages := j.recovery.op.(rejoiner[R]) //nolint:errcheck // AttemptOf has seen to that
 	j.thunk, j.recovery, j.task.Brisk = nil, nil, false
 	last, call := stages.rejoin(j.core.inner, Sink[R]{func(value R) bool {

@@ -111,6 +111,14 @@ func (c *Core) Close[_ lazy](outcome error) {
 	c.letGo(outcome)
 }
 
+// fail closes the Core, after a last chance to deliver an element that came before err.
+func (c *Core) fail[_ lazy](err error, hasElement bool) {
+	defer c.Close(err)
+	if hasElement && c.Live() {
+		c.Step()
+	}
+}
+
 // letGo cancels the upstreams, and carries on if a callback there calls Goexit.
 func (c *Core) letGo[_ lazy](outcome error) {
 	returned := false
@@ -232,7 +240,7 @@ func (c *Core) turn[_ lazy]() {
 		c.Step()
 	}
 	if c.crew != nil {
-		c.crew.endRound()
+		c.crew.inRound = false
 	}
 }
 

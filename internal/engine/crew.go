@@ -3,7 +3,6 @@ package engine
 import (
 	"math"
 
-	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/pool"
 )
 
@@ -12,7 +11,7 @@ import (
 // Calls so short that one worker keeps up with all of them are handled in
 // rounds. The worker does not run the Core after each: it leaves the gate to a
 // task at the back of the pool's queue, which finds all the answers at once and
-// submits the next calls together. If a call blocks after all, the pool's scout
+// starts the next calls. If a call blocks after all, the pool's scout
 // takes that task like any other, so no answer is held back.
 type crew struct {
 	core  *Core
@@ -26,15 +25,18 @@ type crew struct {
 
 	round   pool.Task
 	inRound bool
-	batch   pool.Batch
-	batchTo *pool.Pool
-	timed   []*timing // in the batch
 }
 
 // A site is a pool that calls run on, and the Scope that they get there.
 type site struct {
 	pool  *pool.Pool
 	scope *Scope
+}
+
+func (s *site) submit(task *pool.Task) {
+	if err := s.pool.Submit(task); err != nil {
+		task.Job.Reject(err)
+	}
 }
 
 // mostSites bounds what a crew remembers when each element brings its own scheduler.
@@ -67,10 +69,14 @@ func (w *crew) ownSite() *site {
 }
 
 // siteOn returns nil if tasks for target need more than its pool's Submit.
-func (w *crew) siteOn(target *pool.Target) *site {
+func (w *crew) siteOn[_ lazy](target *pool.Target) *site {
 	if w.last.target == target {
 		return w.last.site
 	}
+	return w.findSite(target)
+}
+
+func (w *crew) findSite(target *pool.Target) *site {
 	found, known := w.sites[target]
 	if !known {
 		scope := &w.core.scope
@@ -86,49 +92,7 @@ func (w *crew) siteOn(target *pool.Target) *site {
 	return found
 }
 
-// submit starts the clock of a timed task only as that leaves for the pool.
-func (w *crew) submit(to *pool.Pool, task *pool.Task, timed *timing) {
-	task.Brisk = false
-	if !w.inRound {
-		if timed != nil {
-			timed.startClock(clock.Now())
-		}
-		if err := to.Submit(task); err != nil {
-			task.Job.Reject(err)
-		}
-		return
-	}
-	if to != w.batchTo {
-		w.flush()
-		w.batchTo = to
-	}
-	if w.batch.Add(task); timed != nil {
-		w.timed = append(w.timed, timed)
-	}
-}
-
-func (w *crew) flush() {
-	if len(w.timed) > 0 {
-		now := clock.Now()
-		for _, t := range w.timed {
-			t.startClock(now)
-		}
-		w.timed = w.timed[:0]
-	}
-	if w.batchTo != nil {
-		w.batchTo.SubmitAll(&w.batch)
-		w.batchTo = nil
-	}
-}
-
-// endRound is called after each Step, and before the Core closes.
-func (w *crew) endRound() {
-	w.flush()
-	w.inRound = false
-}
-
 func (w *crew) abandon() {
-	w.endRound()
 	for _, j := range w.jobs {
 		j.abandon()
 	}

@@ -55,7 +55,8 @@ func spareErrand[T any]() *errand[T] {
 
 func (e *errand[T]) retire[_ lazy]() {
 	var none T
-	if e.call, e.value, e.trip.ctx, e.trip.err = nil, none, (errandContext{}), nil; !e.trip.inBubble {
+	e.call, e.value, e.trip.ctx, e.trip.err = nil, none, errandContext{}, nil
+	if !e.trip.inBubble {
 		spareErrands.Put(e)
 	}
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/pool"
@@ -125,14 +126,22 @@ func (s *Scope) DiscardAll[T any](elements []T) {
 }
 
 // Report hands an error that has nowhere to go to the hook, unless it is only
-// the echo of a cancellation.
+// the echo of a cancellation. The hook gets a goroutine, so that Report returns even
+// if the hook calls Goexit, as t.Fatal does: that would be one more error to report.
 func (s *Scope) Report(err error) {
-	if err == nil || errors.Is(err, context.Canceled) || echoes(s, err) {
-		return
+	if err != nil && !errors.Is(err, context.Canceled) && !echoes(s, err) {
+		s.report(err)
 	}
-	fault.Guard(
-		func() { s.hooks.settings.OnDroppedError(s, err) },
-		func(panicked error) { fault.Log(s, errors.Join(err, panicked)) })
+}
+
+func (s *Scope) report(err error) {
+	var hook sync.WaitGroup
+	hook.Go(func() {
+		fault.Guard(
+			func() { s.hooks.settings.OnDroppedError(s, err) },
+			func(panicked error) { fault.Log(s, errors.Join(err, panicked)) })
+	})
+	hook.Wait()
 }
 
 // asCancelled returns ErrCancelled for an outcome that only echoes the end of s. So

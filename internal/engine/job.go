@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -40,7 +41,7 @@ type job struct {
 	task           pool.Task
 	answer         event
 
-	timing     *timing                      // of timed
+	timer      *callTimer                   // of timed
 	recovering atomic.Pointer[Subscription] // the stages of an Attempt that has failed
 }
 
@@ -56,7 +57,7 @@ func NewJob[T, R any](c *Core, fn func(context.Context, T) (R, error)) *Job[T, R
 // Start calls the function with input, on a goroutine of the Core's own. The Job must be Done.
 func (j *Job[T, R]) Start[_ lazy](input T) {
 	j.input = input
-	j.start(j.core.crew.ownSite(), &j.task, nil)
+	j.start(j.core.crew.ownSite())
 }
 
 // Take removes the result. The Job must be Ready.
@@ -71,7 +72,7 @@ func (j *Job[T, R]) Run() {
 	returned := false
 	defer func() {
 		if !returned {
-			j.Reject(fault.Panic(recover()))
+			j.fail(fault.Panic(recover()))
 		}
 	}()
 	var (
@@ -87,11 +88,14 @@ func (j *Job[T, R]) Run() {
 		value, err = j.fn(scope, j.input)
 	}
 	if returned = true; err != nil {
-		j.Reject(err)
+		j.fail(err)
 	} else {
 		j.give(value)
 	}
 }
+
+// Reject implements pool.Job. Once the stage is stopping, a rejection is no news.
+func (j *Job[T, R]) Reject(err error) { j.fail(cmp.Or(j.core.scope.Interruption(), err)) }
 
 func (j *Job[T, R]) give[_ lazy](value R) {
 	var none T
@@ -99,10 +103,10 @@ func (j *Job[T, R]) give[_ lazy](value R) {
 	j.deliver()
 }
 
-// Reject implements pool.Job. It ends a call that gave no result.
-func (j *Job[T, R]) Reject(err error) {
+// fail ends a call that gave no result.
+func (j *Job[T, R]) fail[_ lazy](err error) {
 	if j.recovery != nil {
-		j.recover(err)
+		j.handToRecovery(err)
 		return
 	}
 	defer j.deliver()
@@ -132,13 +136,16 @@ func (j *job) Err[_ lazy]() error {
 	return j.err
 }
 
-func (j *job) start[_ lazy](site *site, task *pool.Task, timed *timing) {
+// begin must come before anything that can end the call.
+func (j *job) begin[_ lazy](site *site) {
 	j.site, j.running, j.gave, j.err, j.task.Brisk = site, true, false, nil, false
 	j.core.opened()
-	j.core.crew.submit(site.pool, task, timed)
 }
 
-func (j *job) fail(err error) { j.task.Job.Reject(err) }
+func (j *job) start[_ lazy](site *site) {
+	j.begin(site)
+	site.submit(&j.task)
+}
 
 // makeRoom grows the stack of a worker that will probably go on to run the Core.
 func (j *job) makeRoom[_ lazy](task *pool.Task) {
@@ -179,7 +186,10 @@ func (j *job) handle() {
 		j.abandon()
 		c.scope.Report(j.err)
 	case j.err != nil && !j.DelayError:
-		c.Close(j.err)
+		if j.running = j.ready; j.ready && j.OnSignal != nil { // running keeps it from being Done and reused
+			j.OnSignal()
+		}
+		c.fail(j.err, j.ready)
 	case j.OnSignal != nil:
 		j.OnSignal()
 	}
@@ -187,8 +197,8 @@ func (j *job) handle() {
 
 // abandon discards the result, or cancels what would give one. A call that has not begun leaves its queue.
 func (j *job) abandon[_ lazy]() {
-	if j.timing != nil {
-		j.timing.abandon()
+	if j.timer != nil {
+		j.timer.abandon()
 	}
 	if stages := j.recovering.Swap(nil); stages != nil {
 		(*stages).Cancel()
@@ -196,6 +206,6 @@ func (j *job) abandon[_ lazy]() {
 	if j.ready {
 		j.discardValue()
 	} else if j.running && j.site.pool.Withdraw(&j.task) {
-		j.fail(ErrCancelled)
+		j.task.Job.Reject(ErrCancelled)
 	}
 }

@@ -261,14 +261,6 @@ func (e *portEnding) handle() {
 	if p.cancelled {
 		c.scope.Report(p.outcome)
 	} else if p.failed {
-		p.fail()
-	}
-}
-
-// fail closes the Core, after a last chance to deliver what came before the error.
-func (p *port) fail[_ lazy]() {
-	defer p.core.Close(p.outcome)
-	if p.Ready() && p.core.Live() {
-		p.core.Step()
+		c.fail(p.outcome, p.Ready())
 	}
 }

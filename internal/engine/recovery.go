@@ -40,9 +40,12 @@ func (p *recoveryPlan[T]) precaution() (Node, time.Duration) { return p.src, 0 }
 
 func (p *recoveryPlan[T]) rejoin(scope *Scope, down Sink[T]) (last Subscription, call Ender) {
 	s := p.turns.attach(&p.plan, scope, down)
-	s.started, s.requested, s.index, s.strayed, call = true, millrace.Unbounded, 1, true, s
-	if above, ok := p.src.op.(*recoveryPlan[T]); ok {
-		s.current, call = above.rejoin(scope, Sink[T]{s.next, s})
+	s.started, s.requested = true, millrace.Unbounded
+	s.index, s.strayed = 1, true // its first turn is under way, on a scheduler
+	above, nested := p.src.op.(*recoveryPlan[T])
+	if !nested {
+		return s, s
 	}
+	s.current, call = above.rejoin(scope, Sink[T]{s.next, s})
 	return s, call
 }

@@ -36,7 +36,11 @@ type scopeKey struct{}
 
 // extend makes s a child of parent, in place.
 func (s *Scope) extend(parent *Scope, stoppable bool) {
-	s.setParent(parent, stoppable)
+	if parent.stoppable() {
+		s.setParent(parent, stoppable)
+	} else { // it adds nothing to the context, and each link costs Err a call
+		s.setParent(parent.parent, stoppable)
+	}
 	s.hooks, s.waiter, s.home, s.segment = parent.hooks, parent.waiter, parent.home, parent.segment
 }
 
@@ -61,9 +65,10 @@ func (s *Scope) stop(outcome error) {
 		return
 	}
 	if !IsFailure(outcome) {
-		if outcome = nil; live == untouched && s.live.CompareAndSwap(untouched, stopped) {
+		if live == untouched && s.live.CompareAndSwap(untouched, stopped) {
 			return
 		}
+		outcome = nil
 	}
 	s.realize().cancel(outcome) // now, or a parent that ends later would seem to have been first
 }
@@ -86,11 +91,10 @@ func (s *Scope) realize() *liveContext {
 	}
 }
 
-func (s *Scope) current() context.Context {
-	if live := s.live.Load(); live == nil || live == untouched {
-		return s.parent
-	}
-	return s.realize().ctx
+// followsParent reports whether s has nothing to say but what its parent does.
+func (s *Scope) followsParent() bool {
+	live := s.live.Load()
+	return live == nil || live == untouched
 }
 
 // Deadline implements [context.Context].
@@ -105,7 +109,12 @@ func (s *Scope) Done() <-chan struct{} {
 }
 
 // Err implements [context.Context].
-func (s *Scope) Err() error { return s.current().Err() }
+func (s *Scope) Err() error {
+	if s.followsParent() {
+		return s.parent.Err()
+	}
+	return s.realize().ctx.Err()
+}
 
 // Value implements [context.Context].
 func (s *Scope) Value(key any) any {
@@ -115,7 +124,10 @@ func (s *Scope) Value(key any) any {
 	case handoffKey:
 		return nil // a handoff reaches no further than the subscription that took it
 	}
-	return s.current().Value(key)
+	if s.followsParent() {
+		return s.parent.Value(key)
+	}
+	return s.realize().ctx.Value(key)
 }
 
 // Interruption returns why s has ended, or nil. No operator may recover from it.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/millrace-go/millrace/internal/pool"
@@ -9,36 +10,36 @@ import (
 // A timedCall is the call of an Attempt that has a Timeout. A Job reuses it, and so
 // the runtime's timer, until one is late: that one is left to itself.
 type timedCall[R any] struct {
-	timing
+	timer callTimer
 	call  callable[R]
 	value R
 	give  func(R) // to the Job
 }
 
-// timing is the part of a timedCall that does not depend on the type.
-type timing struct {
+// callTimer is the part of a timedCall that does not depend on the type.
+type callTimer struct {
 	deadline
 	task  pool.Task
 	job   *job
+	fail  Ender // the Job's
 	pool  *pool.Pool
 	scope *Scope // new for each call, which may keep it
 }
 
-// prepare is called behind the gate, when the last call has ended in time.
-func (t *timing) prepare[_ lazy](site *site, limit time.Duration) {
+// start is called behind the gate, when the last call has ended in time.
+func (t *callTimer) start(site *site, limit time.Duration) {
 	t.pool, t.scope, t.limit = site.pool, site.scope.child(true), limit
-}
-
-// startClock is called behind the gate, just before the task is submitted.
-func (t *timing) startClock(now time.Duration) {
+	t.task.Brisk = false
+	t.job.begin(site)
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	t.ended = false
-	t.alarm.SetFrom(now, t.limit, func() func() { return t.ring })
+	t.alarm.Set(limit, func() func() { return t.ring })
+	t.mu.Unlock()
+	site.submit(&t.task)
 }
 
-// stopClock reports whether the call has ended in time.
-func (t *timing) stopClock() (inTime bool) {
+// stop reports whether the call has ended in time.
+func (t *callTimer) stop() (inTime bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.ended = true
@@ -46,25 +47,25 @@ func (t *timing) stopClock() (inTime bool) {
 	return !t.expired
 }
 
-func (t *timing) ring() {
+func (t *callTimer) ring() {
 	if t.mu.Lock(); !t.alarm.Rang() {
 		t.mu.Unlock()
 		return
 	}
 	expired, outcome := t.expire(t.scope)
 	if t.mu.Unlock(); expired {
-		t.scope.giveUp(t.withdraw, enderFunc(t.job.fail), outcome)
+		t.scope.giveUp(t.withdraw, t.fail, outcome)
 	}
 }
 
-func (t *timing) withdraw() {
+func (t *callTimer) withdraw() {
 	if t.pool.Withdraw(&t.task) {
 		t.task.Job.Reject(ErrCancelled)
 	}
 }
 
 // abandon is called when the Core closes, and again when a call ends after that.
-func (t *timing) abandon() {
+func (t *callTimer) abandon() {
 	t.cancel(t.scope)
 	t.withdraw()
 	t.mu.Lock()
@@ -74,22 +75,24 @@ func (t *timing) abandon() {
 	}
 }
 
-func (t *timedCall[R]) Run() {
+func (c *timedCall[R]) Run() {
+	t := &c.timer
 	t.job.makeRoom(&t.task)
 	err := t.scope.Interruption()
-	defer finish(t, &err)
+	defer finish(c, &err)
 	if err == nil {
 		err = errUnwound
-		t.value, err = t.call.call(t.scope)
+		c.value, err = c.call.call(t.scope)
 	}
 }
 
-func (t *timedCall[R]) Reject(err error) { t.End(err) }
+func (c *timedCall[R]) Reject(err error) { c.End(cmp.Or(c.timer.scope.Interruption(), err)) }
 
-func (t *timedCall[R]) End(outcome error) {
+func (c *timedCall[R]) End(outcome error) {
 	var value R
-	value, t.value, t.call = t.value, value, nil
-	if !t.stopClock() {
+	value, c.value, c.call = c.value, value, nil
+	t := &c.timer
+	if !t.stop() {
 		defer t.scope.endLate(outcome)
 		if outcome == nil {
 			t.scope.Discard(value)
@@ -97,9 +100,10 @@ func (t *timedCall[R]) End(outcome error) {
 		return
 	}
 	defer t.scope.stop(outcome)
-	if t.job.task.Brisk = t.task.Brisk; outcome != nil {
-		t.job.fail(outcome)
+	t.job.task.Brisk = t.task.Brisk
+	if outcome != nil {
+		t.fail.End(outcome)
 	} else {
-		t.give(value)
+		c.give(value)
 	}
 }

@@ -99,26 +99,6 @@ func (p *Pool) SubmitFunc(f Func) error {
 	return nil
 }
 
-// SubmitAll empties b into the queue, for a running task that is about to return.
-// A task that does not fit is rejected.
-func (p *Pool) SubmitAll(b *Batch) {
-	p.mu.Lock()
-	if p.phase == open && p.queued()+b.list.size <= min(1, p.Queue) {
-		p.waits.since = 0 // the one that may have no slot is about to get the caller's
-		p.list.splice(&b.list)
-		p.scoutAndUnlock()
-		return
-	}
-	p.mu.Unlock()
-	for b.list.size > 0 {
-		t := b.list.front
-		b.list.remove(t)
-		if err := p.Submit(t); err != nil {
-			t.Job.Reject(err)
-		}
-	}
-}
-
 // SubmitNow is Submit for a task that must not wait for a slot, because one of
 // this pool's own tasks waits for it.
 func (p *Pool) SubmitNow(t *Task) error {
@@ -196,7 +176,7 @@ func (p *Pool) Requeue(t *Task) {
 func (p *Pool) Withdraw(t *Task) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	held := t.waits
+	held := p.list.tasks.holds(t)
 	if held {
 		p.recount()
 		p.list.remove(t)

@@ -145,9 +145,7 @@ func (s *Serial) rejectAllAndUnlock(err error) {
 		s.stats.Rejected++
 	}
 	s.mu.Unlock()
-	for _, job := range dropped {
-		job.Reject(err)
-	}
+	rejectAll(dropped, err)
 }
 
 func (s *Serial) rest() {

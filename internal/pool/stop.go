@@ -46,9 +46,8 @@ func (p *Pool) Close() {
 	}
 	p.mu.Unlock()
 
-	for _, job := range slices.Backward(dropped) {
-		job.Reject(p.closedError())
-	}
+	slices.Reverse(dropped)
+	rejectAll(dropped, p.closedError())
 }
 
 func (p *Pool) stop(to phase) {

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/millrace-go/millrace/internal/fault"
@@ -22,7 +23,6 @@ type Task struct {
 	Lone bool
 	// Brisk, set before Run, says that one worker has been keeping up with the whole queue.
 	Brisk      bool
-	waits      bool // in a waitlist, and not only in a Batch
 	prev, next *Task
 	behind     uint64        // in a waitlist
 	queuedAt   time.Duration // in a Serial
@@ -37,11 +37,12 @@ func (f Func) Run() { f() }
 // Reject logs err.
 func (Func) Reject(err error) { fault.Log(context.Background(), err) }
 
-// A Batch is tasks that are submitted together.
-type Batch struct{ list taskList }
-
-// Add appends t.
-func (b *Batch) Add(t *Task) { b.list.push(t) }
+// rejectAll carries on if a callback behind one of jobs calls Goexit.
+func rejectAll(jobs []Job, err error) {
+	for _, job := range slices.Backward(jobs) {
+		defer job.Reject(err) //nolint:gocritic // for that reason
+	}
+}
 
 // taskList is an intrusive FIFO, so a task can leave from the middle at no cost.
 type taskList struct {
@@ -57,16 +58,6 @@ func (l *taskList) push(t *Task) {
 	}
 	l.back = t
 	l.size++
-}
-
-// splice moves all of other to the back of l.
-func (l *taskList) splice(other *taskList) {
-	if other.front.prev = l.back; l.back == nil {
-		l.front = other.front
-	} else {
-		l.back.next = other.front
-	}
-	l.back, l.size, *other = other.back, l.size+other.size, taskList{}
 }
 
 func (l *taskList) holds(t *Task) bool { return t.prev != nil || l.front == t }

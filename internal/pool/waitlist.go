@@ -18,23 +18,14 @@ func (w *waitlist) len() int { return w.tasks.size + w.funcs.Len() }
 func (w *waitlist) funcsSoFar() uint64 { return w.taken + uint64(w.funcs.Len()) }
 
 func (w *waitlist) push(t *Task) {
-	t.behind, t.waits = w.funcsSoFar(), true
+	t.behind = w.funcsSoFar()
 	w.tasks.push(t)
 }
 
 func (w *waitlist) pushFunc(f Func) { w.funcs.Push(f) }
 
-// splice moves all of batch to the back.
-func (w *waitlist) splice(batch *taskList) {
-	for t := batch.front; t != nil; t = t.next {
-		t.behind, t.waits = w.funcsSoFar(), true
-	}
-	w.tasks.splice(batch)
-}
-
 func (w *waitlist) remove(t *Task) Job {
 	w.tasks.remove(t)
-	t.waits = false
 	return t.Job
 }
 
