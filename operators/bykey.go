@@ -117,7 +117,8 @@ func (d *keyDispatcher[T, K, R]) start(turn keyTurn[T, K]) {
 	}
 	d.active++
 	call.key = turn.key
-	call.Start(turn.element)
+	call.Load(turn.element)
+	d.m.Launch()
 }
 
 func (d *keyDispatcher[T, K, R]) newCall() *keyCall[T, K, R] {

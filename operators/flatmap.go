@@ -126,6 +126,11 @@ func mapAsync[T, R any](name string, src millrace.Publisher[T], fn func(context.
 		if f.m.Scope().Observed() {
 			fn = engine.ObserveCalls(f.m.Scope(), fn)
 		}
-		return func() { f.jobOf(f.acquire(), fn).Start(f.outer.Take()) }
+		return func() {
+			for f.hasRoomForNext() {
+				f.jobOf(f.acquire(), fn).Load(f.outer.Take())
+			}
+			f.m.Launch()
+		}
 	})
 }

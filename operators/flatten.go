@@ -17,7 +17,7 @@ type lazy interface{ struct{} }
 type flattener[T, R any] struct {
 	m       *engine.Machine[R]
 	outer   *engine.Inlet[T]
-	start   func() // takes the next outer element, and starts its inner
+	start   func() // takes the next outer element or more, and starts their inners
 	ordered bool
 	settings
 
@@ -94,12 +94,16 @@ func (f *flattener[T, R]) step[_ lazy]() {
 
 // fill starts an inner for each outer element that has a slot.
 func (f *flattener[T, R]) fill[_ lazy]() {
-	for f.refill(); f.active < f.limit && f.outer.Len() > 0 && f.m.Live() && !f.m.Starting(); {
+	for f.refill(); f.hasRoomForNext() && f.m.Live() && !f.m.Starting(); {
 		if f.start(); f.outer.Len() == 0 {
 			f.refill()
 		}
 	}
 	f.refill()
+}
+
+func (f *flattener[T, R]) hasRoomForNext[_ lazy]() bool {
+	return f.active < f.limit && f.outer.Len() > 0
 }
 
 func (f *flattener[T, R]) refill[_ lazy]() {

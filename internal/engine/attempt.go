@@ -67,7 +67,8 @@ func (j *Job[T, R]) Adopt[_ lazy](a Attempt[R], limit time.Duration) bool {
 	}
 	j.thunk, j.recovery = a.call, a.recovery
 	if limit == 0 {
-		j.start(site)
+		j.begin(site)
+		site.submit(&j.task)
 		return true
 	}
 	if j.timer == nil || j.timer.expired {

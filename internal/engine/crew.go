@@ -14,11 +14,12 @@ import (
 // starts the next calls. If a call blocks after all, the pool's scout
 // takes that task like any other, so no answer is held back.
 type crew struct {
-	core  *Core
-	jobs  []*job
-	own   *site
-	sites map[*pool.Target]*site
-	last  struct {
+	core   *Core
+	jobs   []*job
+	own    *site
+	loaded []*pool.Task // for own
+	sites  map[*pool.Target]*site
+	last   struct {
 		target *pool.Target
 		site   *site
 	}
@@ -53,6 +54,13 @@ func (c *Core) staff[_ lazy]() *crew {
 // InRound reports whether answers come so fast that Step should send on all it
 // has before it starts more.
 func (c *Core) InRound[_ lazy]() bool { return c.crew != nil && c.crew.inRound }
+
+// Launch makes the calls that Jobs have been loaded with, on goroutines of the Core's own.
+func (c *Core) Launch[_ lazy]() {
+	w := c.crew
+	w.own.pool.SubmitAll(w.loaded)
+	w.loaded = w.loaded[:0]
+}
 
 func (w *crew) newSite(p *pool.Pool, home *pool.Target) *site {
 	scope := w.core.scope.child(false)

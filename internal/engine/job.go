@@ -45,7 +45,7 @@ type job struct {
 	recovering atomic.Pointer[Subscription] // the stages of an Attempt that has failed
 }
 
-// NewJob returns an idle Job of c. Fn is for Start, and may be nil otherwise.
+// NewJob returns an idle Job of c. Fn is for Load, and may be nil otherwise.
 func NewJob[T, R any](c *Core, fn func(context.Context, T) (R, error)) *Job[T, R] {
 	j := &Job[T, R]{fn: fn}
 	j.core, j.task.Job, j.answer.handler = c, j, &j.job
@@ -54,10 +54,12 @@ func NewJob[T, R any](c *Core, fn func(context.Context, T) (R, error)) *Job[T, R
 	return j
 }
 
-// Start calls the function with input, on a goroutine of the Core's own. The Job must be Done.
-func (j *Job[T, R]) Start[_ lazy](input T) {
-	j.input = input
-	j.start(j.core.crew.ownSite())
+// Load readies a call of the function with input, for [Core.Launch]. No callback may run
+// in between, for it could wait for the call. The Job must be Done.
+func (j *Job[T, R]) Load[_ lazy](input T) {
+	w := j.core.crew
+	j.input, w.loaded = input, append(w.loaded, &j.task)
+	j.begin(w.ownSite())
 }
 
 // Take removes the result. The Job must be Ready.
@@ -140,11 +142,6 @@ func (j *job) Err[_ lazy]() error {
 func (j *job) begin[_ lazy](site *site) {
 	j.site, j.running, j.gave, j.err, j.task.Brisk = site, true, false, nil, false
 	j.core.opened()
-}
-
-func (j *job) start[_ lazy](site *site) {
-	j.begin(site)
-	site.submit(&j.task)
 }
 
 // makeRoom grows the stack of a worker that will probably go on to run the Core.

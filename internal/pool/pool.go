@@ -99,6 +99,16 @@ func (p *Pool) SubmitFunc(f Func) error {
 	return nil
 }
 
+// SubmitAll takes the lock once for all of tasks. The pool must have no cap, and never stop.
+func (p *Pool) SubmitAll(tasks []*Task) {
+	p.mu.Lock()
+	for _, t := range tasks {
+		p.list.push(t)
+	}
+	p.enqueued += int64(len(tasks))
+	p.scoutAndUnlock()
+}
+
 // SubmitNow is Submit for a task that must not wait for a slot, because one of
 // this pool's own tasks waits for it.
 func (p *Pool) SubmitNow(t *Task) error {

@@ -109,7 +109,7 @@ func (p *Pool) watch(completedAtCall int64) {
 		p.mu.Lock()
 		if brisk = p.moves()-moves >= int64(length*briskMoves); brisk {
 			patience = scoutPatience
-		} else if empty || p.list.len() == 0 { // nothing was kept waiting, and a brisk pool may be in a round
+		} else if empty { // nothing was kept waiting, and a brisk pool may be in a round
 			patience--
 			brisk = patience > 0
 		}
