@@ -2,6 +2,8 @@ package schedulers_test
 
 import (
 	"context"
+	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -166,5 +168,47 @@ func TestRequestAndCancelReachAProducerThatOwnsTheOnlyWorker(t *testing.T) {
 		}).SubscribeOn(elastic(t, "one", 1, 10)).PublishOn(schedulers.Parallel()).Take(count).ToSlice(t.Context())
 		require.NoError(t, err)
 		assert.Len(t, got, count)
+	})
+}
+
+func TestBlockingCallsShareAPoolThatKeepsComingToRest(t *testing.T) {
+	const callers, calls = 3, 2000
+	one := schedulers.NewSingle("one")
+	made := 0 // the race detector sees if two tasks overlap
+	call := mono.FromFunc(func(context.Context) (int, error) { made++; return made, nil }).SubscribeOn(one)
+	var group sync.WaitGroup
+	for range callers {
+		group.Go(func() {
+			for i := range calls {
+				_, err := call.Block(t.Context())
+				assert.NoError(t, err)
+				if runtime.Gosched(); i%64 == 0 {
+					assert.LessOrEqual(t, one.Stats().Running, 1)
+				}
+			}
+		})
+	}
+	group.Wait()
+	require.NoError(t, one.Shutdown(t.Context()))
+	assert.Equal(t, callers*calls, made)
+	assert.EqualValues(t, callers*calls, one.Stats().Completed)
+}
+
+func TestShutdownWaitsForACallThatFoundThePoolAtRest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		one, start := schedulers.NewSingle("one"), time.Now()
+		call := mono.FromFunc(func(context.Context) (int, error) { time.Sleep(time.Minute); return 0, nil }).SubscribeOn(one)
+		go func() {
+			for range 2 {
+				_, err := call.Block(t.Context())
+				assert.NoError(t, err)
+				time.Sleep(time.Second)
+			}
+		}()
+		time.Sleep(90 * time.Second)
+		require.NoError(t, one.Shutdown(t.Context()))
+		assert.Equal(t, 2*time.Minute+time.Second, time.Since(start))
+		time.Sleep(time.Minute)
+		assertIdle(t, one)
 	})
 }

@@ -1,7 +1,7 @@
 // Package pool is the limiter behind every scheduler: a cap on running tasks,
 // one shared bounded FIFO queue, and a submit that never blocks.
 //
-// Invariants, all under Pool.mu:
+// Invariants, all under Pool.mu, which only a solo goes past:
 //   - running + list.len() <= Workers + Queue, apart from lanes that yield.
 //   - While a task waits and a slot is free, one goroutine is the scout: it is
 //     on its way to the queue. So tasks that block each get a goroutine, and a
@@ -59,17 +59,15 @@ type Pool struct {
 
 	Config
 	labels context.Context
-	handed Job // for spawnHanded; there is one at a time, for it is the only running task
-
-	// Values of work, which a go statement need not allocate.
-	spawnScout, spawnHanded func()
+	spawn  func() // work, as a value that a go statement need not allocate
+	solo   solo
 }
 
 // New returns a pool with no goroutines. Those of a pool without a name keep
 // the pprof labels of whoever submits.
 func New(config Config) *Pool {
 	p := &Pool{Config: config}
-	p.spawnScout, p.spawnHanded = func() { p.work(nil) }, func() { p.work(p.takeHanded()) }
+	p.spawn, p.solo.spawn = func() { p.work(nil) }, func() { p.work(p.solo.take()) }
 	p.Queue = min(p.Queue, math.MaxInt-p.Workers)
 	if p.Name != "" {
 		p.labels = pprof.WithLabels(context.Background(), pprof.Labels("scheduler", p.Name))
@@ -81,7 +79,10 @@ func New(config Config) *Pool {
 func (p *Pool) Submit(t *Task) error { return p.submit(t, p.Queue) }
 
 func (p *Pool) submit(t *Task, room int) error {
-	if p.mu.Lock(); !p.admits(room) {
+	if t.Lone && p.solo.start(t.Job) {
+		return nil
+	}
+	if p.lock(); !p.admits(room) {
 		return p.refuseAndUnlock(room)
 	}
 	p.enqueueAndUnlock(t)
@@ -90,7 +91,7 @@ func (p *Pool) submit(t *Task, room int) error {
 
 // SubmitFunc is Submit for a plain function.
 func (p *Pool) SubmitFunc(f Func) error {
-	if p.mu.Lock(); !p.admits(p.Queue) {
+	if p.lock(); !p.admits(p.Queue) {
 		return p.refuseAndUnlock(p.Queue)
 	}
 	p.recount()
@@ -101,7 +102,7 @@ func (p *Pool) SubmitFunc(f Func) error {
 
 // SubmitAll takes the lock once for all of tasks. The pool must have no cap, and never stop.
 func (p *Pool) SubmitAll(tasks []*Task) {
-	p.mu.Lock()
+	p.lock()
 	for _, t := range tasks {
 		p.list.push(t)
 	}
@@ -125,7 +126,10 @@ func (p *Pool) Offer(t *Task) bool { return p.offer(t, 0) }
 func (p *Pool) OfferOwn(t *Task) bool { return p.offer(t, 1) }
 
 func (p *Pool) offer(t *Task, freeing int) bool {
-	if p.mu.Lock(); !p.admits(freeing) {
+	if t.Lone && p.solo.start(t.Job) {
+		return true
+	}
+	if p.lock(); !p.admits(freeing) {
 		p.mu.Unlock()
 		return false
 	}
@@ -150,10 +154,6 @@ func (p *Pool) refuseAndUnlock(room int) error {
 }
 
 func (p *Pool) enqueueAndUnlock(t *Task) {
-	if t.Lone && p.workers == 0 && !p.Fresh {
-		p.handAndUnlock(t)
-		return
-	}
 	p.recount()
 	p.enqueued++
 	p.list.push(t)
@@ -167,7 +167,7 @@ func (p *Pool) closedError() error {
 // Contended reports whether a long-running task should give up its slot, and
 // fails once the pool is closed.
 func (p *Pool) Contended() (bool, error) {
-	p.mu.Lock()
+	p.lock()
 	defer p.mu.Unlock()
 	if p.phase == closed {
 		return false, p.closedError()
@@ -178,13 +178,13 @@ func (p *Pool) Contended() (bool, error) {
 // Requeue puts the rest of a running task at the back of the queue. The bound
 // does not apply, because the caller is about to free a slot.
 func (p *Pool) Requeue(t *Task) {
-	p.mu.Lock()
+	p.lock()
 	p.enqueueAndUnlock(t)
 }
 
 // Withdraw takes t out of the queue, and reports whether it was still there.
 func (p *Pool) Withdraw(t *Task) bool {
-	p.mu.Lock()
+	p.lock()
 	defer p.mu.Unlock()
 	held := p.list.tasks.holds(t)
 	if held {

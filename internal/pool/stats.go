@@ -22,7 +22,7 @@ type Stats struct {
 // Stats returns a snapshot. A task for which a slot is free counts as running
 // from the moment it is accepted, so the figures do not depend on a race.
 func (p *Pool) Stats() Stats {
-	p.mu.Lock()
+	p.lock()
 	defer p.mu.Unlock()
 	return Stats{
 		Name: p.Name, MaxWorkers: p.Workers, MaxQueued: p.Queue,

@@ -19,7 +19,7 @@ type Job interface {
 // allocates nothing, and may submit it again once its Job has been called.
 type Task struct {
 	Job Job
-	// Lone says that it seldom comes in a burst, which is better off sharing one scout.
+	// Lone lets it run as a solo. A burst of tasks is better off sharing one scout.
 	Lone bool
 	// Brisk, set before Run, says that one worker has been keeping up with the whole queue.
 	Brisk      bool
@@ -37,10 +37,10 @@ func (f Func) Run() { f() }
 // Reject logs err.
 func (Func) Reject(err error) { fault.Log(context.Background(), err) }
 
-// rejectAll carries on if a callback behind one of jobs calls Goexit.
+// rejectAll defers its calls, to carry on if a callback behind one calls Goexit.
 func rejectAll(jobs []Job, err error) {
 	for _, job := range slices.Backward(jobs) {
-		defer job.Reject(err) //nolint:gocritic // for that reason
+		defer job.Reject(err)
 	}
 }
 

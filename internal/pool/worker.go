@@ -32,44 +32,34 @@ func (p *Pool) scoutAndUnlock() {
 	p.workers++
 	p.calledAt = p.completed
 	p.mu.Unlock()
-	go p.spawnScout()
+	go p.spawn()
 }
 
-// handAndUnlock spares a Lone task in a pool at rest the queue, and its goroutine the lock.
-func (p *Pool) handAndUnlock(t *Task) {
-	p.handed, t.Brisk = t.Job, false
-	p.workers, p.running = 1, 1
-	p.mu.Unlock()
-	go p.spawnHanded()
-}
-
-func (p *Pool) takeHanded() (job Job) {
-	job, p.handed = p.handed, nil
-	return job
-}
-
-// work is a goroutine's whole life. It starts with a job that has its slot, or else as the scout.
+// work is a goroutine's whole life. It starts with the job of a solo, or else as the scout.
 func (p *Pool) work(first Job) {
 	var self *idler
-	busy := true
+	returned := false
 	defer func() {
-		if busy { // a task took the goroutine with it
+		if !returned { // a task took the goroutine with it
 			logPanic(recover())
-			p.mu.Lock()
+			p.lock()
 			p.finish()
+			p.retireAndUnlock(self)
 		}
-		p.retireAndUnlock(self)
 	}()
 	if p.labels != nil {
 		pprof.SetGoroutineLabels(p.labels)
 	}
-	if first != nil {
-		first.Run()
-		p.mu.Lock()
-		p.finish()
-	} else {
+	if first == nil {
 		p.mu.Lock()
 		p.watch(p.calledAt)
+	} else {
+		first.Run()
+		if returned = p.solo.finish(); returned {
+			return
+		}
+		p.mu.Lock()
+		p.finish()
 	}
 	for {
 		if crowded := p.runTasks(); crowded && !p.scouting {
@@ -89,7 +79,8 @@ func (p *Pool) work(first Job) {
 		}
 		p.watch(completed)
 	}
-	busy = false
+	returned = true
+	p.retireAndUnlock(self)
 }
 
 // watch returns, as a scout no more, once another worker would be of use.
@@ -172,6 +163,9 @@ func (p *Pool) retireAndUnlock(self *idler) {
 	if p.workers == 0 && p.list.len() == 0 && p.stopped != nil {
 		close(p.stopped)
 		p.stopped = nil
+	}
+	if p.workers == 0 && p.list.len() == 0 && p.phase == open && p.IdleTTL == 0 && !p.Fresh {
+		p.solo.state.Store(atRest)
 	}
 	p.scoutAndUnlock()
 }
