@@ -60,7 +60,7 @@ func (f *flattener[T, R]) opening[P millrace.Publisher[R]](fn func(T) P) (start 
 	opener, scope := engine.NewOpener[R, P](), f.m.Scope()
 	watched := scope.Discards() || scope.Observed()
 	return func() {
-		for more := true; more; more = f.outer.Len() > 0 && f.m.Wanted() {
+		for more := true; more; more = f.outer.Ready() && f.m.Wanted() {
 			var element T
 			if watched { // it stays in the inlet, to be discarded, if fn panics
 				element = f.outer.Peek()

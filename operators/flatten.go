@@ -95,7 +95,7 @@ func (f *flattener[T, R]) step[_ lazy]() {
 // fill starts an inner for each outer element that has a slot.
 func (f *flattener[T, R]) fill[_ lazy]() {
 	for f.refill(); f.hasRoomForNext() && f.m.Live() && !f.m.Starting(); {
-		if f.start(); f.outer.Len() == 0 {
+		if f.start(); !f.outer.Ready() {
 			f.refill()
 		}
 	}
@@ -103,7 +103,7 @@ func (f *flattener[T, R]) fill[_ lazy]() {
 }
 
 func (f *flattener[T, R]) hasRoomForNext[_ lazy]() bool {
-	return f.active < f.limit && f.outer.Len() > 0
+	return f.active < f.limit && f.outer.Ready()
 }
 
 func (f *flattener[T, R]) refill[_ lazy]() {

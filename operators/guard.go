@@ -107,7 +107,7 @@ func (p *guardPassage[T]) End(outcome error) {
 	if p.single && p.gotOne {
 		if outcome != nil || p.cancelled.Load() {
 			p.scope.Discard(p.value)
-		} else if !fault.Guard(func() { p.down.Next(p.value) }, p.down.End) {
+		} else if !fault.Guard(func() { p.down.Next(p.value) }, p.down.Ender.End) {
 			return
 		}
 	}

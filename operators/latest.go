@@ -59,7 +59,7 @@ type combiner struct {
 }
 
 type latestLane struct {
-	inletState
+	engine.InletState
 	full, used       *bool
 	advance, discard func()
 	atHand           bool
@@ -99,7 +99,7 @@ func combineLatest[R any](stage engine.Stage, hasFn bool, options []Option, setu
 func (c *combiner) open[T any](plan *engine.Plan[T]) *holder[T] {
 	in, latest, scope := c.core.Open(plan, c.prefetch), new(holder[T]), c.core.Scope()
 	c.lanes = append(c.lanes, latestLane{
-		inletState: in, atHand: hasAtHand(plan), full: &latest.full, used: &latest.used,
+		InletState: in.State(), atHand: hasAtHand(plan), full: &latest.full, used: &latest.used,
 		advance: func() { latest.put(scope, in.Take()) },
 		discard: func() { latest.discard(scope) },
 	})

@@ -27,7 +27,7 @@ func (l *loopback[T]) stream(name string, core *engine.Core) *engine.Plan[T] {
 				out.End(engine.ErrCancelled)
 			}
 		}
-		return out
+		return out.Line()
 	})
 }
 

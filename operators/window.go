@@ -151,7 +151,7 @@ func WindowBy[T, U, W any](src millrace.Publisher[T], boundary millrace.Publishe
 		w, cuts := &windowSeries[T]{router: r}, r.Trigger(plan)
 		return windowPolicy[T]{
 			Route: func(T) { w.add() },
-			Stop:  cuts.Cancel,
+			Stop:  func() { cuts.Cancel() },
 			Step: func() {
 				if cuts.Ready() {
 					cuts.Skip()

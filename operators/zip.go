@@ -113,14 +113,8 @@ type zipper struct {
 }
 
 type zipLane struct {
-	inletState
+	engine.InletState
 	advance func()
-}
-
-// inletState is the part of an inlet that does not depend on its element type.
-type inletState interface {
-	Ready() bool
-	Done() bool
 }
 
 // zip runs a zipper. Setup opens the lanes, and returns the function that makes a
@@ -133,7 +127,7 @@ func zip[R any](stage engine.Stage, hasFn bool, options []Option, setup func(*zi
 	return engine.NewMachine(withPrefetch(stage, s.prefetch), func(m *engine.Machine[R]) func() {
 		z := &zipper{core: &m.Core, settings: s}
 		row := setup(z)
-		m.OnStart = func() { z.exhausted = slices.ContainsFunc(z.lanes, zipLane.Done) }
+		m.OnStart = func() { z.exhausted = slices.ContainsFunc(z.lanes, func(lane zipLane) bool { return lane.Done() }) }
 		return func() {
 			for z.hasRow() && m.Wanted() {
 				result := row()
@@ -150,7 +144,7 @@ func zip[R any](stage engine.Stage, hasFn bool, options []Option, setup func(*zi
 func (z *zipper) open[T any](plan *engine.Plan[T]) *engine.Inlet[T] {
 	in := z.core.OpenInStep(plan, z.prefetch)
 	z.errs.watch(z.core, in, z.delayErrors, func() { z.exhausted = z.exhausted || in.Done() })
-	z.lanes = append(z.lanes, zipLane{in, func() { in.Skip() }})
+	z.lanes = append(z.lanes, zipLane{in.State(), func() { in.Skip() }})
 	return in
 }
 

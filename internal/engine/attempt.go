@@ -59,7 +59,7 @@ func (j *Job[T, R]) Adopt[_ lazy](a Attempt[R], limit time.Duration) bool {
 	if site == nil {
 		return false
 	}
-	if _, bare := a.call.(function[R]); !bare && j.core.scope.Discards() {
+	if j.core.scope.Discards() && !isFunction(a.call) {
 		return false // a Just, or a Map that fails, has an element to account for
 	}
 	if j.core.lane == nil {

@@ -9,7 +9,7 @@ import (
 // PublishOn returns the Plan that sends the signals of src from target, through
 // a queue of prefetch elements.
 func PublishOn[T any](src *Plan[T], target *pool.Target, prefetch int) *Plan[T] {
-	if _, isFunc := unmarked(src).(*Plan[T]).op.(*funcPlan[T]); isFunc {
+	if isFunction(unmarked(src).(*Plan[T]).op) { //nolint:errcheck // marks keep the type
 		p := SubscribeOn(src, target)
 		p.known.traits |= pinned
 		return p
@@ -115,7 +115,7 @@ func isUnderWay(up Subscription) bool {
 	return ok && (b.begin == nil || b.out.begun.Load())
 }
 
-func (b *boundary) Cancel() { b.out.Cancel() }
+func (b *boundary) Cancel() { b.out.line().Cancel() }
 
 // startInPlace makes the first request on the caller's goroutine, and no more.
 func (h *hop) startInPlace(n int64) {

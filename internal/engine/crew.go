@@ -43,12 +43,13 @@ func (s *site) submit(task *pool.Task) {
 // mostSites bounds what a crew remembers when each element brings its own scheduler.
 const mostSites = 64
 
-func (c *Core) staff[_ lazy]() *crew {
+func (c *Core) hire[_ lazy](j *job, typed pool.Job, discardValue func()) {
 	if c.crew == nil {
 		c.crew = &crew{core: c}
 		c.crew.round.Job = c.crew
 	}
-	return c.crew
+	j.core, j.task.Job, j.answer.handler, j.discardValue = c, typed, j, discardValue
+	c.crew.jobs = append(c.crew.jobs, j)
 }
 
 // InRound reports whether answers come so fast that Step should send on all it

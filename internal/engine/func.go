@@ -20,6 +20,16 @@ func (p *funcPlan[T]) attach(scope *Scope, down Sink[T]) Subscription {
 	return &funcCall[T]{once{down: down.Ender}, down.Next, scope, p.fn}
 }
 
+func (*funcPlan[T]) isFunction() {}
+func (function[T]) isFunction()  {}
+
+// isFunction reports whether a callable or an operator is a bare FromFunc. Naming
+// their types would compile them for every element type.
+func isFunction(source any) bool {
+	_, is := source.(interface{ isFunction() })
+	return is
+}
+
 type funcCall[T any] struct {
 	once
 	next  func(T) bool

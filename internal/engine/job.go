@@ -48,9 +48,7 @@ type job struct {
 // NewJob returns an idle Job of c. Fn is for Load, and may be nil otherwise.
 func NewJob[T, R any](c *Core, fn func(context.Context, T) (R, error)) *Job[T, R] {
 	j := &Job[T, R]{fn: fn}
-	j.core, j.task.Job, j.answer.handler = c, j, &j.job
-	j.discardValue = func() { c.scope.Discard(j.Take()) }
-	c.staff().jobs = append(c.staff().jobs, &j.job)
+	c.hire(&j.job, j, func() { c.scope.Discard(j.Take()) })
 	return j
 }
 

@@ -58,7 +58,7 @@ func attachList[T any](scope *Scope, down Sink[T], size int, emit func(start, en
 			m.Close(nil)
 		}
 	}
-	return &m.tap
+	return m.Line()
 }
 
 // Pause asks for another Step, after the tasks that wait for the Core's slot.

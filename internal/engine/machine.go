@@ -22,7 +22,7 @@ func NewMachine[T any](stage Stage, setup func(m *Machine[T]) (step func())) *Pl
 	return Wire(stage, func(scope *Scope, down Sink[T]) Subscription {
 		m := newMachine(scope, down, stage.Upstream, above.homeIn(scope))
 		m.Step = setup(m)
-		return &m.tap
+		return m.Line()
 	})
 }
 

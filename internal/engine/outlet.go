@@ -34,7 +34,7 @@ func NewOutlet[T any](c *Core, down Sink[T]) *Outlet[T] {
 
 func (o *Outlet[T]) init[_ lazy](c *Core, down Sink[T]) {
 	o.next, o.core, o.exit.down = down.Next, c, down.Ender
-	o.signal.handler = &o.tap
+	o.signal.handler = o.line()
 }
 
 // Emit sends v, which must be Wanted.
@@ -68,8 +68,18 @@ func (t *tap) Room[_ lazy]() int64 { return t.demand.room() }
 // Cancelled reports whether the downstream has cancelled.
 func (t *tap) Cancelled[_ lazy]() bool { return t.cancelled.Load() }
 
+// tapLine is a tap as its downstream sees it. As with relayLine, its methods are not
+// promoted to each Outlet[T].
+type tapLine tap
+
+func (t *tap) line[_ lazy]() *tapLine { return (*tapLine)(t) }
+
+// Line returns the Subscription for the downstream.
+func (t *tap) Line[_ lazy]() Subscription { return t.line() }
+
 // Request implements Subscription.
-func (t *tap) Request(n int64) {
+func (l *tapLine) Request(n int64) {
+	t := (*tap)(l)
 	t.demand.add(n)
 	if t.hops && t.begun.Swap(true) {
 		if t.signal.raise() {
@@ -82,7 +92,8 @@ func (t *tap) Request(n int64) {
 
 // Cancel implements Subscription. For the outlet of a Machine, it reaches the
 // running callbacks and the main upstream without waiting for the gate.
-func (t *tap) Cancel() {
+func (l *tapLine) Cancel() {
+	t := (*tap)(l)
 	if t.cancelled.Swap(true) {
 		return
 	}
@@ -109,9 +120,9 @@ func (t *tap) wake[_ lazy]() {
 	}
 }
 
-func (t *tap) handle() {
-	t.signal.lower()
-	if t.OnSignal != nil {
-		t.OnSignal()
+func (l *tapLine) handle() {
+	l.signal.lower()
+	if l.OnSignal != nil {
+		l.OnSignal()
 	}
 }

@@ -37,9 +37,12 @@ func (f enderFunc) End(outcome error) { f(outcome) }
 // A Sink is a stage as its upstream sees it. Next is a plain function because
 // a method of a generic interface costs a second call for each element.
 type Sink[T any] struct {
-	Next func(T) (taken bool)
-	Ender
+	Next  func(T) (taken bool)
+	Ender Ender
 }
+
+// End ends the stage. Embedding Ender would compile two methods for every element type.
+func (s Sink[T]) End[_ lazy](outcome error) { s.Ender.End(outcome) }
 
 // Traits are facts about a Plan that the stages below it go by. Blocking and
 // Accounted make them careful; the others allow short cuts, and may be left out.

@@ -39,6 +39,12 @@ type port struct {
 	ending  event
 }
 
+// An InletState is an Inlet of any element type.
+type InletState = *port
+
+// State returns the part of an Inlet that does not depend on the element type.
+func (p *port) State[_ lazy]() InletState { return p }
+
 // contents is the typed side of a port.
 type contents interface {
 	// collect counts what has arrived. atRest means that the upstream is not sending.
@@ -54,20 +60,19 @@ func (p *port) init[_ lazy](c *Core, contents contents) {
 }
 
 // Ready reports whether there is an element to take.
-func (p *port) Ready() bool { return p.ready > 0 }
+func (p *port) Ready[_ lazy]() bool { return p.ready > 0 }
 
-// Len returns how many elements there are to take. Unlike Ready it is inlined into
-// users' packages, so the hottest loops use it.
+// Len returns how many elements there are to take.
 func (p *port) Len[_ lazy]() int { return p.ready }
 
 // Done reports whether the upstream has ended and every element has been taken.
-func (p *port) Done() bool { return p.Ended() && p.ready == 0 }
+func (p *port) Done[_ lazy]() bool { return p.Ended() && p.ready == 0 }
 
 // Ended reports whether the upstream has ended, though elements may be left.
-func (p *port) Ended() bool { return p.ended && !p.failed }
+func (p *port) Ended[_ lazy]() bool { return p.ended && !p.failed }
 
 // Err returns the error of an upstream that has Ended under DelayError.
-func (p *port) Err() error {
+func (p *port) Err[_ lazy]() error {
 	if !p.ended || p.cancelled {
 		return nil
 	}
@@ -75,7 +80,7 @@ func (p *port) Err() error {
 }
 
 // Request asks the upstream for n more elements.
-func (p *port) Request(n int64) {
+func (p *port) Request[_ lazy](n int64) {
 	if p.ended || p.cancelled {
 		return
 	}
@@ -121,7 +126,7 @@ func (p *port) took[_ lazy](n int) (low bool) {
 func (p *port) refill[_ lazy]() { p.Request(p.prefetch - p.expected) }
 
 // Cancel stops the upstream, and discards what it has sent and will still send.
-func (p *port) Cancel() {
+func (p *port) Cancel[_ lazy]() {
 	if p.cancelled {
 		return
 	}

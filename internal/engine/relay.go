@@ -122,7 +122,7 @@ func (r *relay) Scope[_ lazy]() *Scope { return r.scope }
 
 // Stop cancels the upstream and ends the stream with outcome: nil completes it.
 // Any goroutine may call it, once the subscription has started.
-func (r *relay) Stop(outcome error) { r.stop(r.scope, outcome) }
+func (r *relay) Stop[_ lazy](outcome error) { r.stop(r.scope, outcome) }
 
 // Emit sends v in answer to the element at hand, and reports whether it was taken.
 func (r *Relay[R]) Emit(v R) bool {
@@ -174,7 +174,7 @@ func (l *relayLine) Request(n int64) {
 		return
 	}
 	var upward int64
-	if fault.Guard(func() { upward = r.OnRequest(n, before) }, r.Stop) && (upward > 0 || before == 0) {
+	if fault.Guard(func() { upward = r.OnRequest(n, before) }, func(err error) { r.Stop(err) }) && (upward > 0 || before == 0) {
 		r.up.Request(upward)
 	}
 }

@@ -85,7 +85,7 @@ func (c *Connection[T]) step() {
 
 func (c *Connection[T]) pull() {
 	for more := true; more; more = c.in.Ready() {
-		for c.in.Len() > 0 {
+		for c.in.Ready() {
 			c.push(c.in.Take())
 		}
 		c.admit()

@@ -56,6 +56,9 @@ func (q *FIFO[T]) PopBack[_ lazy]() T {
 // Cap returns how many elements it has room for.
 func (q *FIFO[T]) Cap[_ lazy]() int { return len(q.ring) }
 
+// grow is not inlined, or every Push in a user's build would compile a copy.
+//
+//go:noinline
 func (q *FIFO[T]) grow() {
 	ring := make([]T, max(2, 2*len(q.ring)))
 	copied := copy(ring, q.ring[q.head:])

@@ -20,8 +20,9 @@ type SPSC[T any] struct {
 	writeAt   int
 	written   uint32
 	published atomic.Uint32
-	first     *chunk[T]                // handed to the consumer by the first Publish
-	spare     atomic.Pointer[chunk[T]] // an emptied chunk on its way back
+	first     *chunk[T]   // handed to the consumer by the first Publish
+	spare     *chunk[T]   // an emptied chunk on its way back
+	hasSpare  atomic.Bool // an atomic.Pointer would compile its methods for every T
 
 	_ [64]byte // keeps the two sides off each other's cache line
 
@@ -111,8 +112,11 @@ func (q *SPSC[T]) extend[_ lazy]() {
 		q.first = q.back
 		return
 	}
-	next := q.spare.Swap(nil)
-	if next == nil {
+	var next *chunk[T]
+	if q.hasSpare.Load() {
+		next, q.spare = q.spare, nil
+		q.hasSpare.Store(false)
+	} else {
 		next = &chunk[T]{slots: make([]T, min(4*len(q.back.slots), largestChunk))}
 	}
 	q.back.next, q.back = next, next
@@ -126,7 +130,8 @@ func (q *SPSC[T]) turn[_ lazy]() {
 	}
 	emptied := q.front
 	q.front, emptied.next = emptied.next, nil
-	if len(emptied.slots) == len(q.front.slots) {
-		q.spare.Store(emptied)
+	if len(emptied.slots) == len(q.front.slots) && !q.hasSpare.Load() {
+		q.spare = emptied
+		q.hasSpare.Store(true)
 	}
 }
