@@ -2,6 +2,7 @@ package flux_test
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -111,5 +112,18 @@ func TestDrainIsCutShortAtTheDeadline(t *testing.T) {
 		assert.ErrorIs(t, err, millrace.ErrTimeout)
 		assert.Equal(t, 300*time.Millisecond, time.Since(began))
 		assert.EqualValues(t, 2, discarded.Load())
+	})
+}
+
+func TestDrainKeepsADelayedErrorThatIsJoinedWithItsOwnCancellation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stop, drain := context.WithCancel(t.Context())
+		time.AfterFunc(time.Second, drain)
+		var dropped error
+		ctx := streamctx.WithDroppedErrorHook(t.Context(), func(_ context.Context, err error) { dropped = errors.Join(dropped, err) })
+		failures := []error{errPlanted, context.Canceled}
+		_, err := flux.Range(0, 2).MapAsync(func(_ context.Context, i int) (int, error) { return 0, failures[i] }, 2, flux.DelayErrors()).
+			DoOnError(func(error) { <-stop.Done() }).DrainOn(stop).ToSlice(ctx)
+		assert.ErrorIs(t, errors.Join(err, dropped), errPlanted)
 	})
 }

@@ -2,7 +2,6 @@ package operators
 
 import (
 	"context"
-	"errors"
 	"math"
 
 	"github.com/millrace-go/millrace"
@@ -79,7 +78,7 @@ func (d *keyDispatcher[T, K, R]) step() {
 		}
 	}
 	if d.active == 0 && d.in.Done() && d.m.Live() {
-		err := errors.Join(append(d.errs, d.in.Err())...)
+		err := fault.Several(append(d.errs, d.in.Err())...)
 		d.errs = nil
 		d.m.Close(err)
 	}
@@ -159,5 +158,5 @@ func (d *keyDispatcher[T, K, R]) abandon(error) {
 			scope.Discard(later.Pop())
 		}
 	}
-	scope.Report(errors.Join(d.errs...))
+	scope.Report(fault.Several(d.errs...))
 }

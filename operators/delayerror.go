@@ -1,11 +1,11 @@
 package operators
 
 import (
-	"errors"
 	"sync"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
 )
 
 // ConcatDelayError is [Concat] that goes on after a source has failed. The errors
@@ -48,9 +48,9 @@ func withErrorsLast[T any](stage engine.Stage, build func(*keptErrors) *engine.P
 		return transparent(engine.Stage{Name: "JoinErrors"}, build(kept), func(r *engine.Relay[T]) func(T) bool {
 			r.OnEnd = func(outcome error) error {
 				if outcome == nil || engine.IsFailure(outcome) {
-					return errors.Join(append(kept.errs, outcome)...)
+					return fault.Several(append(kept.errs, outcome)...)
 				}
-				r.Scope().Report(errors.Join(kept.errs...))
+				r.Scope().Report(fault.Several(kept.errs...))
 				return outcome
 			}
 			return r.Emit

@@ -2,11 +2,11 @@ package operators
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
 )
 
 // FirstWithSignal goes on with the first source to send an element or to end, and
@@ -60,7 +60,7 @@ func firstOf[T any](name string, sources []millrace.Publisher[T], needsValue boo
 			if winner != nil {
 				passOnToEnd(m, winner)
 			} else if out == len(plans) {
-				m.Close(cmp.Or(errors.Join(errs...), errNoContender))
+				m.Close(cmp.Or(fault.Several(errs...), errNoContender))
 			}
 		}
 	})

@@ -2,9 +2,9 @@ package operators
 
 import (
 	"context"
-	"errors"
 
 	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/queue"
 )
 
@@ -86,7 +86,7 @@ func (f *flattener[T, R]) step[_ lazy]() {
 		}
 	}
 	if f.active == 0 && f.outer.Done() && f.m.Live() {
-		err := errors.Join(append(f.errs, f.outer.Err())...)
+		err := fault.Several(append(f.errs, f.outer.Err())...)
 		f.errs = nil
 		f.m.Close(err)
 	}

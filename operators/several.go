@@ -1,10 +1,10 @@
 package operators
 
 import (
-	"errors"
 	"math"
 
 	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/fault"
 )
 
 // withPrefetch completes the description of a stage that runs all its streams at
@@ -42,5 +42,5 @@ func (d *delayedErrors) watch[T any](c *engine.Core, in *engine.Inlet[T], delay 
 
 func (d *delayedErrors) take() error {
 	defer func() { *d = nil }()
-	return errors.Join(*d...)
+	return fault.Several(*d...)
 }

@@ -67,7 +67,7 @@ func (d *drainer) End(outcome error) {
 		d.unwatch()
 	}
 	wanted := !d.cancelled.Load() && d.below.Err() == nil
-	if wanted && d.stop.Err() != nil && errors.Is(outcome, context.Canceled) {
+	if wanted && d.stop.Err() != nil && isCancellation(outcome) {
 		outcome = nil
 	}
 	defer d.scope.stop(nil)

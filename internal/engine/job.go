@@ -181,7 +181,8 @@ func (j *job) handle() {
 		j.abandon()
 		c.scope.Report(j.err)
 	case j.err != nil && !j.DelayError:
-		if j.running = j.ready; j.ready && j.OnSignal != nil { // running keeps it from being Done and reused
+		j.running = true // which keeps it from being Done, and reused
+		if j.ready && j.OnSignal != nil {
 			j.OnSignal()
 		}
 		c.fail(j.err, j.ready)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/pool"
 )
 
@@ -16,7 +17,9 @@ import (
 var ErrCancelled = fmt.Errorf("millrace: subscription cancelled: %w", context.Canceled)
 
 // IsFailure reports whether the outcome given to End is neither completion nor cancellation.
-func IsFailure(outcome error) bool { return outcome != nil && !errors.Is(outcome, ErrCancelled) }
+func IsFailure(outcome error) bool {
+	return outcome != nil && !fault.IsOnly(outcome, func(err error) bool { return errors.Is(err, ErrCancelled) })
+}
 
 // lazy marks a method that is generic only to keep users' builds fast. Go compiles
 // each plain method of a generic type, and a wrapper for each plain method that it

@@ -68,7 +68,7 @@ func (s *Scope) stop(outcome error) {
 		if live == untouched && s.live.CompareAndSwap(untouched, stopped) {
 			return
 		}
-		outcome = nil
+		outcome = context.Cause(s.parent) // its cancellation may still be on the way here
 	}
 	s.realize().cancel(outcome) // now, or a parent that ends later would seem to have been first
 }

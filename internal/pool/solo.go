@@ -22,7 +22,7 @@ const (
 
 // start reports whether the pool was at rest, and job is on its way.
 func (s *solo) start(job Job) bool {
-	if !s.change(atRest, alone-atRest) {
+	if !s.change(atRest, alone, 0) {
 		return false
 	}
 	s.job = job
@@ -36,11 +36,11 @@ func (s *solo) take() (job Job) {
 }
 
 // finish reports whether the job has stayed alone, so that nothing is left to do.
-func (s *solo) finish() bool { return s.change(alone, atRest-alone+oneCompleted) }
+func (s *solo) finish() bool { return s.change(alone, atRest, oneCompleted) }
 
-func (s *solo) change(from, by int64) bool {
+func (s *solo) change(from, to, completed int64) bool {
 	state := s.state.Load()
-	return state%oneCompleted == from && s.state.CompareAndSwap(state, state+by)
+	return state%oneCompleted == from && s.state.CompareAndSwap(state, state-from+to+completed)
 }
 
 // lock is mu.Lock for a caller that may find the pool at rest: anybody but a worker.

@@ -2,7 +2,6 @@ package pool
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/millrace-go/millrace/internal/fault"
@@ -37,10 +36,17 @@ func (f Func) Run() { f() }
 // Reject logs err.
 func (Func) Reject(err error) { fault.Log(context.Background(), err) }
 
-// rejectAll defers its calls, to carry on if a callback behind one calls Goexit.
+// rejectAll leaves the rest to a new goroutine if a callback behind one of jobs calls Goexit.
 func rejectAll(jobs []Job, err error) {
-	for _, job := range slices.Backward(jobs) {
-		defer job.Reject(err)
+	defer func() {
+		if len(jobs) > 0 {
+			go rejectAll(jobs, err)
+		}
+	}()
+	for len(jobs) > 0 {
+		job := jobs[0]
+		jobs = jobs[1:]
+		job.Reject(err)
 	}
 }
 
