@@ -48,6 +48,9 @@ func Bind(r *Ref, owner Scheduler, target *Target) { *r = Ref{owner, target} }
 
 func (r *Ref) ref() *Ref { return r }
 
+// TargetOfOwn is [TargetOf] for one of the module's own schedulers that is not nil.
+func TargetOfOwn(s interface{ ref() *Ref }) *Target { return s.ref().target }
+
 // TargetOf returns the engine's view of s, or nil if s is nil or a nil pointer to one of ours.
 func TargetOf(s Scheduler) *Target {
 	if s == nil {
