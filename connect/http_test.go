@@ -174,6 +174,27 @@ func TestASilentSSEStreamConnectsAndIsCancelled(t *testing.T) {
 	})
 }
 
+// leaving is the writer of a client that goes away during the flush.
+type leaving struct {
+	http.ResponseWriter
+	leave func()
+}
+
+func (w leaving) FlushError() error {
+	w.leave()
+	return errDown
+}
+
+func (leaving) SetWriteDeadline(time.Time) error { return nil }
+
+func TestAClientThatLeavesDuringTheHeaderCancelsTheStream(t *testing.T) {
+	ctx, leave := context.WithCancel(t.Context())
+	request := httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil)
+	err := connect.ServeSSE(leaving{httptest.NewRecorder(), leave}, request, flux.Never[connect.Event]())
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.ErrorIs(t, err, errDown)
+}
+
 func TestHeadSubscribesToNothing(t *testing.T) {
 	w := httptest.NewRecorder()
 	assert.NoError(t, connect.ServeSSE(w, httptest.NewRequest(http.MethodHead, "/", nil), flux.Error[connect.Event](errDown)))

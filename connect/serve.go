@@ -76,7 +76,7 @@ func serve[T any](w http.ResponseWriter, r *http.Request, src millrace.Publisher
 	var buffer bytes.Buffer
 	if f.headerFirst {
 		if err := out.send(&buffer); err != nil {
-			return err
+			return errors.Join(context.Cause(r.Context()), err) // a client that has left reads as it does later
 		}
 	}
 	var reading atomic.Bool
