@@ -106,6 +106,9 @@ func (c *callTrial) recovering(m mono.Mono[int], operator string, id int, pause 
 	return m.OnErrorMap(func(err error) error { return errors.Join(errors.ErrUnsupported, err) })
 }
 
+// letCallsStart keeps a call that has just been submitted from racing the cancellation of a Take.
+func letCallsStart(int) { time.Sleep(time.Nanosecond) }
+
 func TestRandomAttemptsFlattenAsSubscriptionsDo(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		scripts := rapid.SliceOfN(attemptScripts(), 1, 6).Draw(rt, "scripts")
@@ -127,7 +130,7 @@ func TestRandomAttemptsFlattenAsSubscriptionsDo(t *testing.T) {
 			if ordered {
 				f = flux.Range(0, len(scripts)).FlatMapSequential(inner, concurrency, options...)
 			}
-			if f = f.Take(take); discards {
+			if f = f.DoOnNext(letCallsStart).Take(take); discards {
 				f = f.DoOnDiscard(func(v int) { trial.note("discarded", v) })
 			}
 			leased := flux.Using(func(context.Context) (int, error) { return 0, nil }, func(int) flux.Flux[int] { return f },

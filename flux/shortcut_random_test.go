@@ -173,6 +173,9 @@ func TestRandomCallsFlattenAsSubscriptionsDo(t *testing.T) {
 		}
 		concurrency, take := rapid.IntRange(1, 4).Draw(rt, "concurrency"), rapid.IntRange(1, 6).Draw(rt, "take")
 		ordered, delays, discards := rapid.Bool().Draw(rt, "ordered"), rapid.Bool().Draw(rt, "delays"), rapid.Bool().Draw(rt, "discards")
+		if ordered { // results that have waited leave together, so a Take would race the call that the first makes room for
+			take = len(chains)
+		}
 		assertSameBothWays(t, rt, func(ctx context.Context, trial *callTrial) {
 			inner := func(id int) mono.Mono[int] {
 				time.Sleep(time.Nanosecond) // so that the last inner's start races with nothing
