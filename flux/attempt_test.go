@@ -118,18 +118,8 @@ func TestRandomAttemptsFlattenAsSubscriptionsDo(t *testing.T) {
 		assertSameBothWays(t, rt, func(ctx context.Context, trial *callTrial) {
 			host := schedulers.NewBoundedElastic("host", workers, 10)
 			defer host.Close()
-			inner := func(id int) mono.Mono[int] {
-				time.Sleep(time.Nanosecond) // so that the last inner's start races with nothing
-				return trial.attempt(id, scripts[id], host)
-			}
-			var options []flux.Option
-			if delays {
-				options = append(options, flux.DelayErrors())
-			}
-			f := flux.Range(0, len(scripts)).FlatMap(inner, concurrency, options...)
-			if ordered {
-				f = flux.Range(0, len(scripts)).FlatMapSequential(inner, concurrency, options...)
-			}
+			inner := func(id int) mono.Mono[int] { return trial.attempt(id, scripts[id], host) }
+			f := flattenEach(len(scripts), inner, concurrency, ordered, delays)
 			if f = f.DoOnNext(letCallsStart).Take(take); discards {
 				f = f.DoOnDiscard(func(v int) { trial.note("discarded", v) })
 			}
@@ -138,8 +128,7 @@ func TestRandomAttemptsFlattenAsSubscriptionsDo(t *testing.T) {
 
 			ctx, cancel := context.WithTimeout(ctx, about(time.Duration(patience)*time.Second, -1, 0))
 			defer cancel()
-			ctx = streamctx.WithDroppedErrorHook(ctx, func(_ context.Context, err error) { trial.note("dropped", err) })
-			trial.note(leased.ForEach(ctx, func(v int) error { trial.note("element", v); return nil }))
+			trial.consume(ctx, leased)
 			time.Sleep(2 * time.Hour) // for the calls that were given up on
 		})
 	})

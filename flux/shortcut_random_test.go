@@ -157,6 +157,28 @@ func TestRandomCallsBlockAsSubscriptionsDo(t *testing.T) {
 	})
 }
 
+// flattenEach flattens the inners of 0 to n-1.
+func flattenEach(n int, inner func(id int) mono.Mono[int], concurrency int, ordered, delays bool) flux.Flux[int] {
+	apart := func(id int) mono.Mono[int] {
+		time.Sleep(time.Nanosecond) // so that the last inner's start races with nothing
+		return inner(id)
+	}
+	var options []flux.Option
+	if delays {
+		options = append(options, flux.DelayErrors())
+	}
+	if ordered {
+		return flux.Range(0, n).FlatMapSequential(apart, concurrency, options...)
+	}
+	return flux.Range(0, n).FlatMap(apart, concurrency, options...)
+}
+
+// consume notes the elements of f, its dropped errors and its end.
+func (c *callTrial) consume(ctx context.Context, f flux.Flux[int]) {
+	ctx = streamctx.WithDroppedErrorHook(ctx, func(_ context.Context, err error) { c.note("dropped", err) })
+	c.note(f.ForEach(ctx, func(v int) error { c.note("element", v); return nil }))
+}
+
 // An error that is made in place and then crosses a hop would race with the next inner.
 func publishesAtMostItsSource(steps []callStep) bool {
 	return !slices.ContainsFunc(steps[min(2, len(steps)):], func(s callStep) bool { return s.Operator == "PublishOn" })
@@ -177,23 +199,12 @@ func TestRandomCallsFlattenAsSubscriptionsDo(t *testing.T) {
 			take = len(chains)
 		}
 		assertSameBothWays(t, rt, func(ctx context.Context, trial *callTrial) {
-			inner := func(id int) mono.Mono[int] {
-				time.Sleep(time.Nanosecond) // so that the last inner's start races with nothing
-				return trial.chain(id, chains[id])
-			}
-			var options []flux.Option
-			if delays {
-				options = append(options, flux.DelayErrors())
-			}
-			f := flux.Range(0, len(chains)).FlatMap(inner, concurrency, options...)
-			if ordered {
-				f = flux.Range(0, len(chains)).FlatMapSequential(inner, concurrency, options...)
-			}
+			inner := func(id int) mono.Mono[int] { return trial.chain(id, chains[id]) }
+			f := flattenEach(len(chains), inner, concurrency, ordered, delays)
 			if f = f.Take(take); discards {
 				f = f.DoOnDiscard(func(v int) { trial.note("discarded", v) })
 			}
-			ctx = streamctx.WithDroppedErrorHook(ctx, func(_ context.Context, err error) { trial.note("dropped", err) })
-			trial.note(f.ForEach(ctx, func(v int) error { trial.note("element", v); return nil }))
+			trial.consume(ctx, f)
 		})
 	})
 }

@@ -115,7 +115,7 @@ func isUnderWay(up Subscription) bool {
 	return ok && (b.begin == nil || b.out.begun.Load())
 }
 
-func (b *boundary) Cancel() { b.out.line().Cancel() }
+func (b *boundary) Cancel() { b.out.Line().Cancel() }
 
 // startInPlace makes the first request on the caller's goroutine, and no more.
 func (h *hop) startInPlace(n int64) {

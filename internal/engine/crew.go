@@ -40,6 +40,13 @@ func (s *site) submit(task *pool.Task) {
 	}
 }
 
+// withdraw ends a call that has not begun.
+func (s *site) withdraw(task *pool.Task) {
+	if s.pool.Withdraw(task) {
+		task.Job.Reject(ErrCancelled)
+	}
+}
+
 // mostSites bounds what a crew remembers when each element brings its own scheduler.
 const mostSites = 64
 

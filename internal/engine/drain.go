@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/millrace-go/millrace/internal/fault"
 )
 
 // errDrained is the cause of a Scope whose source was told to stop producing.
@@ -67,7 +69,7 @@ func (d *drainer) End(outcome error) {
 		d.unwatch()
 	}
 	wanted := !d.cancelled.Load() && d.below.Err() == nil
-	if wanted && d.stop.Err() != nil && isCancellation(outcome) {
+	if wanted && d.stop.Err() != nil && fault.IsOnly(outcome, context.Canceled) {
 		outcome = nil
 	}
 	defer d.scope.stop(nil)

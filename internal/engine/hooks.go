@@ -129,7 +129,7 @@ func (s *Scope) DiscardAll[T any](elements []T) {
 // the echo of a cancellation. The hook gets a goroutine, so that Report returns even
 // if the hook calls Goexit, as t.Fatal does: that would be one more error to report.
 func (s *Scope) Report(err error) {
-	if err != nil && !isCancellation(err) && !echoes(s, err) {
+	if err != nil && !fault.IsOnly(err, context.Canceled) && !echoes(s, err) {
 		s.report(err)
 	}
 }
@@ -155,11 +155,5 @@ func (s *Scope) asCancelled(outcome error) error {
 
 // echoes reports whether err says no more than that ctx has ended.
 func echoes(ctx context.Context, err error) bool {
-	return ctx.Err() != nil && fault.IsOnly(err, func(err error) bool {
-		return errors.Is(err, context.Canceled) || errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))
-	})
-}
-
-func isCancellation(err error) bool {
-	return fault.IsOnly(err, func(err error) bool { return errors.Is(err, context.Canceled) })
+	return ctx.Err() != nil && fault.IsOnly(err, context.Canceled, ctx.Err(), context.Cause(ctx))
 }

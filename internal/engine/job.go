@@ -201,7 +201,7 @@ func (j *job) abandon[_ lazy]() {
 	}
 	if j.ready {
 		j.discardValue()
-	} else if j.running && j.site.pool.Withdraw(&j.task) {
-		j.task.Job.Reject(ErrCancelled)
+	} else if j.running {
+		j.site.withdraw(&j.task)
 	}
 }

@@ -34,7 +34,7 @@ func NewOutlet[T any](c *Core, down Sink[T]) *Outlet[T] {
 
 func (o *Outlet[T]) init[_ lazy](c *Core, down Sink[T]) {
 	o.next, o.core, o.exit.down = down.Next, c, down.Ender
-	o.signal.handler = o.line()
+	o.signal.handler = (*tapLine)(&o.tap)
 }
 
 // Emit sends v, which must be Wanted.
@@ -72,10 +72,8 @@ func (t *tap) Cancelled[_ lazy]() bool { return t.cancelled.Load() }
 // promoted to each Outlet[T].
 type tapLine tap
 
-func (t *tap) line[_ lazy]() *tapLine { return (*tapLine)(t) }
-
 // Line returns the Subscription for the downstream.
-func (t *tap) Line[_ lazy]() Subscription { return t.line() }
+func (t *tap) Line[_ lazy]() Subscription { return (*tapLine)(t) }
 
 // Request implements Subscription.
 func (l *tapLine) Request(n int64) {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -17,9 +16,7 @@ import (
 var ErrCancelled = fmt.Errorf("millrace: subscription cancelled: %w", context.Canceled)
 
 // IsFailure reports whether the outcome given to End is neither completion nor cancellation.
-func IsFailure(outcome error) bool {
-	return outcome != nil && !fault.IsOnly(outcome, func(err error) bool { return errors.Is(err, ErrCancelled) })
-}
+func IsFailure(outcome error) bool { return outcome != nil && !fault.IsOnly(outcome, ErrCancelled) }
 
 // lazy marks a method that is generic only to keep users' builds fast. Go compiles
 // each plain method of a generic type, and a wrapper for each plain method that it

@@ -22,13 +22,13 @@ type callTimer struct {
 	task  pool.Task
 	job   *job
 	fail  Ender // the Job's
-	pool  *pool.Pool
+	site  *site
 	scope *Scope // new for each call, which may keep it
 }
 
 // start is called behind the gate, when the last call has ended in time.
 func (t *callTimer) start(site *site, limit time.Duration) {
-	t.pool, t.scope, t.limit = site.pool, site.scope.child(true), limit
+	t.site, t.scope, t.limit = site, site.scope.child(true), limit
 	t.task.Brisk = false
 	t.job.begin(site)
 	t.mu.Lock()
@@ -58,11 +58,7 @@ func (t *callTimer) ring() {
 	}
 }
 
-func (t *callTimer) withdraw() {
-	if t.pool.Withdraw(&t.task) {
-		t.task.Job.Reject(ErrCancelled)
-	}
-}
+func (t *callTimer) withdraw() { t.site.withdraw(&t.task) }
 
 // abandon is called when the Core closes, and again when a call ends after that.
 func (t *callTimer) abandon() {

@@ -20,11 +20,11 @@ type list interface {
 
 type several struct{ list }
 
-// IsOnly reports whether err matches. Of Several, each must, so that one which is
-// ignored does not take the others with it.
-func IsOnly(err error, matches func(error) bool) bool {
+// IsOnly reports whether err is one of targets. Of Several, each must be, so that one
+// which is ignored does not take the others with it.
+func IsOnly(err error, targets ...error) bool {
 	if s, ok := errors.AsType[*several](err); ok {
-		return !slices.ContainsFunc(s.Unwrap(), func(each error) bool { return !IsOnly(each, matches) })
+		return !slices.ContainsFunc(s.Unwrap(), func(each error) bool { return !IsOnly(each, targets...) })
 	}
-	return matches(err)
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }

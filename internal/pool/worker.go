@@ -116,11 +116,11 @@ func (p *Pool) moves() int64 { return p.completed + p.enqueued }
 // other workers are getting through it faster without this one.
 func (p *Pool) runTasks() (crowded bool) {
 	for collisions, mine := 0, p.taken; p.list.len() > 0 && p.running < p.Workers; mine++ {
-		alone := p.taken == mine
-		if p.running > 0 && (collisions >= crowdedStreak || !alone && p.streak >= briskStreak) {
+		shared := p.taken != mine
+		if p.running > 0 && (collisions >= crowdedStreak || shared && p.streak >= briskStreak) {
 			return true
 		}
-		if !alone {
+		if shared {
 			p.streak, mine = 0, p.taken
 		}
 		if p.scouting {
@@ -160,11 +160,12 @@ func (p *Pool) retireAndUnlock(self *idler) {
 	if p.workers--; self != nil {
 		self.expiry.Release()
 	}
-	if p.workers == 0 && p.list.len() == 0 && p.stopped != nil {
+	empty := p.workers == 0 && p.list.len() == 0
+	if empty && p.stopped != nil {
 		close(p.stopped)
 		p.stopped = nil
 	}
-	if p.workers == 0 && p.list.len() == 0 && p.phase == open && p.IdleTTL == 0 && !p.Fresh {
+	if empty && p.phase == open && p.IdleTTL == 0 && !p.Fresh {
 		p.solo.state.Store(atRest)
 	}
 	p.scoutAndUnlock()
