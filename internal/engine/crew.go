@@ -26,6 +26,7 @@ type crew struct {
 
 	round   pool.Task
 	inRound bool
+	rota    rota
 }
 
 // A site is a pool that calls run on, and the Scope that they get there.
@@ -66,7 +67,14 @@ func (c *Core) InRound[_ lazy]() bool { return c.crew != nil && c.crew.inRound }
 // Launch makes the calls that Jobs have been loaded with, on goroutines of the Core's own.
 func (c *Core) Launch[_ lazy]() {
 	w := c.crew
-	w.own.pool.SubmitAll(w.loaded)
+	if c.lane == nil { // at a home, the Core's state stays put
+		w.rota.count(w, len(w.loaded))
+	}
+	if w.rota.width > 0 {
+		w.rota.deal(w.loaded)
+	} else {
+		w.own.pool.SubmitAll(w.loaded)
+	}
 	w.loaded = w.loaded[:0]
 }
 
@@ -79,10 +87,12 @@ func (w *crew) newSite(p *pool.Pool, home *pool.Target) *site {
 // ownSite has no cap and no idle goroutines: the stage bounds its own concurrency.
 func (w *crew) ownSite() *site {
 	if w.own == nil {
-		w.own = w.newSite(pool.New(pool.Config{Workers: math.MaxInt}), nil)
+		w.own = w.newSite(newOwnPool(), nil)
 	}
 	return w.own
 }
+
+func newOwnPool() *pool.Pool { return pool.New(pool.Config{Workers: math.MaxInt}) }
 
 // siteOn returns nil if tasks for target need more than its pool's Submit.
 func (w *crew) siteOn[_ lazy](target *pool.Target) *site {

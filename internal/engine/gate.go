@@ -55,13 +55,18 @@ func (g *gate) busy() bool { return g.top.Load() != taken }
 // leave gives the gate up, unless events are waiting.
 func (g *gate) leave() bool { return g.top.CompareAndSwap(taken, nil) }
 
+// collect puts a stack of events at the front of the backlog.
+func (g *gate) collect(top *event) {
+	for e := top; e != taken; {
+		e.next, g.backlog, e = g.backlog, e, e.next
+	}
+}
+
 // handleEvents handles those that are waiting. After a panic it may be called
 // again for the rest.
 func (g *gate) handleEvents() {
 	if g.backlog == nil && g.busy() {
-		for e := g.top.Swap(taken); e != taken; {
-			e.next, g.backlog, e = g.backlog, e, e.next
-		}
+		g.collect(g.top.Swap(taken))
 	}
 	for g.backlog != nil {
 		e := g.backlog

@@ -37,6 +37,7 @@ type job struct {
 	err            error
 	core           *Core
 	site           *site
+	shift          *shift
 	discardValue   func()
 	task           pool.Task
 	answer         event
@@ -136,6 +137,13 @@ func (j *job) Err[_ lazy]() error {
 	return j.err
 }
 
+func (j *job) untyped() *job { return j }
+
+// jobOf returns the job that task is part of.
+func jobOf(task *pool.Task) *job {
+	return task.Job.(interface{ untyped() *job }).untyped() //nolint:errcheck // every Job embeds one
+}
+
 // begin must come before anything that can end the call.
 func (j *job) begin[_ lazy](site *site) {
 	j.site, j.running, j.gave, j.err, j.task.Brisk = site, true, false, nil, false
@@ -156,6 +164,9 @@ func (j *job) deliver[_ lazy]() {
 		defer c.scope.stop(j.err) // the gate's owner may be busy in a slow consumer
 	}
 	switch {
+	case j.shift != nil:
+		j.direct = true
+		j.shift.answer(&j.answer)
 	case c.lane != nil:
 		c.postFromAfar(&j.answer)
 	case brisk:
@@ -174,6 +185,10 @@ func (j *job) deliver[_ lazy]() {
 func (j *job) handle() {
 	c := j.core
 	c.calls.crowded = c.calls.crowded || !j.direct
+	if j.shift != nil {
+		j.shift.load--
+		j.shift = nil
+	}
 	j.running, j.ready, j.direct = false, j.gave, false
 	switch c.open--; {
 	case c.closed:

@@ -29,3 +29,14 @@ func GrowStack() {
 }
 
 var never bool
+
+// Poll reports whether done has come true within about that many microseconds.
+func Poll(microseconds int, done func() bool) bool {
+	for range microseconds * 16 {
+		if done() {
+			return true
+		}
+		runtime.KeepAlive(spin(spinsPerMicrosecond / 16))
+	}
+	return false
+}

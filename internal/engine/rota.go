@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/millrace-go/millrace/internal/clock"
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// Calls of a few microseconds are worth several cores, but not a visit to the Core
+// for each: that moves its state from cache to cache, which takes as long as the call.
+const (
+	fastestPace   = 300 * time.Nanosecond // from one call to the next, for shifts to be tried
+	slowestPace   = 10 * time.Microsecond
+	smallestShare = 4    // calls in flight that make a shift worth its rounds
+	lapLength     = 1024 // calls
+	longestRest   = 256  // laps
+)
+
+// A rota deals a crew's own calls to shifts, for as long as that is faster. Whether it is
+// depends on the calls, the stages around them and what else keeps the cores busy, so
+// the rota times laps with and without. It belongs behind the gate.
+type rota struct {
+	turn   int // the shift that last ran the Core
+	calls  int // of this lap
+	peak   int // of the calls in flight, in this lap
+	width  int // how many shifts are at work: none, or at least two
+	share  int // of each
+	shifts []*shift
+
+	lapStart      time.Duration // zero in the first lap, which is not timed: most streams end within it
+	plainPace     time.Duration // of the last lap without shifts
+	rest, backoff int           // in laps
+}
+
+// count notes calls of w that are about to start.
+func (r *rota) count(w *crew, calls int) {
+	r.peak = max(r.peak, w.core.open)
+	if r.calls += calls; r.calls < lapLength {
+		return
+	}
+	now := clock.Now()
+	if r.lapStart != 0 {
+		r.review((now - r.lapStart) / time.Duration(r.calls))
+	}
+	for len(r.shifts) < r.width {
+		r.shifts = append(r.shifts, newShift(w, len(r.shifts)))
+	}
+	r.lapStart, r.calls, r.peak = now, 0, 0
+}
+
+// review sets the width for the next lap.
+func (r *rota) review(pace time.Duration) {
+	switch {
+	case r.width > 0 && pace < r.plainPace*9/10 && pace*time.Duration(r.width) > fastestPace:
+		r.backoff = 0
+	case r.width > 0:
+		r.width, r.rest, r.backoff = 0, r.backoff, min(4*r.backoff+1, longestRest)
+	case r.rest > 0:
+		r.rest--
+	case fastestPace < pace && pace < slowestPace:
+		if width := min(runtime.GOMAXPROCS(0), r.peak/smallestShare); width > 1 {
+			r.width, r.share, r.plainPace = width, r.peak/width, pace
+		}
+	}
+}
+
+// deal fills each shift up to its share, from the one whose turn it is. The last takes the rest.
+func (r *rota) deal(loaded []*pool.Task) {
+	for i := 0; len(loaded) > 0; i++ {
+		s, n := r.shifts[(r.turn+i)%r.width], len(loaded)
+		if i < r.width-1 {
+			n = min(n, r.share-s.load)
+		}
+		if n > 0 {
+			s.take(loaded[:n])
+			loaded = loaded[n:]
+		}
+	}
+}
