@@ -199,6 +199,7 @@ func (f *flattener[T, R]) jobOf[_ lazy](s *slot[T, R], fn func(context.Context, 
 	return s.job
 }
 
+//go:noinline
 func (f *flattener[T, R]) noticer[_ lazy](s *slot[T, R]) func() {
 	if f.ordered {
 		return nil

@@ -51,6 +51,7 @@ func (s *site) withdraw(task *pool.Task) {
 // mostSites bounds what a crew remembers when each element brings its own scheduler.
 const mostSites = 64
 
+//go:noinline
 func (c *Core) hire[_ lazy](j *job, typed pool.Job, discardValue func()) {
 	if c.crew == nil {
 		c.crew = &crew{core: c}

@@ -110,6 +110,8 @@ func (s *Scope) WithSalvage[T any](keep func(T)) *Scope {
 func (s *Scope) Discards() bool { return s.hooks.discard != nil }
 
 // Discard accounts for an element that a stage took in and cannot deliver.
+//
+//go:noinline
 func (s *Scope) Discard[T any](element T) {
 	if s.hooks.discard != nil {
 		s.hooks.discard(element)

@@ -71,8 +71,8 @@ func (in *Inlet[T]) Reopen[_ lazy](plan *Plan[T], prefetch int) {
 
 func (in *Inlet[T]) connect[_ lazy](plan *Plan[T], scope *Scope, hops bool) {
 	if elements, ok := listOf(plan, scope); ok {
-		in.reset(false, false)
-		in.list, in.at, in.listed, in.credit = elements, 0, 0, 0
+		in.list, in.single, in.at, in.listed, in.credit = elements, false, 0, 0, 0
+		in.reopen(false)
 		return
 	}
 	in.detached = plan.Is(Detached)
@@ -106,15 +106,10 @@ func (in *Inlet[T]) arrived[_ lazy](entered bool) {
 	}
 }
 
-func (in *Inlet[T]) reset[_ lazy](single, hops bool) {
-	in.list, in.single, in.hops, in.inner = nil, single, hops, in.core.started
-	in.expected, in.owed, in.outcome, in.ended, in.cancelled = 0, 0, nil, false, false
-	in.enlist()
-}
-
 // sink prepares the Inlet for a new upstream.
 func (in *Inlet[T]) sink[_ lazy](single, hops bool) Sink[T] {
-	in.reset(single, hops)
+	in.list, in.single = nil, single
+	in.reopen(hops)
 	in.core.opened()
 	if single {
 		if in.nextOnly == nil {

@@ -47,6 +47,8 @@ type job struct {
 }
 
 // NewJob returns an idle Job of c. Fn is for Load, and may be nil otherwise.
+//
+//go:noinline
 func NewJob[T, R any](c *Core, fn func(context.Context, T) (R, error)) *Job[T, R] {
 	j := &Job[T, R]{fn: fn}
 	c.hire(&j.job, j, func() { c.scope.Discard(j.Take()) })

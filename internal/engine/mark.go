@@ -26,6 +26,7 @@ type markPlan[T any] struct {
 	note  mark
 }
 
+//go:noinline
 func marked[T any](src *Plan[T], note mark) *Plan[T] {
 	p := &markPlan[T]{above: src, note: note}
 	p.plan.op, p.note.src = p, src
@@ -64,6 +65,8 @@ func (p *markPlan[T]) mark() *mark { return &p.note }
 func (p *Plan[T]) mark() *mark { return markOf(p.op) }
 
 // markOf returns nil for a Node, or its operator, that is a stage.
+//
+//go:noinline
 func markOf(n any) *mark {
 	if plan, ok := n.(interface{ mark() *mark }); ok {
 		return plan.mark()

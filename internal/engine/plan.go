@@ -210,6 +210,8 @@ type custom[T any] struct {
 
 // Wire returns a Plan that attaches by calling wire, which must keep the
 // package's protocol by itself. Prefer Relay, Sequence or Machine.
+//
+//go:noinline
 func Wire[T any](stage Stage, wire func(scope *Scope, down Sink[T]) Subscription) *Plan[T] {
 	return newCustom(stage, 0, wire)
 }

@@ -54,6 +54,7 @@ type contents interface {
 	grant(n int64) bool
 }
 
+//go:noinline
 func (p *port) init[_ lazy](c *Core, contents contents) {
 	p.core, p.contents = c, contents
 	p.arrival.handler, p.landing.handler, p.ending.handler = (*portArrival)(p), (*portLanding)(p), (*portEnding)(p)
@@ -150,6 +151,15 @@ func (p *port) Cancel[_ lazy]() {
 // Lifeline returns the upstream, or nil for a list. Any goroutine may Cancel it,
 // and its acknowledgement then closes the Core.
 func (p *port) Lifeline[_ lazy]() Subscription { return p.up }
+
+// reopen prepares the port for a new upstream.
+//
+//go:noinline
+func (p *port) reopen[_ lazy](hops bool) {
+	p.hops, p.inner = hops, p.core.started
+	p.expected, p.owed, p.outcome, p.ended, p.cancelled = 0, 0, nil, false, false
+	p.enlist()
+}
 
 func (p *port) enlist[_ lazy]() {
 	p.core.ports = append(p.core.ports, p)

@@ -47,6 +47,8 @@ func (p *port) Stand[_ lazy](first bool) {
 }
 
 // TakeSeat gives the streams that the Inlet is reopened on a Seat.
+//
+//go:noinline
 func (p *port) TakeSeat[_ lazy]() {
 	p.seated = p.core.inner.withHooks(func(h *hooks) { h.seat = &Seat{stage: p.core, below: h.seat} })
 }
