@@ -46,15 +46,16 @@ func (p *Pool) recount() {
 	}
 }
 
-// accrue skips most readings while the pool is brisk, or while a long queue moves
-// faster than the clock can be read. Either way the error is small beside the waits.
+// accrue skips most readings while the pool is brisk, or while a queue moves faster than
+// the clock can be read and by a small part of its length. So the error is small beside the waits.
 func (p *Pool) accrue() {
 	w, queued := &p.waits, p.queued()
 	if queued == 0 {
 		w.since = 0
 	}
-	hurried := p.streak >= briskStreak || w.rapid && queued >= longQueue
-	if w.changes++; hurried && w.changes < briskStreak {
+	w.changes++
+	hurried := p.streak >= briskStreak || w.rapid && w.changes*briskStreak < queued
+	if hurried && w.changes < briskStreak {
 		return
 	}
 	now := clock.Now()
@@ -64,5 +65,3 @@ func (p *Pool) accrue() {
 	w.rapid = now > w.since && now-w.since < time.Duration(w.changes)*time.Microsecond
 	w.since, w.changes = now, 0
 }
-
-const longQueue = 1024
