@@ -48,7 +48,7 @@ func spareErrand[T any]() *errand[T] {
 	e, ok := spareErrands.Get().(*errand[T])
 	if !ok {
 		e = new(errand[T])
-		e.trip.task = pool.Task{Job: e, Lone: true}
+		e.trip.task.Job = e
 	}
 	return e
 }
@@ -72,7 +72,7 @@ func (t *trip) start(ctx context.Context, target *pool.Target) bool {
 		target = target.Shared.In(bubble)
 	}
 	t.ctx = errandContext{ctx, target}
-	return target.Offer(&t.task)
+	return target.StartAlone(t.task.Job) || target.Offer(&t.task)
 }
 
 func (t *trip) End(err error) {

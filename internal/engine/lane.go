@@ -29,7 +29,7 @@ type lane struct {
 
 func newLane(core *Core, home *pool.Target) *lane {
 	l := &lane{core: core, home: home}
-	l.task = pool.Task{Job: l, Lone: true}
+	l.task.Job = l
 	return l
 }
 
@@ -37,6 +37,9 @@ func newLane(core *Core, home *pool.Target) *lane {
 func (l *lane) dispatch() {
 	if l.core.closed {
 		l.core.drain() // only sweeping up is left, and that runs anywhere
+		return
+	}
+	if !l.core.cancelled() && l.home.StartAlone((*laneAtHome)(l)) {
 		return
 	}
 	l.queued.Store(true)
@@ -51,12 +54,19 @@ func (l *lane) claim() bool { return l.queued.CompareAndSwap(true, false) }
 
 func (l *lane) Run() {
 	if l.claim() {
-		if l.deep && l.wasDeep {
-			pool.GrowStack()
-		}
-		l.spent, l.deep, l.wasDeep = 0, false, l.deep
-		l.core.drain()
+		(*laneAtHome)(l).Run()
 	}
+}
+
+// laneAtHome is a lane that has a slot and the gate.
+type laneAtHome lane
+
+func (l *laneAtHome) Run() {
+	if l.deep && l.wasDeep {
+		pool.GrowStack()
+	}
+	l.spent, l.deep, l.wasDeep = 0, false, l.deep
+	l.core.drain()
 }
 
 func (l *lane) Reject(err error) {

@@ -79,9 +79,6 @@ func New(config Config) *Pool {
 func (p *Pool) Submit(t *Task) error { return p.submit(t, p.Queue) }
 
 func (p *Pool) submit(t *Task, room int) error {
-	if t.Lone && p.solo.start(t.Job) {
-		return nil
-	}
 	if p.lock(); !p.admits(room) {
 		return p.refuseAndUnlock(room)
 	}
@@ -126,9 +123,6 @@ func (p *Pool) Offer(t *Task) bool { return p.offer(t, 0) }
 func (p *Pool) OfferOwn(t *Task) bool { return p.offer(t, 1) }
 
 func (p *Pool) offer(t *Task, freeing int) bool {
-	if t.Lone && p.solo.start(t.Job) {
-		return true
-	}
 	if p.lock(); !p.admits(freeing) {
 		p.mu.Unlock()
 		return false

@@ -2,14 +2,14 @@ package pool
 
 import "sync/atomic"
 
-// A solo lets a Lone task pass through a pool at rest with no lock and no queue.
+// A solo lets a lone task pass through a pool at rest with no lock and no queue.
 // Whoever takes the lock meanwhile first makes that task an ordinary running one.
 //
 // Invariant: unless the state is ordinary, the pool is open and its own fields
 // show no worker and no task.
 type solo struct {
 	state atomic.Int64 // a mode, plus oneCompleted for each task that the pool has not counted
-	job   Job
+	job   Runner
 	spawn func()
 }
 
@@ -21,7 +21,7 @@ const (
 )
 
 // start reports whether the pool was at rest, and job is on its way.
-func (s *solo) start(job Job) bool {
+func (s *solo) start(job Runner) bool {
 	if !s.change(atRest, alone, 0) {
 		return false
 	}
@@ -30,7 +30,7 @@ func (s *solo) start(job Job) bool {
 	return true
 }
 
-func (s *solo) take() (job Job) {
+func (s *solo) take() (job Runner) {
 	job, s.job = s.job, nil
 	return job
 }

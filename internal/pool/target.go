@@ -108,6 +108,12 @@ func (t *Target) Submit(task *Task) error {
 	return Refusal(t.Name, func() error { return t.Foreign.Schedule(task.Job.Run) })
 }
 
+// StartAlone starts job at once if t is a plain pool at rest, and reports whether it was.
+// It is for a lone task: a burst is better off sharing one scout.
+func (t *Target) StartAlone(job Runner) bool {
+	return t.Pool != nil && t.Decorate == nil && t.Pool.solo.start(job)
+}
+
 // Offer hands task over if t is a plain pool with a free slot. A refusal is not a rejection.
 func (t *Target) Offer(task *Task) bool {
 	return t.Pool != nil && t.Decorate == nil && t.Pool.Offer(task)

@@ -7,10 +7,13 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
+// A Runner is work that has been started, and so cannot be rejected.
+type Runner interface{ Run() }
+
 // A Job is work that, once accepted, gets one call of Run or of Reject, unless
 // it is withdrawn.
 type Job interface {
-	Run()
+	Runner
 	Reject(err error)
 }
 
@@ -18,8 +21,6 @@ type Job interface {
 // allocates nothing, and may submit it again once its Job has been called.
 type Task struct {
 	Job Job
-	// Lone lets it run as a solo. A burst of tasks is better off sharing one scout.
-	Lone bool
 	// Brisk, set before Run, says that one worker has been keeping up with the whole queue.
 	Brisk      bool
 	prev, next *Task

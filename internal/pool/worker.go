@@ -36,7 +36,7 @@ func (p *Pool) scoutAndUnlock() {
 }
 
 // work is a goroutine's whole life. It starts with the job of a solo, or else as the scout.
-func (p *Pool) work(first Job) {
+func (p *Pool) work(first Runner) {
 	var self *idler
 	returned := false
 	defer func() {
