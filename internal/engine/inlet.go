@@ -15,11 +15,11 @@ import (
 //   - An element crosses at once. The sender that finds the gate free runs the
 //     Core itself; otherwise it publishes the element with one atomic write.
 type Inlet[T any] struct {
+	queue queue.SPSC[T]
+	port
 	// Through, if set, takes an element at once, with no Step, when it is wanted and none is ahead of it.
 	Through *Outlet[T]
 
-	queue queue.SPSC[T]
-	port
 	next, nextOnly func(T) bool // made once, so that reopening allocates nothing
 
 	only    T // the element of a Single upstream, which crosses with the end

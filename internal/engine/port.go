@@ -13,30 +13,30 @@ type port struct {
 	// an error closes the Core.
 	DelayError bool
 
-	core     *Core
 	contents contents
 	up       Subscription // nil once it has ended, and for a list
 	scope    *Scope       // its own, if it can be cancelled by itself
 	seated   *Scope       // for Reopen, if it has a Seat
 
+	owed            int64 // requested and not yet passed on
+	index           int   // its place in core.ports, plus one
+	outcome         error // written by the upstream before it posts ending
+	landing, ending event
+
+	// What an element touches stands together, for there may be more ports than fit in the cache.
 	ready     int   // elements that can be taken
 	expected  int64 // requested and not yet taken
-	owed      int64 // requested and not yet passed on
 	prefetch  int64 // 0 if the operator requests by hand
-	index     int   // its place in core.ports, plus one
-	outcome   error // written by the upstream before it posts ending
-	inner     bool  // opened while the Core was running
-	detached  bool  // Request is safe behind the gate
-	hops      bool  // signals come from outside the Core's home
-	due       bool  // it is in core.calls
-	direct    bool  // the upstream itself entered the gate to end
+	arrival   flag
+	core      *Core
+	inner     bool // opened while the Core was running
+	detached  bool // Request is safe behind the gate
+	hops      bool // signals come from outside the Core's home
+	due       bool // it is in core.calls
+	direct    bool // the upstream itself entered the gate to end
 	ended     bool
 	failed    bool // with an error that is about to close the Core
 	cancelled bool
-
-	arrival flag
-	landing event
-	ending  event
 }
 
 // An InletState is an Inlet of any element type.

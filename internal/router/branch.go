@@ -14,18 +14,19 @@ const BranchStage = "Branch"
 
 // A Branch is one of the streams that a Router sends. It takes one subscriber.
 type Branch[T, K any] struct {
-	key     K
-	router  *Router[T, K]
-	guest   engine.Guest[T]
-	reader  *engine.Scope // its subscriber's, which is read once that has signalled
-	queue   backlog[T]
-	index   int           // in router.branches; -1 once it is out
-	waiting *list.Element // in router.unclaimed
-
+	// What an element touches comes first, for there may be more branches than fit in the cache.
+	queue             backlog[T]
 	claimed           atomic.Bool
 	subscribed, ended bool
 	dropped           bool // the stage below did not take it
-	outcome           error
+	guest             engine.Guest[T]
+
+	key     K
+	router  *Router[T, K]
+	reader  *engine.Scope // its subscriber's, which is read once that has signalled
+	index   int           // in router.branches; -1 once it is out
+	waiting *list.Element // in router.unclaimed
+	outcome error
 }
 
 // NewBranch opens a Branch. Once the Router is sealed it returns nil, which is a
