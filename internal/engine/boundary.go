@@ -17,6 +17,8 @@ func PublishOn[T any](src *Plan[T], target *pool.Target, prefetch int) *Plan[T] 
 	stage := Stage{Name: "PublishOn", Upstream: src, Scheduler: target, Buffer: prefetch, Traits: pinned}
 	if src.Is(Single) {
 		stage.Buffer = 1
+	} else if prefetch >= 4*seqWindow {
+		stage.Traits |= prefetched
 	}
 	p := newCustom(stage, Single|Detached, func(scope *Scope, down Sink[T]) Subscription {
 		if src.Is(Single) {

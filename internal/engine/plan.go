@@ -61,9 +61,11 @@ const (
 	Accounted
 	// pinned plans signal on their home, and so must the stages below.
 	pinned
+	// prefetched plans have only relays below a PublishOn whose queue dwarfs that of a Seq.
+	prefetched
 
 	fromAnyUpstream = Blocking | Accounted
-	throughRelays   = Inline | Detached
+	throughRelays   = Inline | Detached | prefetched
 )
 
 // A Stage describes one step of a Plan.
