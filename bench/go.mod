@@ -8,6 +8,7 @@ require (
 	github.com/millrace-go/millrace v0.0.0
 	github.com/panjf2000/ants/v2 v2.12.1
 	github.com/samber/ro v0.3.0
+	github.com/sony/gobreaker/v2 v2.4.0
 	github.com/sourcegraph/conc v0.3.0
 	github.com/stretchr/testify v1.12.1
 	golang.org/x/sync v0.25.0
@@ -15,7 +16,6 @@ require (
 
 require (
 	github.com/samber/lo v1.52.0 // indirect
-	github.com/sony/gobreaker/v2 v2.4.0 // indirect
 	go.uber.org/atomic v1.7.0 // indirect
 	go.uber.org/multierr v1.9.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
