@@ -20,8 +20,9 @@ func (f Flux[T]) ToSlice[_ lazy](ctx context.Context) ([]T, error) { return oper
 // on the caller's goroutine. A failure is its last pair; leaving the loop cancels
 // the stream.
 //
-// It asks for one element at a time. If the chain has no DoOnDiscard, it asks for up to
-// 64 when that starts on a scheduler, or ends below a PublishOn with a Prefetch of 256 or more.
+// It asks for one element at a time, or for up to 64 if the chain starts on a scheduler,
+// or ends in a PublishOn and stages such as Map and Filter, which hold nothing. A
+// DoOnDiscard rules out both, and a Prefetch below the default the second.
 func (f Flux[T]) Seq[_ lazy](ctx context.Context) iter.Seq2[T, error] { return operators.Seq(ctx, f) }
 
 // A Handle cancels or waits for a subscription made by [Flux.SubscribeFunc].

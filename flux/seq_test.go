@@ -23,6 +23,7 @@ func TestSeqReadsAheadOnlyOfAHop(t *testing.T) {
 		"PublishOn":                {source.PublishOn(cpu), 64},
 		"PublishOn, short queue":   {source.PublishOn(cpu, flux.Prefetch(255)), 1},
 		"PublishOn, discard hook":  {source.PublishOn(cpu).DoOnDiscard(func(int) {}), 1},
+		"PublishOn, then Buffer":   {source.PublishOn(cpu).Buffer(1).Map(func(batch []int) int { return batch[0] }), 1},
 		"PublishOn, then MapAsync": {source.PublishOn(cpu).MapAsync(echo, 4), 1},
 	} {
 		t.Run(name, func(t *testing.T) {

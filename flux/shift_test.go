@@ -97,6 +97,33 @@ func TestACallThatBlocksItsShiftHoldsNothingBack(t *testing.T) {
 	}
 }
 
+func TestAnErrorInAShiftIsNotOvertakenByTheCallsThatItCancels(t *testing.T) {
+	consumer := newPacer(t, 2)
+	for name, mapAsync := range asyncMappers {
+		for last := withShifts - 64; last < withShifts-48; last++ {
+			synctest.Test(t, func(t *testing.T) {
+				// While the consumer sits on one result, a second waits in some shift, and then a call fails.
+				delays := map[int]time.Duration{last: time.Second, last + 12: 2 * time.Second, last + 1: 3 * time.Second}
+				err := consumer.pace(mapAsync(flux.Range(0, withShifts), func(ctx context.Context, i int) (int, error) {
+					switch time.Sleep(delays[i]); {
+					case i == last+1:
+						return 0, errPlanted
+					case i > last && delays[i] == 0:
+						<-ctx.Done()
+					}
+					return i, ctx.Err()
+				}, 16)).ForEach(t.Context(), func(i int) error {
+					if i == last {
+						time.Sleep(time.Minute)
+					}
+					return nil
+				})
+				assert.ErrorIs(t, err, errPlanted, name)
+			})
+		}
+	}
+}
+
 func TestShiftsAccountForEveryElementHoweverTheyEnd(t *testing.T) {
 	consumer := newPacer(t, 4)
 	rapid.Check(t, func(rt *rapid.T) {

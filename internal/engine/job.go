@@ -162,11 +162,12 @@ func (j *job) makeRoom[_ lazy](task *pool.Task) {
 // deliver takes the answer to the Core.
 func (j *job) deliver[_ lazy]() {
 	c, brisk, from := j.core, j.task.Brisk, j.site.pool
-	if j.err != nil && !j.DelayError {
+	fatal := j.err != nil && !j.DelayError
+	if fatal {
 		defer c.scope.stop(j.err) // the gate's owner may be busy in a slow consumer
 	}
 	switch {
-	case j.shift != nil:
+	case j.shift != nil && !fatal: // an error must reach the gate before what it cancels does
 		j.direct = true
 		j.shift.answer(&j.answer)
 	case c.lane != nil:

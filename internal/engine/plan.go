@@ -61,7 +61,7 @@ const (
 	Accounted
 	// pinned plans signal on their home, and so must the stages below.
 	pinned
-	// prefetched plans have only relays below a PublishOn whose queue dwarfs that of a Seq.
+	// prefetched plans have only relays that hold nothing below a PublishOn whose queue dwarfs that of a Seq.
 	prefetched
 
 	fromAnyUpstream = Blocking | Accounted
@@ -102,6 +102,9 @@ func (s *Stage) derive(through Traits) facts {
 	}
 	for _, other := range s.Others {
 		f.traits |= other.facts().traits & fromAnyUpstream
+	}
+	if s.Buffer != 0 {
+		f.traits &^= prefetched // its elements may be far larger
 	}
 	f.traits |= s.Traits
 	return f

@@ -50,6 +50,13 @@ func (r *rota) count(w *crew, calls int) {
 	r.lapStart, r.calls, r.peak = now, 0, 0
 }
 
+// endLapIfLost has the next call end a lap of shifts that can no longer be the faster.
+func (r *rota) endLapIfLost() {
+	if r.width > 0 && clock.Now()-r.lapStart > lapLength*r.plainPace {
+		r.calls = max(r.calls, lapLength)
+	}
+}
+
 // review sets the width for the next lap.
 func (r *rota) review(pace time.Duration) {
 	switch {

@@ -3,9 +3,12 @@ package engine
 import (
 	"runtime"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/millrace-go/millrace/internal/clock"
 )
 
 // lapsInShifts runs 1,000 laps, each at the pace that its width gives.
@@ -35,4 +38,19 @@ func TestARotaKeepsShiftsOnlyWhileTheyAreFaster(t *testing.T) {
 	assert.Equal(t, 1, lapsInShifts(r, µs/20, µs/10), "the calls have become shorter")
 	lapsInShifts(r, µs, 2*µs)
 	assert.Greater(t, lapsInShifts(r, µs, µs/2), 700, "the cores have become free")
+}
+
+func TestARotaDropsShiftsWithinALapWhenCallsTurnSlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &crew{core: new(Core), own: new(site)}
+		r := &rota{width: 2, plainPace: time.Microsecond, lapStart: clock.Now()}
+		widthAfter := func(round time.Duration) int {
+			time.Sleep(round)
+			r.endLapIfLost()
+			r.count(w, 8)
+			return r.width
+		}
+		assert.Equal(t, 2, widthAfter(100*time.Microsecond))
+		assert.Zero(t, widthAfter(3*time.Millisecond))
+	})
 }

@@ -18,6 +18,7 @@ const (
 // Invariants:
 //   - While it has answers, either its round is queued or running, or its arrival is in the Core's gate.
 //   - The pool's scout takes over from a call that blocks, so no call and no answer is held back.
+//     Calls that turn slow and keep every core busy hold back the answers of one round.
 type shift struct {
 	site
 	crew    *crew
@@ -75,4 +76,7 @@ func (s *shift) handle() {
 	s.handOver()
 }
 
-func (s *shift) handOver() { s.crew.core.gate.collect(s.answers.top.Swap(nil)) }
+func (s *shift) handOver() {
+	s.crew.rota.endLapIfLost()
+	s.crew.core.gate.collect(s.answers.top.Swap(nil))
+}
