@@ -55,7 +55,7 @@ func TestAllocationsForOneValue(t *testing.T) {
 		}
 	}
 	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { block(mono.Just(1000)) }), 3.0)
-	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { block(mono.Just(1000).PublishOn(schedulers.Parallel())) }), 4.0)
+	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { block(mono.Just(1000).PublishOn(schedulers.Parallel())) }), 3.0)
 }
 
 func TestAllocationsForEachTaskAndEmission(t *testing.T) {

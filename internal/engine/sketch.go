@@ -27,7 +27,7 @@ type callable[T any] interface {
 func SketchOf[T any](plan *Plan[T]) Sketch[T] { return Sketch[T]{plan: plan} }
 
 // SketchJust returns the Sketch of [Just].
-func SketchJust[T any](value T) Sketch[T] { return Sketch[T]{call: constant[T]{value}} }
+func SketchJust[T any](value T) Sketch[T] { return Sketch[T]{call: &constant[T]{value}} }
 
 // SketchFunc returns the Sketch of [Func].
 func SketchFunc[T any](fn func(context.Context) (T, error)) Sketch[T] {
@@ -53,8 +53,8 @@ func SketchPublishOn[T any](s Sketch[T], target *pool.Target) (_ Sketch[T], ok b
 		return s, false
 	}
 	switch source := s.call.(type) {
-	case constant[T]:
-		s.call = publishedConstant[T](source)
+	case *constant[T]:
+		s.call = (*publishedConstant[T])(source)
 	case function[T]:
 		s.call = publishedFunction[T](source)
 	default:
@@ -77,16 +77,18 @@ func Build[T any](s Sketch[T]) *Plan[T] {
 
 // Constant returns the value of a bare Just.
 func Constant[T any](s Sketch[T]) (value T, ok bool) {
-	just, ok := s.call.(constant[T])
-	return just.value, ok && s.on == nil
+	if just, ok := s.call.(*constant[T]); ok && s.on == nil {
+		return just.value, true
+	}
+	return value, false
 }
 
 func (s Sketch[T]) node() Node { return Build(s) }
 
 type constant[T any] struct{ value T }
 
-func (c constant[T]) call(context.Context) (T, error) { return c.value, nil }
-func (c constant[T]) build(hop *pool.Target) *Plan[T] { return subscribeOnAny(Just(c.value), hop) }
+func (c *constant[T]) call(context.Context) (T, error) { return c.value, nil }
+func (c *constant[T]) build(hop *pool.Target) *Plan[T] { return subscribeOnAny(Just(c.value), hop) }
 
 type function[T any] func(context.Context) (T, error)
 
@@ -111,8 +113,8 @@ func (f function[T]) build(hop *pool.Target) *Plan[T] { return subscribeOnAny(Fu
 
 type publishedConstant[T any] constant[T]
 
-func (c publishedConstant[T]) call(context.Context) (T, error) { return c.value, nil }
-func (c publishedConstant[T]) build(hop *pool.Target) *Plan[T] {
+func (c *publishedConstant[T]) call(context.Context) (T, error) { return c.value, nil }
+func (c *publishedConstant[T]) build(hop *pool.Target) *Plan[T] {
 	return PublishOn(Just(c.value), hop, 1)
 }
 
