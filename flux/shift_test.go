@@ -16,14 +16,15 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/millrace-go/millrace"
+	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/flux"
 )
 
 // MapAsync deals short calls to shifts while that is faster. On a bubble's clock, the consumer decides if it is.
 
 const (
-	beforeShifts = 2048 // calls
-	withShifts   = beforeShifts + 3000
+	beforeShifts = 2048               // calls
+	withShifts   = beforeShifts + 900 // within their first lap
 )
 
 type asyncMapper = func(flux.Flux[int], func(context.Context, int) (int, error), int) flux.Flux[int]
@@ -136,7 +137,9 @@ func TestShiftsAccountForEveryElementHoweverTheyEnd(t *testing.T) {
 			err         error
 		)
 		synctest.Test(t, func(t *testing.T) {
-			ctx, cancel := context.WithCancelCause(t.Context())
+			ctx, cancel := context.WithCancelCause(streamctx.WithDroppedErrorHook(t.Context(), func(_ context.Context, err error) {
+				assert.Equal(t, "consumer exit", ending, "only a Goexit, which each stage meets in turn, is told twice: %v", err)
+			}))
 			defer cancel(nil)
 			source := flux.Range(0, withShifts).DoOnNext(func(i int) { unaccounted[i].Add(1) })
 			mapped := asyncMappers[name](source, func(_ context.Context, i int) (int, error) {

@@ -15,7 +15,7 @@ const (
 	slowestPace   = 10 * time.Microsecond
 	smallestShare = 4    // calls in flight that make a shift worth its rounds
 	lapLength     = 1024 // calls
-	longestRest   = 256  // laps
+	longestRun    = 256  // laps of one way, before the other is tried
 )
 
 // A rota deals a crew's own calls to shifts, for as long as that is faster. Whether it is
@@ -31,7 +31,8 @@ type rota struct {
 
 	lapStart      time.Duration // zero in the first lap, which is not timed: most streams end within it
 	plainPace     time.Duration // of the last lap without shifts
-	rest, backoff int           // in laps
+	rest, backoff int           // laps without shifts: still to come, and after the next loss
+	wins, term    int           // laps with them: so far, and before the plain pace is taken again
 }
 
 // count notes calls of w that are about to start.
@@ -61,9 +62,12 @@ func (r *rota) endLapIfLost() {
 func (r *rota) review(pace time.Duration) {
 	switch {
 	case r.width > 0 && pace < r.plainPace*9/10 && pace*time.Duration(r.width) > fastestPace:
-		r.backoff = 0
+		if r.backoff, r.wins = 0, r.wins+1; r.wins > r.term { // the plain pace may date from a slow start
+			r.width, r.wins, r.term = 0, 0, min(4*r.term+3, longestRun)
+		}
 	case r.width > 0:
-		r.width, r.rest, r.backoff = 0, r.backoff, min(4*r.backoff+1, longestRest)
+		r.wins, r.term = 0, 0
+		r.width, r.rest, r.backoff = 0, r.backoff, min(4*r.backoff+1, longestRun)
 	case r.rest > 0:
 		r.rest--
 	case fastestPace < pace && pace < slowestPace:

@@ -27,13 +27,16 @@ func lapsInShifts(r *rota, plain, shared time.Duration) (laps int) {
 func TestARotaKeepsShiftsOnlyWhileTheyAreFaster(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	const µs = time.Microsecond
-	assert.Equal(t, 999, lapsInShifts(&rota{peak: 16}, µs, µs/2))
+	assert.InDelta(t, 990, lapsInShifts(&rota{peak: 16}, µs, µs/2), 5)
 	assert.InDelta(t, 8, lapsInShifts(&rota{peak: 16}, µs, µs), 3, "only trials, further and further apart")
 	assert.Zero(t, lapsInShifts(&rota{peak: 7}, µs, µs/2), "too few in flight")
 	assert.Zero(t, lapsInShifts(&rota{peak: 16}, µs/10, µs/20), "one worker keeps up")
 	assert.Zero(t, lapsInShifts(&rota{peak: 16}, 50*µs, 25*µs), "the visits do not matter")
 
 	r := &rota{peak: 16}
+	r.review(5 * µs)
+	assert.Less(t, lapsInShifts(r, µs/20, µs/5), 5, "the start was slow")
+
 	lapsInShifts(r, µs, µs/2)
 	assert.Equal(t, 1, lapsInShifts(r, µs/20, µs/10), "the calls have become shorter")
 	lapsInShifts(r, µs, 2*µs)
