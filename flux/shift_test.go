@@ -27,17 +27,11 @@ const (
 	withShifts   = beforeShifts + 900 // within their first lap
 )
 
-type asyncMapper = func(flux.Flux[int], func(context.Context, int) (int, error), int) flux.Flux[int]
-
-var asyncMappers = map[string]asyncMapper{
-	"MapAsync": func(f flux.Flux[int], fn func(context.Context, int) (int, error), n int) flux.Flux[int] {
-		return f.MapAsync(fn, n)
-	},
-	"MapAsyncUnordered": func(f flux.Flux[int], fn func(context.Context, int) (int, error), n int) flux.Flux[int] {
-		return f.MapAsyncUnordered(fn, n)
-	},
-	"MapAsyncByKey": func(f flux.Flux[int], fn func(context.Context, int) (int, error), n int) flux.Flux[int] {
-		return f.MapAsyncByKey(func(i int) int { return i }, fn, n)
+var asyncMappers = map[string]func(flux.Flux[int], callFunc, int) flux.Flux[int]{
+	"MapAsync":          fanOuts["MapAsync"],
+	"MapAsyncUnordered": fanOuts["MapAsyncUnordered"],
+	"MapAsyncByKey": func(f flux.Flux[int], call callFunc, n int) flux.Flux[int] {
+		return f.MapAsyncByKey(func(i int) int { return i }, call, n)
 	},
 }
 

@@ -31,8 +31,8 @@ type rota struct {
 
 	lapStart      time.Duration // zero in the first lap, which is not timed: most streams end within it
 	plainPace     time.Duration // of the last lap without shifts
-	rest, backoff int           // laps without shifts: still to come, and after the next loss
-	wins, term    int           // laps with them: so far, and before the plain pace is taken again
+	lapsLeft      int           // before the other way is tried
+	term, backoff int           // the lapsLeft that the next run of shifts starts with, and that follow its loss
 }
 
 // count notes calls of w that are about to start.
@@ -60,19 +60,19 @@ func (r *rota) endLapIfLost() {
 
 // review sets the width for the next lap.
 func (r *rota) review(pace time.Duration) {
+	faster := pace < r.plainPace*9/10 && pace*time.Duration(r.width) > fastestPace
 	switch {
-	case r.width > 0 && pace < r.plainPace*9/10 && pace*time.Duration(r.width) > fastestPace:
-		if r.backoff, r.wins = 0, r.wins+1; r.wins > r.term { // the plain pace may date from a slow start
-			r.width, r.wins, r.term = 0, 0, min(4*r.term+3, longestRun)
-		}
-	case r.width > 0:
-		r.wins, r.term = 0, 0
-		r.width, r.rest, r.backoff = 0, r.backoff, min(4*r.backoff+1, longestRun)
-	case r.rest > 0:
-		r.rest--
+	case r.width > 0 && !faster:
+		r.width, r.lapsLeft = 0, r.backoff
+		r.term, r.backoff = 0, min(4*r.backoff+1, longestRun)
+	case r.lapsLeft > 0:
+		r.lapsLeft--
+	case r.width > 0: // take the plain pace again, for it may date from a slow start
+		r.width = 0
+		r.term, r.backoff = min(4*r.term+3, longestRun), 0
 	case fastestPace < pace && pace < slowestPace:
 		if width := min(runtime.GOMAXPROCS(0), r.peak/smallestShare); width > 1 {
-			r.width, r.share, r.plainPace = width, r.peak/width, pace
+			r.width, r.share, r.plainPace, r.lapsLeft = width, r.peak/width, pace, r.term
 		}
 	}
 }
