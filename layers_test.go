@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"operators"},
 	{"mono"},
 	{"flux"},
-	{"sinks", "connect", "inspect"},
+	{"sinks", "connect", "inspect", "delivery"},
 	{"tck", "streamtest"},
 	{"contrib", "bench", "scripts"},
 	{"examples"},

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/millrace-go/millrace/internal/flow"
 	"github.com/millrace-go/millrace/internal/insight"
 )
 
@@ -39,6 +40,22 @@ func (t *tracer) Subscription(ctx context.Context, pipeline insight.Identity) (c
 
 func (t *tracer) Call(ctx context.Context, pipeline insight.Identity, stage insight.Facts, element any) (context.Context, func(error)) {
 	name, attributes := pipeline.Name+" "+stageName(stage), append(pipelineAttributes(pipeline), stageKey.String(stageName(stage)))
+	if carried, ok := t.traceOf(ctx, element); ok {
+		return t.start(carried, name, t.calls, attributes, trace.WithLinks(trace.LinkFromContext(ctx)), trace.WithSpanKind(trace.SpanKindConsumer))
+	}
+	return t.start(ctx, name, t.calls, attributes)
+}
+
+// traceOf returns ctx with the span that the headers of element name. In a flow, those
+// of its message serve for a value that has none.
+func (t *tracer) traceOf(ctx context.Context, element any) (context.Context, bool) {
+	if item, ok := element.(flow.Element); ok {
+		value, message := item.Contents()
+		if carried, ok := t.traceOf(ctx, value); ok {
+			return carried, true
+		}
+		element = message
+	}
 	for _, headersOf := range t.headers {
 		headers := headersOf(element)
 		if len(headers) == 0 {
@@ -46,10 +63,10 @@ func (t *tracer) Call(ctx context.Context, pipeline insight.Identity, stage insi
 		}
 		carried := t.propagator.Extract(ctx, anyCase(headers))
 		if !trace.SpanContextFromContext(carried).Equal(trace.SpanContextFromContext(ctx)) {
-			return t.start(carried, name, t.calls, attributes, trace.WithLinks(trace.LinkFromContext(ctx)), trace.WithSpanKind(trace.SpanKindConsumer))
+			return carried, true
 		}
 	}
-	return t.start(ctx, name, t.calls, attributes)
+	return ctx, false
 }
 
 func (t *tracer) start(ctx context.Context, name string, durations metric.Float64Histogram, attributes []attribute.KeyValue, options ...trace.SpanStartOption) (context.Context, func(error)) {

@@ -1,0 +1,114 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
+)
+
+// attempt returns fn as a function of items. A result takes over the receipt, and an
+// error concludes it. A nil fn gives nil, which every operator refuses.
+func attempt[T, R any](r *run, fn func(context.Context, T) (R, error)) func(context.Context, item[T]) (item[R], error) {
+	if fn == nil {
+		return nil
+	}
+	return func(ctx context.Context, it item[T]) (result item[R], err error) {
+		if dropWithdrawn(it.receipt) {
+			return result, millrace.ErrSkip
+		}
+		returned := false
+		defer r.failUnless(&returned)
+		result.value, err = fn(ctx, it.value)
+		returned = true
+		if err != nil {
+			return result, cmp.Or(r.conclude(ctx, it.receipt, err), millrace.ErrSkip)
+		}
+		result.receipt = it.receipt
+		return result, nil
+	}
+}
+
+// expand returns fn as a function of items. The inner stream holds the receipt until it
+// ends, and each of its values gets a count of its own. A nil fn gives nil.
+func expand[T, R any, P millrace.Publisher[R]](r *run, fn func(T) P) func(item[T]) flux.Flux[item[R]] {
+	if fn == nil {
+		return nil
+	}
+	return func(it item[T]) flux.Flux[item[R]] {
+		held := it.receipt
+		if dropWithdrawn(held) {
+			return flux.Empty[item[R]]()
+		}
+		returned := false
+		defer r.failUnless(&returned)
+		inner := flux.From[R](fn(it.value))
+		returned = true
+		return inner.
+			Map(func(value R) item[R] {
+				held.retain()
+				return item[R]{value, held}
+			}).
+			DoOnComplete(held.release).
+			OnErrorResume(func(err error) flux.Flux[item[R]] {
+				return flux.Defer(func(ctx context.Context) flux.Flux[item[R]] {
+					if err := r.conclude(ctx, held, err); err != nil {
+						return flux.Error[item[R]](err)
+					}
+					return flux.Empty[item[R]]()
+				})
+			})
+	}
+}
+
+// conclude releases the receipt of a value whose callback or inner stream gave err. It
+// returns the error that fails the flow, or nil if the flow goes on.
+func (r *run) conclude(ctx context.Context, held receipt, err error) error {
+	skipped := errors.Is(err, millrace.ErrSkip)
+	if ctx.Err() != nil { // no fault of the message, which stays unfinished
+		if skipped {
+			return context.Cause(ctx)
+		}
+		return err
+	}
+	goesOn := false
+	defer r.failUnless(&goesOn)
+	switch {
+	case isPanic(err):
+		held.reject(err)
+	case skipped:
+		err = nil
+	case held.withdrawn():
+		held.reject(ErrUnfinished)
+		err = nil
+	default:
+		err = held.fail(ctx, err)
+	}
+	held.release()
+	goesOn = err == nil
+	return err
+}
+
+// failUnless is deferred, so that it also sees a panic.
+func (r *run) failUnless(ok *bool) {
+	if !*ok {
+		r.markFailed()
+	}
+}
+
+// dropWithdrawn reports whether the messages belong to another reader, and then releases them unfinished.
+func dropWithdrawn(held receipt) bool {
+	if !held.withdrawn() {
+		return false
+	}
+	held.reject(ErrUnfinished)
+	held.release()
+	return true
+}
+
+func isPanic(err error) bool {
+	_, is := errors.AsType[*millrace.PanicError](err)
+	return is
+}

@@ -1,0 +1,224 @@
+package delivery_test
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/delivery"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
+)
+
+var (
+	errBoom = errors.New("boom")
+	errHung = errors.New("the flow hung")
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func ignore[T any](T) error { return nil }
+
+func failAt(bad int) func(context.Context, int) (int, error) {
+	return func(_ context.Context, n int) (int, error) {
+		if n == bad {
+			return 0, errBoom
+		}
+		return n, nil
+	}
+}
+
+// numbers returns a flow of the numbers below count, and what each is settled with.
+func numbers(count int, options ...delivery.Option) (delivery.Flow[int], map[int]error) {
+	settled := map[int]error{}
+	return delivery.From(flux.Range(0, count), func(n int, err error) { settled[n] = err }, options...), settled
+}
+
+func TestAFailureSettlesItsMessageWithTheErrorAndTheRestAsUnfinished(t *testing.T) {
+	f, settled := numbers(10)
+	err := f.TryMap(failAt(3)).BufferTimeout(2, time.Hour).ForEach(t.Context(), ignore)
+	assert.ErrorIs(t, err, errBoom)
+	assert.NoError(t, settled[1])
+	assert.ErrorIs(t, settled[2], delivery.ErrUnfinished)
+	assert.ErrorIs(t, settled[2], errBoom)
+	assert.Equal(t, errBoom, settled[3])
+}
+
+func TestOnlyTheLastOutcomeOfAnInnerStreamCounts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, settled := numbers(1)
+		attempts := 0
+		charge := func(context.Context, int) (int, error) {
+			assert.Empty(t, settled)
+			if attempts++; attempts < 4 {
+				return 0, errBoom
+			}
+			return 0, nil
+		}
+		require.NoError(t, f.FlatMap(func(n int) mono.Mono[int] { return mono.Just(n).TryMap(charge).Retry(5) }, 4).ForEach(t.Context(), ignore))
+		assert.Equal(t, map[int]error{0: nil}, settled)
+		assert.Equal(t, 4, attempts)
+	})
+}
+
+func TestABatchThatFailsHandsOverEachOriginalOnce(t *testing.T) {
+	var buried []int
+	f, settled := numbers(4, delivery.OnFailure(func(_ context.Context, n int, err error) error {
+		assert.ErrorIs(t, err, errBoom)
+		buried = append(buried, n)
+		return nil
+	}))
+	err := f.ConcatMap(func(n int) flux.Flux[bool] { return flux.Just(n < 2, n < 2) }).Buffer(4).ForEach(t.Context(), func(batch []bool) error {
+		if batch[0] {
+			return errBoom
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []int{0, 1}, buried)
+	assert.Equal(t, map[int]error{0: nil, 1: nil, 2: nil, 3: nil}, settled)
+}
+
+func TestAPanicOfSettleFailsTheFlowAndSettlesNothingTwice(t *testing.T) {
+	calls := map[int]int{}
+	err := delivery.From(flux.Range(0, 3), func(n int, _ error) {
+		calls[n]++
+		panic(errBoom)
+	}).Buffer(3).ForEach(t.Context(), ignore)
+	assert.ErrorAs(t, err, new(*millrace.PanicError))
+	assert.Equal(t, map[int]int{0: 1, 1: 1, 2: 1}, calls)
+}
+
+func TestAFullWindowStopsTheSource(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var read, committed atomic.Int64
+		release := make(chan struct{})
+		f := delivery.Committed(flux.Range(1, 100).DoOnNext(func(int) { read.Add(1) }), func(_ context.Context, n int) error {
+			committed.Store(int64(n))
+			return nil
+		}, delivery.Window(10)).MapAsyncUnordered(func(_ context.Context, n int) (int, error) {
+			if n == 5 {
+				<-release
+			}
+			return n, nil
+		}, 4)
+		go func() {
+			defer close(release)
+			synctest.Wait()
+			assert.EqualValues(t, 4, committed.Load())
+			assert.EqualValues(t, 14, read.Load())
+			assert.Equal(t, 10, f.Lag())
+		}()
+		require.NoError(t, f.ForEach(t.Context(), ignore))
+		assert.EqualValues(t, 100, committed.Load())
+		assert.Zero(t, f.Lag())
+	})
+}
+
+func TestABatchDoesNotWaitForASourceThatWaitsForIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var batches [][]int
+		err := delivery.Committed(flux.Range(0, 30), func(context.Context, int) error { return nil }, delivery.Window(10)).
+			Filter(func(n int) bool { return n%5 == 0 }).
+			Buffer(100).
+			ForEach(t.Context(), func(batch []int) error {
+				batches = append(batches, batch)
+				return nil
+			})
+		require.NoError(t, err)
+		assert.Equal(t, [][]int{{0, 5}, {10, 15}, {20, 25}}, batches)
+	})
+}
+
+func TestAFailedCommitIsTheFlowsErrorAndItsLast(t *testing.T) {
+	for name, src := range map[string]flux.Flux[int]{"at the end": flux.Just(1), "while the source is silent": flux.Just(1, 2).ConcatWith(flux.Never[int]())} {
+		for how, fail := range map[string]func() error{"error": func() error { return errBoom }, "panic": func() error { panic(errBoom) }} {
+			t.Run(name+"/"+how, func(t *testing.T) {
+				commits := 0
+				err := delivery.Committed(src, func(context.Context, int) error {
+					commits++
+					return fail()
+				}).ForEach(t.Context(), ignore)
+				assert.ErrorIs(t, err, errBoom)
+				assert.Equal(t, 1, commits)
+			})
+		}
+	}
+}
+
+func TestACommitThatACancellationInterruptsIsMadeAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		committed := 0
+		err := delivery.Committed(flux.Just(1, 2, 3).ConcatWith(flux.Never[int]()), func(ctx context.Context, n int) error {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(time.Minute):
+				committed = n
+				return nil
+			}
+		}).ForEach(ctx, ignore)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.Equal(t, 3, committed)
+	})
+}
+
+func TestUsingJoinsTheErrorOfRelease(t *testing.T) {
+	errRelease := errors.New("release")
+	err := delivery.Using(
+		func(context.Context) (int, error) { return 3, nil },
+		func(count int) delivery.Flow[int] { f, _ := numbers(count); return f },
+		func(context.Context, int) error { return errRelease },
+	).TryMap(failAt(1)).ForEach(t.Context(), ignore)
+	assert.ErrorIs(t, err, errBoom)
+	assert.ErrorIs(t, err, errRelease)
+}
+
+func TestExplainShowsTheStagesOfAFlow(t *testing.T) {
+	f, settled := numbers(3)
+	table := f.MapAsync(failAt(-1), 16).BufferTimeout(500, time.Second).Name("jobs").Explain().String()
+	assert.Regexp(t, `(?s)Range.*MapAsync.*16.*BufferTimeout.*500`, table)
+	assert.Contains(t, table, "jobs")
+	assert.Empty(t, settled)
+}
+
+func TestBadArgumentsAreNamed(t *testing.T) {
+	f, _ := numbers(1)
+	commit := func(context.Context, int) error { return nil }
+	withOption := func(option delivery.Option) delivery.Flow[int] { f, _ := numbers(1, option); return f }
+	for want, bad := range map[string]delivery.Flow[int]{
+		"the zero Flow":              {},
+		"From: settle is nil":        delivery.From(flux.Just(1), nil),
+		"an option is nil":           withOption(nil),
+		"an option is Window":        withOption(delivery.Window(1)),
+		"OnFailure is nil":           withOption(delivery.OnFailure[int](nil)),
+		"context.Context, string":    withOption(delivery.OnFailure(func(context.Context, string, error) error { return nil })),
+		"Committed: commit is nil":   delivery.Committed(flux.Just(1), nil),
+		"Window is 0":                delivery.Committed(flux.Just(1), commit, delivery.Window(0)),
+		"Using: acquire is nil":      delivery.Using[int, int](nil, nil, nil),
+		": Map: fn is nil":           f.Map[int](nil),
+		"TryMap: fn is nil":          f.TryMap[int](nil),
+		"Filter: keep is nil":        f.Filter(nil),
+		"DoOnNext: fn is nil":        f.DoOnNext(nil),
+		"MapAsync: concurrency is 0": f.MapAsync(failAt(0), 0),
+		"MapAsyncByKey: key is nil":  f.MapAsyncByKey[int](nil, failAt(0), 1),
+		"FlatMap: fn is nil":         f.FlatMap[int, mono.Mono[int]](nil, 1),
+		"Buffer: size is 0":          f.Buffer(0).Map(func([]int) int { return 0 }),
+		"DrainOn: stop is nil":       f.DrainOn(nil), //nolint:staticcheck // the bad argument
+	} {
+		err := bad.ForEach(t.Context(), ignore)
+		assert.ErrorIs(t, err, millrace.ErrInvalidArgument, want)
+		assert.ErrorContains(t, err, want)
+	}
+	assert.ErrorIs(t, f.ForEach(t.Context(), nil), millrace.ErrInvalidArgument)
+}

@@ -1,0 +1,112 @@
+package delivery
+
+import (
+	"context"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+// Map is [flux.Flux.Map].
+func (f Flow[T]) Map[R any](fn func(T) R) Flow[R] {
+	return f.then(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		if fn == nil {
+			return in.Map[item[R]](nil)
+		}
+		return in.Map(func(it item[T]) item[R] { return item[R]{fn(it.value), it.receipt} })
+	})
+}
+
+// TryMap is [flux.Flux.TryMap]. A value that fn skips with millrace.ErrSkip is finished.
+func (f Flow[T]) TryMap[R any](fn func(context.Context, T) (R, error)) Flow[R] {
+	return f.then(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] { return in.TryMap(attempt(r, fn)) })
+}
+
+// Filter is [flux.Flux.Filter]. A value that it drops is finished.
+func (f Flow[T]) Filter[_ lazy](keep func(T) bool) Flow[T] {
+	return f.then(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[T]] {
+		if keep == nil {
+			return in.Filter(nil)
+		}
+		return in.Filter(func(it item[T]) bool {
+			kept := keep(it.value)
+			if !kept {
+				it.receipt.release()
+			}
+			return kept
+		})
+	})
+}
+
+// DoOnNext is [flux.Flux.DoOnNext].
+func (f Flow[T]) DoOnNext[_ lazy](fn func(T)) Flow[T] {
+	return f.then(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[T]] {
+		if fn == nil {
+			return in.DoOnNext(nil)
+		}
+		return in.DoOnNext(func(it item[T]) { fn(it.value) })
+	})
+}
+
+// MapAsync is [flux.Flux.MapAsync].
+func (f Flow[T]) MapAsync[R any](fn func(context.Context, T) (R, error), concurrency int, options ...flux.Option) Flow[R] {
+	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		return in.MapAsync(attempt(r, fn), concurrency, options...)
+	})
+}
+
+// MapAsyncUnordered is [flux.Flux.MapAsyncUnordered].
+func (f Flow[T]) MapAsyncUnordered[R any](fn func(context.Context, T) (R, error), concurrency int, options ...flux.Option) Flow[R] {
+	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		return in.MapAsyncUnordered(attempt(r, fn), concurrency, options...)
+	})
+}
+
+// MapAsyncByKey is [flux.Flux.MapAsyncByKey]. The next value of a key also waits for
+// the failure handler of the one before.
+func (f Flow[T]) MapAsyncByKey[K comparable, R any](key func(T) K, fn func(context.Context, T) (R, error), concurrency int, options ...flux.Option) Flow[R] {
+	if err := fault.Check("MapAsyncByKey").Given("key", key != nil).Given("fn", fn != nil).Err; err != nil {
+		return Error[R](err)
+	}
+	return Flow[R]{func(r *run) flux.Flux[item[R]] {
+		this, call := &keyedStage{concurrency}, attempt(r, fn)
+		r.keyed = this
+		return f.assemble(r).MapAsyncByKey(func(it item[T]) K { return key(it.value) }, func(ctx context.Context, it item[T]) (item[R], error) {
+			result, err := call(ctx, it)
+			if err == nil && r.keyed == this {
+				it.receipt.called()
+			}
+			return result, err
+		}, concurrency, options...)
+	}, f.runs}
+}
+
+// FlatMap is [flux.Flux.FlatMap]. A value is finished when its inner stream has completed
+// and all the values of that are finished. So retries, timeouts and fallbacks go inside fn,
+// where only the last outcome counts.
+func (f Flow[T]) FlatMap[R any, P millrace.Publisher[R]](fn func(T) P, concurrency int, options ...flux.Option) Flow[R] {
+	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		return in.FlatMap(expand[T, R](r, fn), concurrency, options...)
+	})
+}
+
+// FlatMapSequential is [Flow.FlatMap] that sends the inner streams in the order of their values.
+func (f Flow[T]) FlatMapSequential[R any, P millrace.Publisher[R]](fn func(T) P, concurrency int, options ...flux.Option) Flow[R] {
+	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		return in.FlatMapSequential(expand[T, R](r, fn), concurrency, options...)
+	})
+}
+
+// ConcatMap is [Flow.FlatMap] that runs one inner stream at a time, and reads nothing ahead.
+func (f Flow[T]) ConcatMap[R any, P millrace.Publisher[R]](fn func(T) P, options ...flux.Option) Flow[R] {
+	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		return in.ConcatMap(expand[T, R](r, fn), options...)
+	})
+}
+
+// PublishOn is [flux.Flux.PublishOn].
+func (f Flow[T]) PublishOn[_ lazy](scheduler schedulers.Scheduler, options ...flux.Option) Flow[T] {
+	return f.thenHolding(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[T]] { return in.PublishOn(scheduler, options...) })
+}

@@ -1,0 +1,115 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// A run is the state of one call of ForEach. Its stages are assembled from the last one
+// up, so the source finds here what those below it have asked for.
+type run struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	// failed ends at the first failure that no handler took. The stream may go on after
+	// it, under flux.DelayErrors.
+	failed     context.Context
+	markFailed context.CancelFunc
+
+	stops   []context.Context // of DrainOn
+	flushes []func()          // of Buffer
+	keyed   *keyedStage       // nil unless the first stage that holds items is a MapAsyncByKey
+
+	// closers run in reverse, so a source settles its messages before it is released.
+	closers []func(ctx context.Context, outcome error) error
+	aborted atomic.Pointer[error]
+	lag     atomic.Pointer[func() int]
+}
+
+type keyedStage struct{ concurrency int }
+
+func newRun(ctx context.Context) *run {
+	r := new(run)
+	r.ctx, r.cancel = context.WithCancelCause(ctx)
+	r.failed, r.markFailed = context.WithCancel(context.Background())
+	return r
+}
+
+func (r *run) onEnd(closer func(ctx context.Context, outcome error) error) {
+	r.closers = append(r.closers, closer)
+}
+
+// abort fails the run from outside its stages. The first error is returned even if they have ended.
+func (r *run) abort(err error) {
+	r.aborted.CompareAndSwap(nil, &err)
+	r.cancel(err)
+}
+
+func (r *run) flush() {
+	for _, flush := range r.flushes {
+		flush()
+	}
+}
+
+// end is called once every callback has returned. It adds the errors of the closers to outcome.
+func (r *run) end(outcome error) error {
+	defer r.cancel(nil)
+	ctx := context.WithoutCancel(r.ctx)
+	for _, closer := range slices.Backward(r.closers) {
+		fault.Try(func() error { return closer(ctx, outcome) }, func(err error) { outcome = join(outcome, err) })
+	}
+	if aborted := r.aborted.Load(); aborted != nil {
+		return join(outcome, *aborted)
+	}
+	return outcome
+}
+
+// join is errors.Join that leaves a lone error as it is, and repeats none.
+func join(first, second error) error {
+	switch {
+	case first == nil:
+		return second
+	case second == nil || errors.Is(first, second):
+		return first
+	}
+	return errors.Join(first, second)
+}
+
+// A runSet is the runs of one source that are under way. The zero Flow has a nil one.
+type runSet struct {
+	mu   sync.Mutex
+	runs []*run
+}
+
+func (s *runSet) add(r *run) (remove func()) {
+	if s == nil {
+		return func() {}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs = append(s.runs, r)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.runs = slices.DeleteFunc(s.runs, func(other *run) bool { return other == r })
+	}
+}
+
+func (s *runSet) lag() (total int) {
+	if s == nil {
+		return 0
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.runs {
+		if lag := r.lag.Load(); lag != nil {
+			total += (*lag)()
+		}
+	}
+	return total
+}

@@ -1,0 +1,77 @@
+package delivery
+
+import (
+	"context"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/flow"
+)
+
+// From returns the flow of a source whose messages are acknowledged one by one.
+//
+// It calls settle exactly once for each message that src sends: with nil when it is
+// finished, with its error if it failed and no handler took it, and otherwise with
+// [ErrUnfinished]. The calls come in any order, and never overlap. It takes [OnFailure].
+func From[T any](src millrace.Publisher[T], settle func(T, error), options ...Option) Flow[T] {
+	s, err := configure[T](fault.Check("From").Given("settle", settle != nil), options)
+	if err == nil && s.window != nil {
+		err = fault.Check("From").That(false, "an option", "Window", "OnFailure").Err
+	}
+	if err != nil {
+		return Error[T](err)
+	}
+	return newFlow(func(r *run) flux.Flux[item[T]] {
+		l := &ledger[T]{settle: settle, onFailure: s.onFailure, log: s.log, original: func(message T) any { return message }}
+		return l.serve(r, drained(r, src).Map(func(message T) item[T] { return item[T]{message, l.issue(message)} }))
+	})
+}
+
+func drained[T any](r *run, src millrace.Publisher[T]) flux.Flux[T] {
+	messages := flux.From(src)
+	for _, stop := range r.stops {
+		messages = messages.DrainOn(stop)
+	}
+	return messages
+}
+
+// serve makes l the ledger of the run, whose source is items.
+func (l *ledger[M]) serve[T any](r *run, items flux.Flux[item[T]]) flux.Flux[item[T]] {
+	l.run = r
+	r.onEnd(l.closeRest)
+	if l.log == nil {
+		r.lag.Store(new(l.lag))
+		return items
+	}
+	r.lag.Store(new(l.log.Lag))
+	stages := flow.Stages{Flush: r.flush}
+	if r.keyed != nil {
+		stages.Keyed = r.keyed.concurrency
+	}
+	l.log.Join(stages)
+	// No commit can pass a message that has failed, so the source would wait for ever.
+	return items.DrainOn(r.failed)
+}
+
+// Using acquires a resource for each run, such as a connection, and runs the flow that
+// use makes of it. It calls release when every message has been settled, with a ctx that
+// is not cancelled. An error from release is joined to the flow's.
+//
+// A flux.Using in the source would release too soon: when the last message has been read.
+func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Flow[T], release func(context.Context, D) error) Flow[T] {
+	if err := fault.Check("Using").Given("acquire", acquire != nil).Given("use", use != nil).Given("release", release != nil).Err; err != nil {
+		return Error[T](err)
+	}
+	return newFlow(func(r *run) flux.Flux[item[T]] {
+		return flux.Defer(func(context.Context) flux.Flux[item[T]] {
+			// The run's ctx, unlike that of this stage, lasts until the last message is settled.
+			resource, err := acquire(r.ctx)
+			if err != nil {
+				return flux.Error[item[T]](err)
+			}
+			r.onEnd(func(ctx context.Context, _ error) error { return release(ctx, resource) })
+			return use(resource).assemble(r)
+		})
+	})
+}

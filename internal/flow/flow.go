@@ -1,0 +1,41 @@
+// Package flow holds what package delivery shares with the brokers and the tracer in contrib.
+package flow
+
+// Settings are what the options of a source adjust. An option does not know the type
+// of the messages, so the source checks the fields that depend on it.
+type Settings struct {
+	OnFailure any // func(context.Context, T, error) error
+	Window    *int
+	Log       any // Log[T]
+}
+
+// A Log is a source that commits positions, and so cannot read far past a message
+// that is unfinished. Its methods are called from any goroutine.
+type Log[T any] interface {
+	// Join is called once, before the first message is read.
+	Join(Stages)
+	// Awaited reports whether the source waits for the message to finish.
+	Awaited(T) bool
+	// Withdrawn reports whether the message now belongs to another reader.
+	Withdrawn(T) bool
+	// Called says that the call of [Stages.Keyed] for the message has returned.
+	Called(T)
+	// Lag counts the messages that were read and are not committed.
+	Lag() int
+}
+
+// Stages are what a Log knows of the stages below it.
+type Stages struct {
+	// Flush tells them that a message has become awaited. It does not block.
+	Flush func()
+	// Keyed is the concurrency of the first stage that holds messages, if that is a
+	// MapAsyncByKey, and otherwise 0.
+	Keyed int
+}
+
+// An Element is what the stages of a flow pass on, as a tracer sees it.
+type Element interface {
+	// Contents returns the value that callbacks get, and the message that it was made of.
+	// A batch has no such message.
+	Contents() (value, message any)
+}
