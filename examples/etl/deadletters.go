@@ -1,11 +1,14 @@
 package main
 
 import (
-	"cmp"
+	"bufio"
+	"context"
+	"database/sql"
 	"encoding/json"
-	"fmt"
-	"io"
-	"sync"
+	"errors"
+	"os"
+
+	"github.com/millrace-go/millrace/connect"
 )
 
 type deadLetter struct {
@@ -14,29 +17,22 @@ type deadLetter struct {
 	Text   string `json:"text"`
 }
 
-// deadLetters is called from several stages at once. A discard hook cannot fail
-// its stream, so it keeps the first error for those who can.
-type deadLetters struct {
-	to     io.Writer
-	counts *tally
-
-	mu  sync.Mutex
-	err error
-}
-
-func (d *deadLetters) bury(r *row) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	letter := deadLetter{r.Number, cmp.Or(r.rejection, errUnfinished).Error(), r.Text}
-	if err := json.NewEncoder(d.to).Encode(letter); err != nil {
-		d.err = cmp.Or(d.err, fmt.Errorf("the dead letter of line %d: %w", r.Number, err))
-		return
+// exportDeadLetters replaces the file with all those of the ledger, and counts them.
+// Appending to it as the job runs could repeat one after a crash.
+func (l ledger) exportDeadLetters(path string) (count int, err error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return 0, err
 	}
-	d.counts.dead.Add(1)
-}
-
-func (d *deadLetters) failure() error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.err
+	buffered := bufio.NewWriter(file)
+	encoder := json.NewEncoder(buffered)
+	scan := func(rows *sql.Rows) (d deadLetter, err error) {
+		err = rows.Scan(&d.Line, &d.Reason, &d.Text)
+		return d, err
+	}
+	err = connect.Rows(l, scan, `SELECT line, reason, text FROM dead_letters ORDER BY rowid`).ForEach(context.Background(), func(d deadLetter) error {
+		count++
+		return encoder.Encode(d)
+	})
+	return count, errors.Join(err, buffered.Flush(), file.Close())
 }

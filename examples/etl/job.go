@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace-go/millrace/connect"
 	streamctx "github.com/millrace-go/millrace/context"
+	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/flux"
 )
 
@@ -19,72 +20,57 @@ const (
 	maxLineBytes = 64 << 10 // with the rows in flight, this bounds memory
 )
 
-var errUnfinished = errors.New("the job failed before this row was stored")
+// errLedger marks a failure that is no fault of a row. It ends the job, and the next run goes on from there.
+var errLedger = errors.New("the database failed")
 
 // A row is one line of the input on its way to the ledger.
 type row struct {
-	connect.Line
+	position
+	text string
 	payment
 	euroCents int64
-	rejection error // why it cannot be stored, if that is its own fault
 }
 
 type job struct {
 	enrich func(context.Context, *row) (*row, error)
-	store  func(context.Context, []*row) error // all or nothing, but for the rows that it rejects
-	dead   *deadLetters
+	store  func([]*row) error // all or nothing
+	bury   func(r *row, reason error) error
+	commit func(position) error
 	counts *tally
 	grace  time.Duration // for the rows in flight, once stop has ended
 }
 
-// run loads the input until it or stop ends. A row leaves the pipeline either in a
-// stored batch or as a discard, and every discard is a dead letter.
-func (j job) run(stop context.Context, input connect.Input) error {
+// run loads the rows that follow done, until the input or stop ends. It commits the
+// position up to which every row is stored or a dead letter.
+func (j job) run(stop context.Context, input connect.Input, done position) error {
 	ctx, cancel := streamctx.WithGrace(stop, j.grace)
 	defer cancel()
+	rows := resume(j.read(input), done, j.counts)
+	commit := func(_ context.Context, last *row) error { return j.commit(last.position) }
 
-	err := connect.NumberedLines(input, connect.MaxLineBytes(maxLineBytes), connect.OnBadLine(j.skipLongLine)).
+	return delivery.Committed(rows, commit, delivery.OnFailure(j.reject)).
 		DrainOn(stop).
-		Filter(func(l connect.Line) bool { return strings.TrimSpace(l.Text) != "" }).
-		Map(j.admit).
-		TryMap(flux.DeadLetter(parse, j.reject)).
-		MapAsyncByKey(func(r *row) string { return r.Account }, flux.DeadLetter(j.enrich, j.reject), concurrency).
+		TryMap(parse).
+		MapAsyncByKey(func(r *row) string { return r.Account }, j.enrich, concurrency).
 		BufferTimeout(batchSize, batchWait).
-		TryMap(func(ctx context.Context, batch []*row) ([]*row, error) { return batch, j.store(ctx, batch) }).
-		DoOnDiscard(j.dead.bury).
-		ForEach(ctx, j.settle)
-	if deadErr := j.dead.failure(); deadErr != nil && !errors.Is(err, deadErr) {
-		err = errors.Join(err, deadErr)
-	}
-	return err
+		ForEach(ctx, j.store)
 }
 
-func (j job) admit(line connect.Line) *row {
+// read sends the lines that are not blank.
+func (j job) read(input connect.Input) flux.Flux[connect.Line] {
+	return connect.NumberedLines(input, connect.MaxLineBytes(maxLineBytes), connect.OnBadLine(j.buryLongLine)).
+		Filter(func(l connect.Line) bool { return strings.TrimSpace(l.Text) != "" })
+}
+
+func (j job) buryLongLine(_ context.Context, bad *connect.LineError) error {
 	j.counts.read.Add(1)
-	return &row{Line: line}
+	r := &row{position: position{}.after(bad.Line), text: bad.Text}
+	return j.bury(r, fmt.Errorf("the line is longer than %d bytes; text holds its start", maxLineBytes))
 }
 
-func (j job) skipLongLine(_ context.Context, bad *connect.LineError) error {
-	r := j.admit(bad.Line)
-	r.rejection = fmt.Errorf("the line is longer than %d bytes; text holds its start", maxLineBytes)
-	j.dead.bury(r)
-	return j.dead.failure()
-}
-
-// reject notes the reason for the discard that follows. It stops the job once dead
-// letters cannot be written.
 func (j job) reject(_ context.Context, r *row, reason error) error {
-	r.rejection = reason
-	return j.dead.failure()
-}
-
-func (j job) settle(batch []*row) error {
-	for _, r := range batch {
-		if r.rejection == nil {
-			j.counts.stored.Add(1)
-		} else {
-			j.dead.bury(r)
-		}
+	if errors.Is(reason, errLedger) {
+		return reason
 	}
-	return j.dead.failure()
+	return j.bury(r, reason)
 }

@@ -3,9 +3,11 @@ package main
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -22,25 +24,37 @@ import (
 
 var errDown = errors.New("down")
 
-// A trial is a job with stand-ins that take virtual time.
+// A trial is a job on a database of its own, with calls that take virtual time.
 type trial struct {
 	job
-	stored  []*row
-	letters bytes.Buffer
+	books ledger
 }
 
-func newTrial() *trial {
-	t, counts := new(trial), new(tally)
-	t.job = job{dead: &deadLetters{to: &t.letters, counts: counts}, counts: counts, grace: time.Minute}
-	t.enrich = func(ctx context.Context, r *row) (*row, error) {
-		time.Sleep(time.Duration(r.Number*r.Number%97) * time.Millisecond)
+func newTrial(t *testing.T) *trial {
+	books, err := openLedger(":memory:", new(tally))
+	require.NoError(t, err)
+	t.Cleanup(func() { books.Close() })
+	j := books.job("input")
+	j.enrich = func(ctx context.Context, r *row) (*row, error) {
+		time.Sleep(time.Duration(r.line*r.line%97) * time.Millisecond)
 		return toEuros(ctx, r)
 	}
-	t.store = func(_ context.Context, batch []*row) error {
-		t.stored = append(t.stored, batch...)
-		return nil
-	}
-	return t
+	return &trial{j, books}
+}
+
+// contents returns the payments, with their ids as their lines, and the dead letters.
+func contents(t *testing.T, books ledger) (stored []*row, letters []deadLetter) {
+	stored, err := connect.Rows(books, func(rows *sql.Rows) (*row, error) {
+		r := new(row)
+		return r, rows.Scan(&r.line, &r.ID, &r.Account, &r.euroCents)
+	}, "SELECT CAST(id AS INTEGER), id, account, euro_cents FROM payments ORDER BY seq").ToSlice(t.Context())
+	require.NoError(t, err)
+	file := filepath.Join(t.TempDir(), "dead")
+	_, err = books.exportDeadLetters(file)
+	require.NoError(t, err)
+	letters, err = connect.JSONLines[deadLetter](connect.File(file)).ToSlice(t.Context())
+	require.NoError(t, err)
+	return stored, letters
 }
 
 func payments(n int) io.Reader {
@@ -51,64 +65,57 @@ func payments(n int) io.Reader {
 	return &input
 }
 
-func TestEveryRowIsAccountedForHoweverTheJobEnds(t *testing.T) {
-	const rows = 2000
+func TestASecondRunFinishesTheJobHoweverTheFirstEnded(t *testing.T) {
+	const rows = 1500
 	for name, test := range map[string]struct {
 		stopAfter time.Duration
-		spoil     func(*trial, *io.Reader)
+		spoil     func(*job, *io.Reader)
 		want      error
 	}{
-		"completion": {time.Hour, func(*trial, *io.Reader) {}, nil},
-		"drain":      {time.Second, func(*trial, *io.Reader) {}, nil},
-		"read error": {time.Hour, func(_ *trial, in *io.Reader) { *in = io.MultiReader(*in, iotest.ErrReader(errDown)) }, errDown},
-		"store error": {time.Hour, func(t *trial, _ *io.Reader) {
-			t.store = func(context.Context, []*row) error { return errDown }
+		"completion": {time.Hour, func(*job, *io.Reader) {}, nil},
+		"drain":      {time.Second, func(*job, *io.Reader) {}, nil},
+		"read error": {time.Hour, func(_ *job, in *io.Reader) { *in = io.MultiReader(*in, iotest.ErrReader(errDown)) }, errDown},
+		"store error": {time.Hour, func(j *job, _ *io.Reader) {
+			j.store = func([]*row) error { return errLedger }
+		}, errLedger},
+		"dead letter error": {time.Hour, func(j *job, _ *io.Reader) {
+			j.bury = func(*row, error) error { return errDown }
 		}, errDown},
-		"enrichment outlasts the grace": {time.Second, func(t *trial, _ *io.Reader) {
-			t.enrich = func(ctx context.Context, _ *row) (*row, error) {
+		"commit error": {time.Hour, func(j *job, _ *io.Reader) {
+			j.commit = func(position) error { return errDown }
+		}, errDown},
+		"enrichment outlasts the grace": {time.Second, func(j *job, _ *io.Reader) {
+			j.enrich = func(ctx context.Context, _ *row) (*row, error) {
 				<-ctx.Done()
 				return nil, ctx.Err()
-			}
-		}, millrace.ErrTimeout},
-		"a batch is stored after the grace": {time.Second, func(t *trial, _ *io.Reader) {
-			store := t.store
-			t.store = func(ctx context.Context, batch []*row) error {
-				time.Sleep(time.Hour)
-				return store(ctx, batch)
 			}
 		}, millrace.ErrTimeout},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				job, input := newTrial(), payments(rows)
-				test.spoil(job, &input)
+				trial, input := newTrial(t), payments(rows)
+				first := trial.job
+				test.spoil(&first, &input)
 				stop, cancel := context.WithTimeout(t.Context(), test.stopAfter)
 				defer cancel()
-				assert.ErrorIs(t, job.run(stop, connect.Reader(input)), test.want)
+				assert.ErrorIs(t, first.run(stop, connect.Reader(input), position{}), test.want)
 
-				letters, err := connect.JSONLines[deadLetter](connect.Reader(&job.letters)).ToSlice(t.Context())
+				done, err := trial.books.position("input")
 				require.NoError(t, err)
-				read := requireAccounted(t, job.counts.String(), job.stored, letters)
-				assert.Equal(t, name == "completion" || name == "read error", read == rows, "read %d", read)
+				if test.want == nil {
+					assert.Equal(t, trial.counts.read.Load(), done.line)
+				}
+				require.NoError(t, trial.run(t.Context(), connect.Reader(payments(rows)), done))
+				stored, letters := contents(t, trial.books)
+				assert.Equal(t, rows, requireAccounted(t, stored, letters))
 			})
 		})
 	}
 }
 
-func TestTheJobFailsWhenDeadLettersCannotBeWritten(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		job := newTrial()
-		r, w := io.Pipe()
-		r.CloseWithError(errDown)
-		job.dead.to = w
-		assert.ErrorIs(t, job.run(t.Context(), connect.Reader(payments(2000))), errDown)
-		assert.Less(t, job.counts.read.Load(), int64(2000))
-	})
-}
-
 func TestALoneRowIsStoredWhileTheInputIsSilent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		job := newTrial()
+		job := newTrial(t)
 		r, w := io.Pipe()
 		go func() {
 			defer w.Close()
@@ -116,7 +123,7 @@ func TestALoneRowIsStoredWhileTheInputIsSilent(t *testing.T) {
 			time.Sleep(2 * batchWait)
 			assert.EqualValues(t, 1, job.counts.stored.Load())
 		}()
-		assert.NoError(t, job.run(t.Context(), connect.Reader(r)))
+		assert.NoError(t, job.run(t.Context(), connect.Reader(r), position{}))
 	})
 }
 
@@ -131,10 +138,9 @@ func TestBadRowsGetTheirReason(t *testing.T) {
 		strings.Repeat("x", 3*maxLineBytes):               `longer than 65536 bytes`,
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			job := newTrial()
-			require.NoError(t, job.run(t.Context(), connect.Reader(strings.NewReader("\n"+line+"\n"+paymentAt(3)))))
-			letters, err := connect.JSONLines[deadLetter](connect.Reader(&job.letters)).ToSlice(t.Context())
-			require.NoError(t, err)
+			job := newTrial(t)
+			require.NoError(t, job.run(t.Context(), connect.Reader(strings.NewReader("\n"+line+"\n"+paymentAt(3))), position{}))
+			_, letters := contents(t, job.books)
 			require.Len(t, letters, 1)
 			assert.EqualValues(t, 2, letters[0].Line)
 			assert.Contains(t, letters[0].Reason, want)
@@ -157,19 +163,19 @@ func paymentAt(line int) string {
 
 // requireAccounted checks that each line up to the last one read is in exactly one
 // place, and that each account is in order. It returns how many were read.
-func requireAccounted(t *testing.T, summary string, stored []*row, letters []deadLetter) (read int) {
+func requireAccounted(t *testing.T, stored []*row, letters []deadLetter) (read int) {
 	t.Helper()
 	var lines []int64
 	latest := map[string]int64{}
 	for _, r := range stored {
-		require.Greater(t, r.Number, latest[r.Account], "the order of account %s", r.Account)
-		latest[r.Account], lines = r.Number, append(lines, r.Number)
+		require.Greater(t, r.line, latest[r.Account], "the order of account %s", r.Account)
+		latest[r.Account], lines = r.line, append(lines, r.line)
 	}
 	for _, letter := range letters {
+		require.Contains(t, []int64{17, 42}, letter.Line%100, "a good row was not stored: %v", letter)
 		lines = append(lines, letter.Line)
 	}
 	require.NotEmpty(t, lines)
-	require.Equal(t, fmt.Sprintf("%d read, %d stored, %d dead letters", len(lines), len(stored), len(letters)), summary)
 	slices.Sort(lines)
 	for i, line := range lines {
 		require.EqualValues(t, i+1, line)

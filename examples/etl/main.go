@@ -1,5 +1,5 @@
-// Etl loads a JSON Lines file of payments into SQLite. Each row that it reads ends
-// up either in the database or in a file of dead letters, also after Ctrl-C.
+// Etl loads a JSON Lines file of payments into SQLite. Each row ends up either stored
+// or as a dead letter, exactly once. After a crash, run it again and it resumes.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -26,7 +27,7 @@ func main() { os.Exit(run()) }
 
 func run() (status int) {
 	database := flag.String("db", "payments.db", "the SQLite `file` to load into")
-	deadFile := flag.String("dead", "dead-letters.jsonl", "the `file` to append bad rows to")
+	deadFile := flag.String("dead", "dead-letters.jsonl", "the `file` to write the bad rows to")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: etl [flags] PAYMENTS.jsonl")
 		flag.PrintDefaults()
@@ -41,7 +42,7 @@ func run() (status int) {
 
 	var counts tally
 	hide := counts.showOn(os.Stderr)
-	err := loadFile(stop, flag.Arg(0), *database, *deadFile, &counts)
+	deadLetters, err := loadFile(stop, flag.Arg(0), *database, *deadFile, &counts)
 	hide()
 	fmt.Println(&counts)
 
@@ -51,37 +52,59 @@ func run() (status int) {
 		return exitFailure
 	case stop.Err() != nil:
 		return exitInterrupted
-	case counts.dead.Load() > 0:
+	case deadLetters > 0:
 		fmt.Fprintln(os.Stderr, "etl: the reasons are in", *deadFile)
 		return exitDeadLetters
 	}
 	return 0
 }
 
-func loadFile(stop context.Context, input, database, deadFile string, counts *tally) (err error) {
+// loadFile returns how many dead letters the database holds, from this run and others.
+func loadFile(stop context.Context, input, database, deadFile string, counts *tally) (deadLetters int, err error) {
 	if err := distinct(input, deadFile); err != nil {
-		return err
+		return 0, err
 	}
-	ledger, err := openLedger(database)
+	books, err := openLedger(database, counts)
 	if err != nil {
-		return fmt.Errorf("%s: %w", database, err)
+		return 0, fmt.Errorf("%s: %w", database, err)
 	}
-	defer func() { err = errors.Join(err, ledger.Close()) }()
+	defer func() { err = errors.Join(err, books.Close()) }()
 	if err := distinct(database, deadFile); err != nil {
-		return err
+		return 0, err
 	}
-	dead, err := os.OpenFile(deadFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, dead.Close()) }()
-
-	job := job{enrich: toEuros, store: ledger.store, dead: &deadLetters{to: dead, counts: counts}, counts: counts, grace: 10 * time.Second}
-	return job.run(stop, connect.File(input))
+	err = load(stop, input, books)
+	deadLetters, exportErr := books.exportDeadLetters(deadFile)
+	return deadLetters, errors.Join(err, exportErr)
 }
 
-// distinct refuses to append dead letters to a file that the job needs, which must
-// exist. As the input, it would never end.
+// load resumes where the last run over this file ended, or starts again if the file has changed.
+func load(stop context.Context, input string, books ledger) error {
+	name, err := filepath.Abs(input)
+	if err != nil {
+		return err
+	}
+	var done position
+	if info, err := os.Stat(input); err == nil && info.Mode().IsRegular() { // a pipe could not start again
+		if done, err = books.position(name); err != nil {
+			return err
+		}
+	}
+	job := books.job(name)
+	err = job.run(stop, connect.File(input), done)
+	if errors.Is(err, errChanged) {
+		books.counts.read.Store(0)
+		books.counts.earlier.Store(0)
+		return job.run(stop, connect.File(input), position{})
+	}
+	return err
+}
+
+func (l ledger) job(input string) job {
+	commit := func(p position) error { return l.commit(input, p) }
+	return job{enrich: toEuros, store: l.store, bury: l.bury, commit: commit, counts: l.counts, grace: 10 * time.Second}
+}
+
+// distinct refuses to write dead letters over a file that the job needs, which must exist.
 func distinct(needed, deadFile string) error {
 	info, err := os.Stat(needed)
 	if dead, deadErr := os.Stat(deadFile); err == nil && deadErr == nil && os.SameFile(info, dead) {

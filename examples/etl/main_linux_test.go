@@ -1,7 +1,6 @@
 package main
 
 import (
-	"database/sql"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -63,18 +63,68 @@ func (p *program) expect(t testing.TB, status int) string {
 	return strings.TrimSpace(p.stdout.String())
 }
 
+func ledgerIn(t *testing.T, dir string) ledger {
+	books, err := openLedger(filepath.Join(dir, "payments.db"), new(tally))
+	require.NoError(t, err)
+	t.Cleanup(func() { books.Close() })
+	return books
+}
+
+// results returns the payments, and the dead letters in the program's file.
 func results(t *testing.T, dir string) (stored []*row, letters []deadLetter) {
-	ledger, err := openLedger(filepath.Join(dir, "payments.db"))
-	require.NoError(t, err)
-	defer ledger.Close()
-	stored, err = connect.Rows(ledger, func(rows *sql.Rows) (*row, error) {
-		r := new(row)
-		return r, rows.Scan(&r.Number, &r.ID, &r.Account, &r.euroCents)
-	}, "SELECT CAST(id AS INTEGER), id, account, euro_cents FROM payments ORDER BY seq").ToSlice(t.Context())
-	require.NoError(t, err)
-	letters, err = connect.JSONLines[deadLetter](connect.File(filepath.Join(dir, "dead-letters.jsonl"))).ToSlice(t.Context())
+	stored, _ = contents(t, ledgerIn(t, dir))
+	letters, err := connect.JSONLines[deadLetter](connect.File(filepath.Join(dir, "dead-letters.jsonl"))).ToSlice(t.Context())
 	require.NoError(t, err)
 	return stored, letters
+}
+
+func writeInput(t *testing.T, dir string, content io.Reader) (path string) {
+	text, err := io.ReadAll(content)
+	require.NoError(t, err)
+	path = filepath.Join(dir, "in")
+	require.NoError(t, os.WriteFile(path, text, 0o600))
+	return path
+}
+
+func TestItResumesAfterKills(t *testing.T) {
+	const rows = 12_000
+	dir := t.TempDir()
+	input, books := writeInput(t, dir, payments(rows)), ledgerIn(t, dir)
+	var done position
+	for range 2 {
+		p, before := newProgram(t, dir, input), done
+		require.NoError(t, p.Start())
+		require.Eventually(t, func() bool {
+			done, _ = books.position(input) // the zero position if the database is busy
+			return done.line > before.line
+		}, time.Minute, time.Millisecond)
+		require.NoError(t, p.Process.Kill())
+		p.expect(t, -1)
+	}
+	assert.Regexp(t, `^12000 read, [1-9]\d* stored, \d+ dead letters, \d{4,} done before$`, newProgram(t, dir, input).expect(t, exitDeadLetters))
+	stored, letters := results(t, dir)
+	assert.Equal(t, rows, requireAccounted(t, stored, letters))
+}
+
+func TestAFileThatHasChangedIsReadFromItsStart(t *testing.T) {
+	dir := t.TempDir()
+	for _, step := range []struct {
+		lines  []int
+		want   string
+		status int
+	}{
+		{[]int{1, 2}, "2 read, 2 stored, 0 dead letters", 0},
+		{[]int{1, 2, 3}, "3 read, 1 stored, 0 dead letters, 2 done before", 0},
+		{[]int{4}, "1 read, 1 stored, 0 dead letters", 0},
+		{[]int{1, 5, 3}, "3 read, 1 stored, 1 dead letters, 1 done before", exitDeadLetters},
+	} {
+		var text strings.Builder
+		for _, line := range step.lines {
+			text.WriteString(paymentAt(line))
+		}
+		input := writeInput(t, dir, strings.NewReader(text.String()))
+		assert.Equal(t, step.want, newProgram(t, dir, input).expect(t, step.status))
+	}
 }
 
 func TestTheSampleLoadsOnce(t *testing.T) {
@@ -82,7 +132,7 @@ func TestTheSampleLoadsOnce(t *testing.T) {
 	sample, err := filepath.Abs("testdata/payments.jsonl")
 	require.NoError(t, err)
 	assert.Equal(t, "8 read, 5 stored, 3 dead letters", newProgram(t, dir, sample).expect(t, exitDeadLetters))
-	assert.Equal(t, "8 read, 0 stored, 8 dead letters", newProgram(t, dir, sample).expect(t, exitDeadLetters))
+	assert.Equal(t, "8 read, 0 stored, 0 dead letters, 8 done before", newProgram(t, dir, sample).expect(t, exitDeadLetters))
 
 	stored, letters := results(t, dir)
 	euroCents := map[string]int64{}
@@ -90,7 +140,7 @@ func TestTheSampleLoadsOnce(t *testing.T) {
 		euroCents[r.ID] += r.euroCents
 	}
 	assert.Equal(t, map[string]int64{"p1": 1250, "p2": 9108, "p3": -351, "p6": 4200, "p7": 73}, euroCents)
-	assert.Len(t, letters, 11)
+	assert.Len(t, letters, 3)
 }
 
 func TestCtrlCLosesNoRow(t *testing.T) {
@@ -115,10 +165,8 @@ func TestCtrlCLosesNoRow(t *testing.T) {
 
 			summary := p.expect(t, exitInterrupted)
 			stored, letters := results(t, p.Dir)
-			requireAccounted(t, summary, stored, letters)
-			for _, letter := range letters {
-				assert.Contains(t, []int64{17, 42}, letter.Line%100, "a good row was not stored: %v", letter)
-			}
+			read := requireAccounted(t, stored, letters)
+			assert.Equal(t, fmt.Sprintf("%d read, %d stored, %d dead letters", read, len(stored), len(letters)), summary)
 		})
 	}
 }

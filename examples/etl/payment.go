@@ -18,7 +18,7 @@ type payment struct {
 }
 
 func parse(_ context.Context, r *row) (*row, error) {
-	if err := json.Unmarshal([]byte(r.Text), &r.payment); err != nil {
+	if err := json.Unmarshal([]byte(r.text), &r.payment); err != nil {
 		return nil, err
 	}
 	switch {

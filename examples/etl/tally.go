@@ -13,10 +13,15 @@ import (
 
 const eraseLine = "\r\x1b[K"
 
-type tally struct{ read, stored, dead atomic.Int64 }
+// A tally counts the rows of one run. Earlier are those that another run has handled.
+type tally struct{ read, stored, dead, earlier atomic.Int64 }
 
 func (t *tally) String() string {
-	return fmt.Sprintf("%d read, %d stored, %d dead letters", t.read.Load(), t.stored.Load(), t.dead.Load())
+	text := fmt.Sprintf("%d read, %d stored, %d dead letters", t.read.Load(), t.stored.Load(), t.dead.Load())
+	if earlier := t.earlier.Load(); earlier > 0 {
+		text += fmt.Sprintf(", %d done before", earlier)
+	}
+	return text
 }
 
 // showOn keeps the counts on the screen, if it is a terminal, until hide is called.
