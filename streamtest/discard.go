@@ -14,14 +14,14 @@ import (
 // elements, in any order. They may be of any of its stages' types.
 func (s Script[T]) ExpectDiscarded(elements ...any) Script[T] {
 	s.instrument = (*run[T]).watchDiscards
-	return s.with(step[T]{want: fmt.Sprintf("discarded %v", elements), take: func(r *run[T]) (string, bool) {
+	return s.with(step[T]{want: "discarded " + signaltest.Show(elements), take: func(r *run[T]) (string, bool) {
 		synctest.Wait()
 		discarded := r.discards.Get()
 		ok := signaltest.SameInAnyOrder(elements, discarded)
 		if !ok {
 			r.detail = fmt.Sprintf("Expected the types %v, and got %v.", typesOf(elements), typesOf(discarded))
 		}
-		return fmt.Sprintf("discarded %v", discarded), ok
+		return "discarded " + signaltest.Show(discarded), ok
 	}})
 }
 

@@ -31,11 +31,25 @@ func (s Script[T]) withElements(n int64, steps ...step[T]) Script[T] {
 func (s Script[T]) ExpectNext(elements ...T) Script[T] {
 	steps := make([]step[T], len(elements))
 	for i, element := range elements {
-		steps[i] = signalStep(fmt.Sprintf("OnNext(%v)", element), signaltest.Next, func(signal signaltest.Signal[T]) bool {
-			return assert.ObjectsAreEqual(element, signal.Element)
-		})
+		want := signaltest.Signal[T]{Kind: signaltest.Next, Element: element}
+		steps[i] = step[T]{want: want.String(), signal: true, take: func(r *run[T]) (string, bool) {
+			signal, got := r.next()
+			return got, signal.Kind == signaltest.Next && r.equal(element, signal.Element)
+		}}
 	}
 	return s.withElements(int64(len(steps)), steps...)
+}
+
+// equal compares two elements. Where they differ and the table would show them
+// alike, as it does 1 and int64(1), it adds testify's account to the report.
+func (r *run[T]) equal(want, got T) bool {
+	var t collector
+	same := assert.ObjectsAreEqual(want, got)
+	if !same && signaltest.Show(want) == signaltest.Show(got) {
+		assert.Equal(&t, want, got)
+		r.detail = strings.Join(t.messages, "\n")
+	}
+	return same
 }
 
 // ExpectNextMatches expects one element for which matches is true.

@@ -100,6 +100,28 @@ func TestReportIsSideBySide(t *testing.T) {
                 OnComplete`)
 }
 
+func sending[T any](element T) streamtest.Script[T] {
+	return streamtest.Create(streamtest.MarblesOf("a", map[rune]T{'a': element}))
+}
+
+func TestReportShowsTheValuesThatDiffer(t *testing.T) {
+	type order struct {
+		ID    *int
+		lines map[string][]*int
+		next  *order
+		Wait  time.Duration
+	}
+	assertFails(t, sending(new(1)).ExpectNext(new(2)), "> OnNext(&2) OnNext(&1)")
+	assertFails(t, sending(new(1)).ExpectMarblesOf("x", map[rune]*int{'x': nil}), "> OnNext(<nil>) at 0s OnNext(&1)")
+	assertFails(t, sending(new(1)).ExpectDiscarded(new(3), nil), "> discarded [&3 <nil>] discarded []")
+
+	looped := &order{ID: new(7), lines: map[string][]*int{"tea": {new(2)}}, Wait: time.Second}
+	looped.next = looped
+	assertFails(t, sending(looped).ExpectNext(&order{ID: new(8)}), "> OnNext(&{&8 map[] <nil> 0s}) OnNext(&{&7 map[tea:[&2]] <cycle> 1s})")
+
+	assertFails(t, sending[any](int64(1)).ExpectNext(1), "expected: int(1) actual : int64(1)")
+}
+
 func TestLongReportIsCut(t *testing.T) {
 	s := play("(abcdefghijklmnopqrstuvwxyz)").ExpectNext(strings.Split("abcdefghij?", "")...)
 	assertFails(t, s, "ACTUAL … 3 more OnNext(c)")

@@ -35,7 +35,7 @@ type Signal[T any] struct {
 func (s Signal[T]) String() string {
 	switch s.Kind {
 	case Next:
-		return fmt.Sprintf("OnNext(%v)", s.Element)
+		return "OnNext(" + Show(s.Element) + ")"
 	case Error:
 		return fmt.Sprintf("OnError(%v)", s.Err)
 	default:
