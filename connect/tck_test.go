@@ -22,7 +22,7 @@ import (
 func conforms[T any](t *testing.T, name string, create func(n int) flux.Flux[T], options ...tck.Option) {
 	t.Run(name, func(t *testing.T) {
 		tck.VerifyPublisher(t, func(n int64) millrace.Publisher[T] { return create(int(n)) },
-			append(options, tck.Strict(), tck.Failing(func() flux.Flux[T] { return create(-1) }))...)
+			append(options, tck.Strict(), tck.ConcurrentCalls(), tck.Failing(func() flux.Flux[T] { return create(-1) }))...)
 	})
 }
 

@@ -122,7 +122,7 @@ func evaluate(t *testing.T, checks []check, name string, options ...Option) verd
 }
 
 func everything(f flaw) []Option {
-	options := []Option{Strict(), RejectsNil(), failingCounters(f)}
+	options := []Option{Strict(), RejectsNil(), ConcurrentCalls(), failingCounters(f)}
 	if f == locksDuringSignal {
 		options = append(options, func(c *config) { c.stall = 100 * time.Millisecond })
 	}

@@ -29,12 +29,12 @@ func TestMillraceFlux(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			tck.VerifyPublisher(t, func(n int64) millrace.Publisher[int] { return apply(flux.Range(0, int(n))) },
-				tck.Strict(), tck.Failing(func() numbers { return apply(flux.Error[int](errDown)) }))
+				tck.Strict(), tck.ConcurrentCalls(), tck.Failing(func() numbers { return apply(flux.Error[int](errDown)) }))
 		})
 	}
 	t.Run("FromSeq", func(t *testing.T) {
 		tck.VerifyPublisher(t, func(n int64) millrace.Publisher[int] { return flux.FromSeq(slices.Values(make([]int, n))) },
-			tck.Strict(), tck.Failing(func() numbers { return flux.FromSeq(func(func(int) bool) { panic(errDown) }) }))
+			tck.Strict(), tck.ConcurrentCalls(), tck.Failing(func() numbers { return flux.FromSeq(func(func(int) bool) { panic(errDown) }) }))
 	})
 }
 
@@ -47,5 +47,5 @@ func TestMillraceMono(t *testing.T) {
 			return mono.Empty[int]()
 		}
 		return call(nil)
-	}, tck.Strict(), tck.MaxElements(1), tck.Failing(func() mono.Mono[int] { return call(errDown) }))
+	}, tck.Strict(), tck.ConcurrentCalls(), tck.MaxElements(1), tck.Failing(func() mono.Mono[int] { return call(errDown) }))
 }

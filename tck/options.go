@@ -16,7 +16,7 @@ type config struct {
 	maxRecursion             int64
 	endless                  bool
 	unicast, hot, unordered  bool
-	rejectsNil               bool
+	rejectsNil, concurrent   bool
 	strict, realTime         bool
 	timeout, quiet           time.Duration
 	stall                    time.Duration // real time after which a check is given up
@@ -88,6 +88,10 @@ func MaxRecursion(depth int64) Option { return func(c *config) { c.maxRecursion 
 // asks of Java. In Go nil is an element like any other, so the default is not
 // to check.
 func RejectsNil() Option { return func(c *config) { c.rejectsNil = true } }
+
+// ConcurrentCalls declares a publisher whose subscriptions take calls that overlap,
+// as all of Millrace's do. Without it the kit makes one call at a time (rule 2.7).
+func ConcurrentCalls() Option { return func(c *config) { c.concurrent = true } }
 
 // Strict fails an optional check that is not met, and a check that leaves
 // goroutines blocked in its bubble.

@@ -12,14 +12,34 @@ import (
 // within which "eventually" has to happen.
 const longStream = 1000
 
-// A probe is the subscriber through which a check drives a publisher.
+// A probe is the subscriber through which a check drives a publisher. Its calls on
+// the subscription never overlap (rule 2.7): either the check makes them all, or a
+// reaction does, until the check cancels.
 type probe[T any] struct {
 	signaltest.Recorder[T]
-	t *trial
+	t         *trial
+	reactions signaltest.Watched[reactions]
+}
+
+type reactions struct {
+	calls   int // on the subscription, that have not returned
+	stopped bool
 }
 
 // A reaction runs inside each signal that a probe gets.
 type reaction[T any] func(p *probe[T], kind signaltest.Kind)
+
+// requesting returns the reaction that asks for n in OnSubscribe, and runs onNext in each OnNext.
+func requesting[T any](n int64, onNext func(*probe[T])) reaction[T] {
+	return func(p *probe[T], kind signaltest.Kind) {
+		if kind == signaltest.Subscribe {
+			p.requestInSignal(n)
+		}
+		if kind == signaltest.Next {
+			onNext(p)
+		}
+	}
+}
 
 // failure is a probe on the [Failing] publisher, whatever its element type.
 type failure interface {
@@ -62,11 +82,29 @@ func (p *probe[T]) request(n int64) {
 	p.t.call(fmt.Sprintf("Request(%d) (rule 3.16)", n), func() { p.Request(n) })
 }
 
-func (p *probe[T]) cancel() { p.t.call("Cancel (rule 3.15)", p.Cancel) }
+func (p *probe[T]) cancel() {
+	p.reactions.Update(func(r *reactions) { r.stopped = true })
+	if !p.reactions.Await(p.t.timeout, func(r reactions) bool { return r.calls == 0 }) {
+		p.t.stop(failed, "a call inside a signal (rules 3.15, 3.16) did not return within %v", p.t.timeout)
+	}
+	p.t.call("Cancel (rule 3.15)", p.Cancel)
+}
 
 // requestInSignal and cancelInSignal are for reactions.
-func (p *probe[T]) requestInSignal(n int64) { p.Reenter(func() { p.Request(n) }) }
-func (p *probe[T]) cancelInSignal()         { p.Reenter(p.Cancel) }
+func (p *probe[T]) requestInSignal(n int64) { p.inSignal(func() { p.Request(n) }) }
+func (p *probe[T]) cancelInSignal()         { p.inSignal(p.Cancel) }
+
+func (p *probe[T]) inSignal(call func()) {
+	var stopped bool
+	p.reactions.Update(func(r *reactions) {
+		r.calls++
+		stopped = r.stopped
+	})
+	defer p.reactions.Update(func(r *reactions) { r.calls-- })
+	if !stopped {
+		p.Reenter(call)
+	}
+}
 
 func (p *probe[T]) await(what string, ready func(signaltest.Record[T]) bool) signaltest.Record[T] {
 	p.Await(p.t.timeout, func(r signaltest.Record[T]) bool { return ready(r) || r.Ended() || r.Breach != nil })

@@ -33,7 +33,11 @@ func (s publisherSuite[T]) cancelsQuietly(t *trial) {
 
 func (s publisherSuite[T]) cancelsPromptly(t *trial) {
 	p := s.midStream(t)
-	t.expectPrompt("Cancel", func() { t.call("Cancel (rule 3.15)", p.Cancel, p.Cancel, p.Cancel) })
+	calls := []func(){p.Cancel}
+	if t.concurrent {
+		calls = append(calls, p.Cancel, p.Cancel)
+	}
+	t.expectPrompt("Cancel", func() { t.call("Cancel (rule 3.15)", calls...) })
 }
 
 func (s publisherSuite[T]) ignoresRequestAfterCancel(t *trial) {
@@ -57,12 +61,11 @@ func (s publisherSuite[T]) ignoresSecondCancel(t *trial) {
 
 func (s publisherSuite[T]) stopsAfterCancel(t *trial) {
 	n := t.size(longStream, longStream)
-	p := subscribe(t, s(t, n), func(p *probe[T], kind signaltest.Kind) {
-		if kind == signaltest.Next && p.Get().Elements == 1 {
+	p := subscribe(t, s(t, n), requesting(millrace.Unbounded, func(p *probe[T]) {
+		if p.Get().Elements == 1 {
 			p.cancelInSignal()
 		}
-	})
-	p.request(millrace.Unbounded)
+	}))
 	p.expectElements(1)
 	for seen := int64(0); seen < p.Get().Elements; t.settle() {
 		seen = p.Get().Elements

@@ -50,10 +50,7 @@ func (s publisherSuite[T]) boundsRecursion(t *trial) {
 	n := t.size(t.maxRecursion+1, min(t.maxRecursion+10, longStream))
 	var depth atomic.Int64
 	var tooDeep atomic.Bool
-	p := subscribe(t, s(t, n), func(p *probe[T], kind signaltest.Kind) {
-		if kind != signaltest.Next {
-			return
-		}
+	p := subscribe(t, s(t, n), requesting(1, func(p *probe[T]) {
 		if depth.Add(1) > t.maxRecursion {
 			tooDeep.Store(true)
 		}
@@ -61,8 +58,7 @@ func (s publisherSuite[T]) boundsRecursion(t *trial) {
 		if p.Get().Elements < n {
 			p.requestInSignal(1)
 		}
-	})
-	p.request(1)
+	}))
 	p.expectElements(n)
 	t.settle()
 	t.expect(!tooDeep.Load(), "OnNext nested through Request more than %d deep", t.maxRecursion)
@@ -82,13 +78,12 @@ func (s publisherSuite[T]) requestsPromptly(t *trial) {
 
 func (s publisherSuite[T]) addsUpRequests(t *trial) {
 	n := t.size(4, 10)
-	p := subscribe(t, s(t, n), func(p *probe[T], kind signaltest.Kind) {
-		if kind == signaltest.Next && p.Get().Elements == 1 {
+	p := subscribe(t, s(t, n), requesting(2, func(p *probe[T]) {
+		if p.Get().Elements == 1 {
 			p.requestInSignal(1)
 			p.requestInSignal(1)
 		}
-	})
-	p.request(2)
+	}))
 	p.expectElements(4)
 }
 
@@ -123,16 +118,13 @@ func (s publisherSuite[T]) inEveryState(t *trial, act func(*probe[T])) {
 
 func (s publisherSuite[T]) takesExcessDemand(t *trial) {
 	n := t.size(1, 20)
-	p := subscribe(t, s(t, n), func(p *probe[T], kind signaltest.Kind) {
-		switch {
-		case kind != signaltest.Next:
-		case t.endless && p.Get().Elements >= n:
+	p := subscribe(t, s(t, n), requesting(1, func(p *probe[T]) {
+		if t.endless && p.Get().Elements >= n {
 			p.cancelInSignal()
-		default:
-			p.requestInSignal(millrace.Unbounded - 1)
-			p.requestInSignal(millrace.Unbounded - 1)
+			return
 		}
-	})
-	p.request(1)
+		p.requestInSignal(millrace.Unbounded - 1)
+		p.requestInSignal(millrace.Unbounded - 1)
+	}))
 	p.expectAll(n)
 }

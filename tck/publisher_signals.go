@@ -99,6 +99,7 @@ func (s publisherSuite[T]) signalsSerially(t *trial) {
 
 func (s publisherSuite[T]) serialisesRequests(t *trial) {
 	const callers = 4
+	t.skipIf(!t.concurrent, "overlapping requests break rule 2.7: see tck.ConcurrentCalls")
 	n := t.size(1, 12)
 	for range stochasticRounds {
 		p := subscribe(t, s(t, n), func(*probe[T], signaltest.Kind) { dawdle() })

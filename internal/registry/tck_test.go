@@ -80,7 +80,7 @@ func (g gauge) inputs() (inputs []int) {
 
 func checkConformance(t *testing.T, r row) {
 	g := gauge{t, r, map[int]yield{}}
-	options := []tck.Option{tck.Unordered(), tck.Timeout(5000 * tick), tck.Quiet(30 * tick)}
+	options := []tck.Option{tck.Unordered(), tck.ConcurrentCalls(), tck.Timeout(5000 * tick), tck.Quiet(30 * tick)}
 	inputs := g.inputs()
 	if r.is(lossy) || len(inputs) == 0 {
 		tck.VerifyPublisher(t, g.padded, options...)
