@@ -17,8 +17,17 @@ var (
 	markup string
 	//go:embed page/style.css
 	style string
-	//go:embed page/script.js
-	script string
+
+	//go:embed page/dom.js
+	domScript string
+	//go:embed page/figures.js
+	figuresScript string
+	//go:embed page/stages.js
+	stagesScript string
+	//go:embed page/cards.js
+	cardsScript string
+	//go:embed page/live.js
+	liveScript string
 )
 
 // ServeHTTP answers GET with the page or, given ?format=json, with the [Report].
@@ -38,6 +47,7 @@ func (in *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		header.Set("Content-Type", "application/json")
 		_ = json.MarshalWrite(w, in.Report(), jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), json.Deterministic(true))
 	case "":
+		script := strings.Join([]string{`"use strict";`, domScript, figuresScript, stagesScript, cardsScript, liveScript}, "\n")
 		header.Set("Content-Type", "text/html; charset=utf-8")
 		header.Set("Content-Security-Policy", fmt.Sprintf(
 			"default-src 'none'; connect-src 'self'; img-src data:; style-src %s; script-src %s", digest(style), digest(script)))

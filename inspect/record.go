@@ -12,8 +12,9 @@ const historyLength = 120
 // still exists, so they hold nothing that has gone.
 type record struct {
 	*Inspector
-	trails map[int64]*trail // by Pipeline.Serial
-	usage  map[limiterKey][]Usage
+	trails   map[int64]*trail // by Pipeline.Serial
+	limiters map[limiterKey]Limiter
+	reported time.Time
 }
 
 type limiterKey struct{ kind, name string }
@@ -24,7 +25,7 @@ func (r *record) sample(now time.Time, publish bool) {
 	for _, p := range pipelines {
 		t := r.trails[p.Serial]
 		if t == nil {
-			t = new(trail)
+			t = newTrail(r.reported)
 		}
 		t.add(now, p)
 		trails[p.Serial] = t
@@ -33,33 +34,47 @@ func (r *record) sample(now time.Time, publish bool) {
 		return
 	}
 	report := &Report{Time: now, Unlisted: unlisted}
-	for _, p := range pipelines {
-		report.Pipelines = append(report.Pipelines, trails[p.Serial].report(p))
-	}
 	r.addLimiters(report, pipelines)
+	for _, p := range pipelines {
+		report.Pipelines = append(report.Pipelines, trails[p.Serial].report(p, report.Guards))
+	}
+	r.reported = now
 	r.report.Store(report)
 }
 
 func (r *record) addLimiters(report *Report, pipelines []insight.Pipeline) {
-	usage := map[limiterKey][]Usage{}
-	withHistory := func(l Limiter) Limiter {
+	limiters := map[limiterKey]Limiter{}
+	withPast := func(l Limiter) Limiter {
 		key := limiterKey{l.Kind, l.Name}
-		l.History = slide(r.usage[key], l.Usage, historyLength)
-		usage[key] = l.History
+		l.follow(r.limiters[key], report.Time)
+		limiters[key] = l
 		return l
 	}
 	for _, s := range insight.Schedulers(pipelines, r.schedulers) {
-		report.Schedulers = append(report.Schedulers, withHistory(Limiter{
+		report.Schedulers = append(report.Schedulers, withPast(Limiter{
 			Name: s.Name, Kind: "scheduler", Capacity: s.MaxWorkers, Usage: Usage{s.Running, s.Queued, s.Rejected},
 		}))
 	}
 	for _, guard := range r.guards {
 		s := guard.Stats()
-		report.Guards = append(report.Guards, withHistory(Limiter{
+		report.Guards = append(report.Guards, withPast(Limiter{
 			Name: s.Name, Kind: s.Kind, State: s.State, Capacity: s.Permits, Usage: Usage{s.InUse, s.Waiting, s.Rejected},
 		}))
 	}
-	r.usage = usage
+	r.limiters = limiters
+}
+
+// follow completes l from what it was in the last report.
+func (l *Limiter) follow(last Limiter, now time.Time) {
+	l.History = slide(last.History, l.Usage, historyLength)
+	l.Trouble = l.trouble()
+	switch {
+	case l.State != "closed" || last.State == "":
+	case last.State != "closed" || l.Rejected > last.Rejected: // it may have been open between two reports
+		l.Closed = now
+	case now.Sub(last.Closed) < historyLength*time.Second:
+		l.Closed = last.Closed
+	}
 }
 
 // slide returns a copy of window that ends in latest, for a report may still hold the old one.

@@ -20,23 +20,59 @@ type Report struct {
 type Pipeline struct {
 	Name       string            `json:"name"`
 	Tags       map[string]string `json:"tags"`
+	Health     Health            `json:"health"`
 	Active     int               `json:"active"` // subscriptions that are running
 	Started    int64             `json:"started"`
 	Failed     int64             `json:"failed"`
 	Rate       float64           `json:"rate"`       // elements a second that reach the subscribers
 	History    []float64         `json:"history"`    // of Rate
-	Silent     float64           `json:"silent"`     // seconds for which it has run without delivering
-	Bottleneck *Bottleneck       `json:"bottleneck"` // nil if it is idle
+	FailRate   float64           `json:"failRate"`   // subscriptions a second that fail
+	Silent     float64           `json:"silent"`     // seconds for which neither it nor its bottleneck has sent anything
+	Bottleneck *Bottleneck       `json:"bottleneck"` // nil if no recent sample found it running
+	Errors     []Origin          `json:"errors"`     // where errors arose in the last ten seconds, the worst first
+	Guards     []string          `json:"guards"`     // the names of those that its stages go through
 	Stages     []Stage           `json:"stages"`     // sources first, the subscriber last
 	Truncated  bool              `json:"truncated"`  // it has more than 200 stages
 	Warnings   []string          `json:"warnings"`   // likely mistakes in how it was assembled
+}
+
+// Health is the verdict on a Pipeline.
+type Health string
+
+// The verdicts. The first that applies is given.
+const (
+	// Stalled means that it has been silent for five seconds, and not for want of input.
+	Stalled Health = "stalled"
+	// CircuitOpen means that a breaker which it uses is open, or has refused it a call
+	// in the last ten seconds and has not closed.
+	CircuitOpen Health = "circuit open"
+	// Failing means that in the last ten seconds a tenth or more of its subscriptions
+	// failed, or of the results of one stage were errors, even if they were handled.
+	Failing Health = "failing"
+	// HeldBack means that in most recent samples it waited for a permit, a scheduler or its subscriber.
+	HeldBack Health = "held back"
+	// Quiet means that its source has sent nothing for five seconds.
+	Quiet Health = "quiet"
+	// Flowing means that it has run in the last ten seconds.
+	Flowing Health = "flowing"
+	// Resting means that it has not.
+	Resting Health = "idle"
+)
+
+// An Origin is a stage where errors arose in the last ten seconds.
+type Origin struct {
+	Stage  int     `json:"stage"` // its ID
+	Title  string  `json:"title"`
+	Errors int64   `json:"errors"`
+	Share  float64 `json:"share"` // of its results, from 0 to 1
+	Rate   float64 `json:"rate"`  // errors a second, in the last two
 }
 
 // A Bottleneck is the stage that a pipeline was most often waiting for, in the
 // last two seconds.
 type Bottleneck struct {
 	Stage  int     `json:"stage"` // its ID
-	Title  string  `json:"title"`
+	Title  string  `json:"title"` // no other stage of the pipeline has the same
 	Reason Reason  `json:"reason"`
 	Detail string  `json:"detail"`
 	Share  float64 `json:"share"` // of the samples in which it was running, from 0 to 1
@@ -70,13 +106,16 @@ type Stage struct {
 	Branch    bool    `json:"branch"` // it ends an inner or further stream of that stage
 	Operator  string  `json:"operator"`
 	Label     string  `json:"label"`
+	Guard     string  `json:"guard"`     // whose permits it takes, if it is a Guard
 	Scheduler string  `json:"scheduler"` // empty if the chain promises none
 	State     Reason  `json:"state"`
 	Active    int     `json:"active"`
 	Emitted   int64   `json:"emitted"`
-	Failed    int64   `json:"failed"`
+	Failed    int64   `json:"failed"` // streams that ended here with an error, wherever it arose
+	Raised    int64   `json:"raised"` // errors that arose here
 	Rate      float64 `json:"rate"`
-	Demand    int64   `json:"demand"` // requested of it and not sent; -1 is unbounded
+	ErrorRate float64 `json:"errorRate"` // of Raised, a second
+	Demand    int64   `json:"demand"`    // requested of it and not sent; -1 is unbounded
 
 	Queue       int64 `json:"queue"`  // -1 if it cannot be told from outside the stage
 	Buffer      int   `json:"buffer"` // the bound on Queue; -1 is none
@@ -90,6 +129,11 @@ type Limiter struct {
 	Kind     string `json:"kind"`     // "scheduler", or the Kind of a guard's Stats
 	State    string `json:"state"`    // of a breaker
 	Capacity int    `json:"capacity"` // its workers or permits; 0 if it has no cap
+	// Trouble is "open" or "half-open" for a breaker, "rejecting" after a refusal in the
+	// last ten seconds, "full" while callers keep waiting, or else empty.
+	Trouble string `json:"trouble"`
+	// Closed is when a breaker closed again, if that was in the last two minutes.
+	Closed time.Time `json:"closed,omitzero"`
 	Usage
 	History []Usage `json:"history"`
 }

@@ -31,12 +31,12 @@ type plant struct {
 	payments *resilience.Bulkhead
 }
 
-func newPlant(t *testing.T) *plant {
+func newPlant(t *testing.T, options ...inspect.Option) *plant {
 	p := &plant{
 		t: t, db: schedulers.NewBoundedElastic("db", 4, 100, schedulers.IdleTTL(0)), cpu: schedulers.NewParallel("cpu", 2),
 		payments: resilience.NewBulkhead("payments", 3, 24*time.Hour),
 	}
-	p.Inspector = inspect.New(inspect.Guards(p.payments))
+	p.Inspector = inspect.New(append(options, inspect.Guards(p.payments))...)
 	p.ctx = p.Watch(t.Context())
 	t.Cleanup(func() {
 		p.running.Wait()
@@ -45,8 +45,12 @@ func newPlant(t *testing.T) *plant {
 	return p
 }
 
+func inBubble[F any](t *testing.T, name string, fixture func(*testing.T) F, test func(*testing.T, F)) {
+	t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, fixture(t)) }) })
+}
+
 func inPlant(t *testing.T, name string, test func(*testing.T, *plant)) {
-	t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, newPlant(t)) }) })
+	inBubble(t, name, func(t *testing.T) *plant { return newPlant(t) }, test)
 }
 
 // run consumes f, and takes perElement over each element.
@@ -139,7 +143,7 @@ func TestPlantedStalls(t *testing.T) {
 		})
 		inPlant(t, pace+" bulkhead", func(t *testing.T, p *plant) {
 			p.exhaustedBulkhead(d)
-			pipeline := p.expect("Guard", inspect.WaitingForPermit)
+			pipeline := p.expect(`Guard "payments"`, inspect.WaitingForPermit)
 			assert.Equal(t, `Guard "payments" has none free: 5 waiting here, 3 holding one.`, pipeline.Bottleneck.Detail)
 			assert.Equal(t, []string{"Range", "FromFunc", "SubscribeOn", "Guard", "Retry", "FlatMap", "PublishOn", "Subscriber"}, operators(pipeline))
 			assert.Equal(t, inspect.Usage{Running: 3, Waiting: 5}, p.Report().Guards[0].Usage)
@@ -192,7 +196,7 @@ func TestOtherBottlenecks(t *testing.T) {
 		for range 50 {
 			p.run(flux.From(call(time.Hour).Guard(p.payments).Name("request")), 0)
 		}
-		assert.Equal(t, 50, p.expect("Guard", inspect.WaitingForPermit).Active)
+		assert.Equal(t, 50, p.expect(`Guard "payments"`, inspect.WaitingForPermit).Active)
 	})
 }
 

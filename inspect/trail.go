@@ -1,19 +1,26 @@
 package inspect
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/millrace-go/millrace/internal/insight"
 )
 
-const windowLength = 2*samplesPerReport + 1
+const (
+	rateSeconds  = 2
+	windowLength = rateSeconds*samplesPerReport + 1
+	consumerID   = 0
+)
 
 // A trail is the recent past of one pipeline. One sample of a moving stream is
 // chance, so the bottleneck is the one that most samples agree on.
 type trail struct {
 	window   []sample
+	tallies  []tally // one for each report
 	rates    []float64
-	progress time.Time // when it last delivered, or was idle
+	progress time.Time // when it last moved, or was idle
 }
 
 type sample struct {
@@ -22,14 +29,31 @@ type sample struct {
 	bottleneck insight.Finding
 }
 
+// newTrail takes the time of a sample that did not have the pipeline yet.
+func newTrail(absent time.Time) *trail { return &trail{tallies: []tally{{at: absent}}} }
+
 func (t *trail) add(now time.Time, p insight.Pipeline) {
-	if len(t.window) == 0 || p.Consumer.Active == 0 || p.Consumer.Emitted != t.latest().consumer.Emitted {
+	s := sample{now, p.Consumer, insight.Bottleneck(p.Consumer)}
+	if len(t.window) == 0 || p.Consumer.Active == 0 || s.movedSince(t.latest()) {
 		t.progress = now
 	}
-	t.window = slide(t.window, sample{now, p.Consumer, insight.Bottleneck(p.Consumer)}, windowLength)
+	t.window = slide(t.window, s, windowLength)
+}
+
+// movedSince looks at the bottleneck too, because a pipeline that collects or
+// filters can be hard at work and deliver nothing.
+func (s sample) movedSince(earlier sample) bool {
+	before, now := tallyOf(earlier.at, earlier.consumer), tallyOf(s.at, s.consumer)
+	moved := span{before, now}
+	return moved.of(consumerID) != counts{} || moved.of(s.bottleneck.Stage.ID).emitted > 0
 }
 
 func (t *trail) latest() sample { return t.window[len(t.window)-1] }
+
+func (t *trail) last(seconds int) span {
+	newest := len(t.tallies) - 1
+	return span{t.tallies[max(0, newest-seconds)], t.tallies[newest]}
+}
 
 // typical returns the latest sample with the commonest bottleneck, and the share
 // of the busy samples that have it.
@@ -53,31 +77,38 @@ func (t *trail) typical() (typical sample, share float64) {
 	return typical, float64(most) / float64(max(1, busy))
 }
 
-func (t *trail) report(p insight.Pipeline) Pipeline {
+func (t *trail) report(p insight.Pipeline, guards []Limiter) Pipeline {
+	t.tallies = slide(t.tallies, tallyOf(t.latest().at, p.Consumer), recentSeconds+1)
 	typical, share := t.typical()
+	now, titles := t.last(rateSeconds), titlesOf(p.Consumer)
 	report := Pipeline{
 		Name: p.Name, Tags: map[string]string{}, Truncated: p.Truncated,
 		Active: p.Consumer.Active, Started: p.Consumer.Started, Failed: p.Consumer.Failed,
-		Silent: t.latest().at.Sub(t.progress).Seconds(), Stages: t.stages(typical),
+		Rate: now.perSecond(now.of(consumerID).emitted), FailRate: now.perSecond(now.of(consumerID).failed),
+		Silent: t.latest().at.Sub(t.progress).Seconds(), Stages: t.stages(typical), Errors: t.origins(p.Consumer, titles),
 	}
 	for _, tag := range p.Tags {
 		report.Tags[tag.Key] = tag.Value
 	}
-	report.Rate = report.Stages[len(report.Stages)-1].Rate
+	for s := range p.Consumer.All() {
+		if s.Guard != "" && !slices.Contains(report.Guards, s.Guard) {
+			report.Guards = append(report.Guards, s.Guard)
+		}
+	}
 	t.rates = slide(t.rates, report.Rate, historyLength)
 	report.History = t.rates
 	if found := typical.bottleneck; found.Reason != Idle {
-		report.Bottleneck = &Bottleneck{found.Stage.ID, found.Stage.Title(), found.Reason, found.Detail, share}
+		report.Bottleneck = &Bottleneck{found.Stage.ID, titles[found.Stage.ID], found.Reason, found.Detail, share}
 	}
 	for _, warning := range insight.Warnings(p.Consumer) {
 		report.Warnings = append(report.Warnings, warning.Text)
 	}
+	report.Health = t.health(&report, guards)
 	return report
 }
 
 func (t *trail) stages(typical sample) (stages []Stage) {
-	first, latest := t.window[0], t.latest()
-	before, gauges, elapsed := byID(first.consumer), byID(typical.consumer), latest.at.Sub(first.at).Seconds()
+	now, gauges := t.last(rateSeconds), byID(typical.consumer)
 	var list func(s *insight.Stage, feeds int)
 	list = func(s *insight.Stage, feeds int) {
 		for _, input := range s.Inputs {
@@ -85,14 +116,9 @@ func (t *trail) stages(typical sample) (stages []Stage) {
 		}
 		stage := Stage{
 			ID: s.ID, Feeds: feeds, Branch: s.Role != insight.Upstream,
-			Operator: s.Operator, Label: s.Label, Scheduler: s.Scheduler(), State: Idle,
-			Emitted: s.Emitted, Failed: s.Failed, Buffer: s.Buffer, Concurrency: s.Concurrency,
-		}
-		if stage.Label == "" {
-			stage.Label = s.Guard
-		}
-		if elapsed > 0 {
-			stage.Rate = float64(s.Emitted-emitted(before[s.ID])) / elapsed
+			Operator: s.Operator, Label: cmp.Or(s.Label, s.Guard), Guard: s.Guard, Scheduler: s.Scheduler(), State: Idle,
+			Emitted: s.Emitted, Failed: s.Failed, Raised: s.Raised, Buffer: s.Buffer, Concurrency: s.Concurrency,
+			Rate: now.perSecond(now.of(s.ID).emitted), ErrorRate: now.perSecond(now.of(s.ID).raised),
 		}
 		if then := gauges[s.ID]; then != nil {
 			stage.setGauges(then)
@@ -102,7 +128,7 @@ func (t *trail) stages(typical sample) (stages []Stage) {
 		}
 		stages = append(stages, stage)
 	}
-	list(latest.consumer, -1)
+	list(t.latest().consumer, -1)
 	return stages
 }
 
@@ -117,11 +143,4 @@ func byID(consumer *insight.Stage) map[int]*insight.Stage {
 		stages[s.ID] = s
 	}
 	return stages
-}
-
-func emitted(s *insight.Stage) int64 {
-	if s == nil {
-		return 0
-	}
-	return s.Emitted
 }

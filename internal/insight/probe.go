@@ -100,8 +100,10 @@ func (p *Probe) snapshot() *Stage {
 		m.addTo(&stage.Load)
 	}
 	p.mu.Unlock()
+	stage.Raised = stage.Failed
 	for _, input := range inputs {
-		stage.Inputs = append(stage.Inputs, input.snapshot())
+		above := input.snapshot()
+		stage.Inputs, stage.Raised = append(stage.Inputs, above), max(0, stage.Raised-above.Failed)
 	}
 	slices.SortStableFunc(stage.Inputs, func(a, b *Stage) int {
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Position, b.Position))

@@ -44,6 +44,7 @@ type Facts struct {
 // Load is the state of a stage, summed over its subscriptions.
 type Load struct {
 	Started, Failed int64 // subscriptions, ever
+	Raised          int64 // of the failed ones, those whose error arose here and not above
 	Emitted         int64 // elements, ever
 
 	Active      int   // subscriptions that have started and not ended

@@ -1,0 +1,198 @@
+package inspect_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/inspect"
+	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/resilience"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+var errDown = errors.New("down")
+
+// A gateway is a dependency that can be made slow, or made to fail.
+type gateway struct {
+	bulkhead *resilience.Bulkhead
+	latency  atomic.Int64
+	down     atomic.Bool
+}
+
+func newGateway(name string) *gateway {
+	g := &gateway{bulkhead: resilience.NewBulkhead(name, 16, 200*time.Millisecond)}
+	g.latency.Store(int64(30 * time.Millisecond))
+	return g
+}
+
+// A shop has the routes of a service like examples/orders.
+type shop struct {
+	*plant
+	calls                     *schedulers.Pool
+	breaker                   *resilience.Breaker
+	payment, email, sms, push *gateway
+}
+
+func newShop(t *testing.T) *shop {
+	s := &shop{
+		calls: schedulers.NewPerTask("gateways", 64, 1), breaker: resilience.NewBreaker("circuit", 5, 5*time.Second),
+		payment: newGateway("payment"), email: newGateway("email"), sms: newGateway("sms"), push: newGateway("push"),
+	}
+	s.plant = newPlant(t, inspect.Guards(s.breaker, s.payment.bulkhead, s.email.bulkhead, s.sms.bulkhead, s.push.bulkhead))
+	return s
+}
+
+func (s *shop) send(g *gateway) mono.Mono[int] {
+	return mono.FromFunc(func(ctx context.Context) (int, error) {
+		if err := pause(ctx, time.Duration(g.latency.Load())); err != nil || !g.down.Load() {
+			return 1, err
+		}
+		return 0, errDown
+	}).SubscribeOn(s.calls).Timeout(time.Second).Guard(g.bulkhead)
+}
+
+func (s *shop) find() mono.Mono[int] { return call(time.Millisecond).SubscribeOn(s.db) }
+
+func (s *shop) get() mono.Mono[int] { return s.find().Name("get") }
+
+func (s *shop) notify() mono.Mono[int] {
+	return s.find().FlatMap(func(int) mono.Mono[int] { return s.send(s.email) }).Name("notify")
+}
+
+func (s *shop) pay() mono.Mono[int] {
+	notices := flux.Just(s.email, s.sms, s.push).FlatMapSequential(func(g *gateway) mono.Mono[int] { return s.send(g).OnErrorReturn(0) }, 3)
+	return s.find().FlatMap(func(int) mono.Mono[int] { return s.send(s.payment).Guard(s.breaker).OnErrorReturn(0) }).
+		FlatMap(func(int) mono.Mono[int] { return notices.CollectList().Map(func(sent []int) int { return len(sent) }) }).Name("pay")
+}
+
+// serve calls each route so many times a second, and returns the report that it ends with.
+func (s *shop) serve(perSecond, seconds int, routes ...mono.Mono[int]) inspect.Report {
+	var requests sync.WaitGroup
+	defer requests.Wait()
+	for range perSecond * seconds {
+		for _, route := range routes {
+			requests.Go(func() { _, _ = route.Block(s.ctx) })
+		}
+		time.Sleep(time.Second/time.Duration(perSecond) + time.Microsecond)
+	}
+	return s.Report()
+}
+
+func (p *plant) after(d time.Duration) inspect.Report {
+	time.Sleep(d)
+	return p.Report()
+}
+
+func inShop(t *testing.T, name string, test func(*testing.T, *shop)) {
+	inBubble(t, name, newShop, test)
+}
+
+func guard(t *testing.T, report inspect.Report, name string) inspect.Limiter {
+	for _, l := range report.Guards {
+		if l.Name == name {
+			return l
+		}
+	}
+	require.Failf(t, "no such guard", "%s in %+v", name, report.Guards)
+	return inspect.Limiter{}
+}
+
+func TestErrors(t *testing.T) {
+	inShop(t, "of a route that only fails", func(t *testing.T, s *shop) {
+		s.email.down.Store(true)
+		p := s.serve(20, 4, s.notify()).Pipelines[0]
+		assert.Equal(t, inspect.Failing, p.Health)
+		assert.InDelta(t, 20, p.FailRate, 1)
+		require.Len(t, p.Errors, 1, "the stages that pass them on are not blamed")
+		assert.Equal(t, `FromFunc above Guard "email"`, p.Errors[0].Title)
+		assert.InDelta(t, 20, p.Errors[0].Rate, 1)
+		assert.InDelta(t, 1, p.Errors[0].Share, 0.02)
+	})
+	inShop(t, "that a fallback hides", func(t *testing.T, s *shop) {
+		s.email.down.Store(true)
+		p := s.serve(20, 4, s.pay()).Pipelines[0]
+		assert.Equal(t, inspect.Failing, p.Health)
+		assert.Zero(t, p.Failed)
+	})
+	inShop(t, "that are rare", func(t *testing.T, s *shop) {
+		s.serve(20, 5, s.notify())
+		s.email.down.Store(true)
+		s.serve(1, 1, s.notify())
+		s.email.down.Store(false)
+		p := s.serve(20, 2, s.notify()).Pipelines[0]
+		assert.Equal(t, inspect.Flowing, p.Health)
+		assert.EqualValues(t, 1, p.Errors[0].Errors)
+	})
+	inShop(t, "that are over", func(t *testing.T, s *shop) {
+		s.email.down.Store(true)
+		s.serve(20, 2, s.notify())
+		s.email.down.Store(false)
+		p := s.serve(20, 12, s.notify()).Pipelines[0]
+		assert.Equal(t, inspect.Flowing, p.Health)
+		assert.Empty(t, p.Errors)
+		assert.EqualValues(t, 40, p.Failed)
+		assert.Equal(t, inspect.Resting, s.after(12 * time.Second).Pipelines[0].Health)
+	})
+	inPlant(t, "that end a long stream", func(t *testing.T, p *plant) {
+		p.run(ids().TryMap(func(_ context.Context, i int) (int, error) { return i, map[int]error{1000: errDown}[i] }).Name("p"), 0)
+		assert.Equal(t, inspect.Failing, p.after(2 * time.Second).Pipelines[0].Health)
+	})
+}
+
+func TestABreakerOpensAndCloses(t *testing.T) {
+	inShop(t, "behind a fallback", func(t *testing.T, s *shop) {
+		assert.Zero(t, guard(t, s.serve(20, 2, s.pay()), "circuit").Closed)
+		s.payment.down.Store(true)
+		report := s.serve(20, 3, s.pay(), s.get())
+		assert.Equal(t, inspect.Flowing, report.Pipelines[0].Health)
+		assert.Equal(t, inspect.CircuitOpen, report.Pipelines[1].Health)
+		assert.Equal(t, "open", guard(t, report, "circuit").Trouble)
+
+		s.payment.down.Store(false)
+		report = s.serve(20, 15, s.pay())
+		assert.Equal(t, inspect.Flowing, report.Pipelines[1].Health)
+		assert.Empty(t, guard(t, report, "circuit").Trouble)
+		assert.WithinDuration(t, report.Time.Add(-12*time.Second), guard(t, report, "circuit").Closed, 2*time.Second)
+		assert.Zero(t, guard(t, s.after(2*time.Minute), "circuit").Closed)
+	})
+}
+
+func TestWhatIsFlowing(t *testing.T) {
+	inShop(t, "requests too short to be sampled", func(t *testing.T, s *shop) {
+		s.serve(30, 1, s.get())
+		for range 27 {
+			assert.Equal(t, inspect.Flowing, s.serve(30, 1, s.get()).Pipelines[0].Health)
+		}
+	})
+	inPlant(t, "a stream that collects", func(t *testing.T, p *plant) {
+		p.run(flux.From(ids().MapAsync(func(ctx context.Context, i int) (int, error) { return i, pause(ctx, time.Second) }, 2).Count()).Name("p"), 0)
+		assert.Equal(t, inspect.Flowing, p.settled().Health)
+	})
+	inPlant(t, "not a stuck subscriber below a source that drops", func(t *testing.T, p *plant) {
+		p.run(flux.Interval(time.Millisecond).OnBackpressureLatest().PublishOn(p.cpu).Name("p"), time.Hour)
+		assert.Equal(t, inspect.Stalled, p.settled().Health)
+	})
+	inPlant(t, "not a silent source", func(t *testing.T, p *plant) {
+		p.run(flux.Never[int]().Name("p"), 0)
+		assert.Equal(t, inspect.Quiet, p.settled().Health)
+	})
+}
+
+func TestAVerdictNamesOneStage(t *testing.T) {
+	inPlant(t, "by its row, if nothing else tells it apart", func(_ *testing.T, p *plant) {
+		p.run(flux.Concat[int](call(0), call(time.Hour)).Name("p"), 0)
+		p.expect("FromFunc in row 2", inspect.Working)
+	})
+	inPlant(t, "by its scheduler", func(_ *testing.T, p *plant) {
+		p.run(flux.Concat[int](call(0), call(time.Hour).SubscribeOn(p.db)).Name("p"), 0)
+		p.expect(`FromFunc on "db"`, inspect.Working)
+	})
+}
