@@ -2,24 +2,11 @@ package connect
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 
 	"github.com/millrace-go/millrace/internal/fault"
 )
-
-// A StatusError is a response whose status is not 2xx.
-type StatusError struct {
-	Code   int
-	Header http.Header // Retry-After, for one
-
-	request string
-}
-
-func (e *StatusError) Error() string {
-	return fmt.Sprintf("connect: %s: status %d %s", e.request, e.Code, http.StatusText(e.Code))
-}
 
 // Body sends request for each subscription, and reads the body of the response.
 // The subscription's context takes the place of the request's own. A status other
@@ -33,21 +20,42 @@ func Body(client *http.Client, request *http.Request) Input {
 	}
 	payload := payloadOf(request)
 	return func(ctx context.Context) (_ io.ReadCloser, err error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer func() {
+			if err != nil {
+				cancel()
+			}
+		}()
 		attempt := request.Clone(ctx)
 		if attempt.Body, err = payload(ctx); err != nil {
 			return nil, err
 		}
-		response, err := client.Do(attempt)
+		events := eventRequestOf(ctx)
+		events.prepare(attempt)
+		response, err := client.Do(attempt) //nolint:bodyclose // responseBody does
 		if err != nil {
 			return nil, err
 		}
 		if response.StatusCode/100 != 2 {
-			response.Body.Close()
-			// Credentials and the query stay out of the message, and so out of logs.
-			return nil, &StatusError{response.StatusCode, response.Header, attempt.Method + " " + attempt.URL.Host + attempt.URL.EscapedPath()}
+			return nil, newStatusError(attempt, response, cancel)
 		}
-		return response.Body, nil
+		if err := events.accept(response); err != nil {
+			responseBody{response.Body, cancel}.Close()
+			return nil, err
+		}
+		return responseBody{response.Body, cancel}, nil
 	}
+}
+
+// A responseBody cancels its request first, or Close would try to read the rest.
+type responseBody struct {
+	io.ReadCloser
+	cancel func()
+}
+
+func (b responseBody) Close() error {
+	b.cancel()
+	return b.ReadCloser.Close()
 }
 
 func payloadOf(request *http.Request) Input {

@@ -1,6 +1,7 @@
 package connect_test
 
 import (
+	"bufio"
 	"context"
 	"database/sql"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing/fstest"
+	"time"
 
 	"github.com/millrace-go/millrace/connect"
 	"github.com/millrace-go/millrace/flux"
@@ -211,10 +213,12 @@ func ExampleToChan() {
 	// <nil>
 }
 
-// With RxGo, observable is an rxgo.Observable and rxWithContext is rxgo.WithContext.
+// With RxGo, the function returns an rxgo.Observable, and rxWithContext is rxgo.WithContext.
 func ExampleFromRxGo() {
-	observable := rxObservable{{V: 1}, {V: 2}, {V: "three"}}
-	fmt.Println(connect.FromRxGo[int](observable.Observe, rxWithContext).ToSlice(ctx))
+	numbers := connect.FromRxGo[int](func(ctx context.Context) *rxObservable {
+		return rxJust([]rxItem{{V: 1}, {V: 2}, {V: "three"}}, rxWithContext(ctx))
+	})
+	fmt.Println(numbers.ToSlice(ctx))
 	// Output: [1 2] connect: FromRxGo: an item holds string, want int
 }
 
@@ -226,4 +230,46 @@ func ExampleToRxGo() {
 	// Output:
 	// 1 <nil>
 	// 2 <nil>
+}
+
+type Sale struct {
+	ID       int    `csv:"id"`
+	Customer string `csv:"customer"`
+}
+
+func ExampleCSV() {
+	file := strings.NewReader("Sales in May\r\nID;Customer\r\n1;Ada\r\n2;=Bo\r\n")
+	sales := connect.CSV[Sale](connect.Reader(file))
+	err := connect.WriteCSV(ctx, os.Stdout, sales)
+	fmt.Println(err)
+	// Output:
+	// id,customer
+	// 1,Ada
+	// 2,'=Bo
+	// <nil>
+}
+
+func ExampleEvents() {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		seen := r.Header.Get("Last-Event-ID")
+		if err := connect.ServeSSE(w, r, flux.Just(connect.Event{ID: seen + "i", Data: "news"})); err != nil {
+			log.Print(err)
+		}
+	}))
+	defer server.Close()
+
+	client := server.Client()
+	request, err := http.NewRequest(http.MethodGet, server.URL, nil)
+	if err != nil {
+		log.Panic(err)
+	}
+	events := connect.Events(connect.Body(client, request), connect.Reconnect(5, 10*time.Millisecond))
+	fmt.Println(events.Map(func(e connect.Event) string { return e.ID }).Take(3).ToSlice(ctx))
+	// Output: [i ii iii] <nil>
+}
+
+func ExampleReceive() {
+	messages := bufio.NewReader(strings.NewReader("abc"))
+	fmt.Println(connect.Receive(messages.ReadByte).ToSlice(ctx))
+	// Output: [97 98 99] <nil>
 }

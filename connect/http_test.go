@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -207,6 +208,7 @@ func TestTextCannotForgeAnEvent(t *testing.T) {
 			{Data: "a\n\nevent: b\r\rid: c\r\n"}: "data: a\ndata: \ndata: event: b\ndata: \ndata: id: c\ndata: \n\n",
 			{Comment: "a\rdata: b"}:              ": a\n: data: b\n\n",
 			{Data: " a", Retry: time.Second}:     "retry: 1000\ndata:  a\n\n",
+			{Retry: time.Second}:                 "retry: 1000\n\n",
 			{Name: "empty"}:                      "event: empty\ndata: \n\n",
 			{Name: "a\ndata: b"}:                 "",
 			{ID: "a\r"}:                          "",
@@ -214,10 +216,8 @@ func TestTextCannotForgeAnEvent(t *testing.T) {
 			{Retry: -1}:                          "",
 		} {
 			s := start(func(w http.ResponseWriter, r *http.Request) error { return connect.ServeSSE(w, r, flux.Just(event)) })
-			body := s.open()
-			got, err := io.ReadAll(body)
-			body.Close()
-			assert.Equal(t, want, string(got))
+			got, err := connect.Chunks(s.get(), 1024).ToSlice(strict(t))
+			assert.Equal(t, want, string(slices.Concat(got...)))
 			assert.Equal(t, want == "", err != nil)
 			assert.Equal(t, want == "", errors.Is(<-s.served, millrace.ErrInvalidArgument))
 		}

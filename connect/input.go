@@ -1,13 +1,13 @@
 package connect
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"sync"
-	"sync/atomic"
 
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
@@ -20,9 +20,9 @@ import (
 // from another goroutine, which should make that Read return.
 type Input func(ctx context.Context) (io.ReadCloser, error)
 
-// ErrConsumed is the error of a second subscription to a [Reader], or to the
-// [Body] of a request that cannot be sent again.
-var ErrConsumed = errors.New("connect: the reader was consumed by an earlier subscription")
+// ErrConsumed is the error of a second subscription to a source that can be read
+// only once, such as a [Reader].
+var ErrConsumed = errors.New("connect: the source was consumed by an earlier subscription")
 
 // File opens the named file anew for each subscription.
 func File(name string) Input {
@@ -33,72 +33,118 @@ func File(name string) Input {
 // it if it is an [io.Closer]; [io.NopCloser] prevents that. Later ones fail with
 // [ErrConsumed], because they would miss what the first had buffered.
 //
-// A Read that Close does not interrupt, such as one of [os.Stdin], delays the end
-// of a cancelled stream until it returns.
+// Cancelling ends a blocked Read of a request's Body. Any other Read that Close does
+// not interrupt, such as one of [os.Stdin], delays the end of the stream until it returns.
 func Reader(r io.Reader) Input {
-	var taken atomic.Bool
+	var first claim
 	return func(ctx context.Context) (io.ReadCloser, error) {
-		if err := fault.Check("Reader").Given("r", r != nil).Err; err != nil {
+		if err := fault.Check("Reader").NotNil("r", r).Err; err != nil {
 			return nil, err
 		}
-		if taken.Swap(true) {
-			return nil, ErrConsumed
+		if err := first.take(); err != nil {
+			return nil, err
 		}
-		noteReading(ctx)
-		if closer, ok := r.(io.ReadCloser); ok {
-			return closer, nil
+		closer, ok := r.(io.ReadCloser)
+		if !ok {
+			closer = io.NopCloser(r)
 		}
-		return io.NopCloser(r), nil
+		return adoptBody(ctx, closer), nil
 	}
 }
+
+const maxChunkBytes = 1 << 30
 
 // Chunks sends the bytes of in as they arrive, in slices of 1 to size that the
-// subscriber may keep. It makes one Read for each slice requested.
+// subscriber may keep. It makes one Read for each slice requested, into a buffer
+// of size, which may be up to 1 GiB.
 func Chunks(in Input, size int) flux.Flux[[]byte] {
-	check := fault.Check("Chunks").AtLeast("size", size, 1)
-	return fromInput(check, in, func(_ context.Context, r io.Reader, emit func([]byte) bool) error {
+	check := fault.Check("Chunks").AtLeast("size", size, 1).That(size <= maxChunkBytes, "size", size, "at most 1 GiB")
+	return fromInput(check, in, func(r io.Reader) decoder[[]byte] {
 		buffer := make([]byte, size)
-		for {
-			n, err := r.Read(buffer)
-			if n > 0 && !emit(append([]byte(nil), buffer[:n]...)) || isEnd(err) {
-				return nil
+		var err error // may come with the last bytes
+		return func(context.Context) ([]byte, error) {
+			for err == nil {
+				var n int
+				if n, err = r.Read(buffer); n > 0 {
+					return bytes.Clone(buffer[:n]), nil
+				}
 			}
-			if err != nil {
-				return err
-			}
+			return nil, err
 		}
 	})
 }
 
-// fromInput runs read between opening in and closing it.
-func fromInput[T any](check fault.Args, in Input, read func(context.Context, io.Reader, func(T) bool) error) flux.Flux[T] {
-	return listener(check.Given("in", in != nil), func(ctx context.Context, emit func(T) bool) (err error) {
-		r, err := in(ctx)
-		if err != nil {
-			return blame(ctx, err)
-		}
-		closeOnce := sync.OnceValue(r.Close)
-		unwatch := context.AfterFunc(ctx, func() { _ = closeOnce() }) // the deferred call gets the result
-		defer func() {
-			unwatch()
-			err = cmp.Or(err, blame(ctx, closeOnce()))
-		}()
-		return read(ctx, contextReader{ctx, r}, emit)
+// A decoder returns the next element of an input, or io.EOF.
+type decoder[T any] func(context.Context) (T, error)
+
+// fromInput sends what a new decoder makes of in.
+func fromInput[T any](check fault.Args, in Input, newDecoder func(io.Reader) decoder[T]) flux.Flux[T] {
+	return pull(check.Given("in", in != nil), ownGoroutine, func(ctx context.Context) cursor[T] {
+		return &inputCursor[T]{in: expectInput(ctx, in), newDecoder: newDecoder}
 	})
 }
 
-// A contextReader fails once its context has ended. Some readers answer Close
-// with io.EOF, which would pass half a line off as the last one.
-type contextReader struct {
-	ctx context.Context
-	r   io.Reader
+type inputCursor[T any] struct {
+	in         Input
+	newDecoder func(io.Reader) decoder[T]
+	opened     *openInput
+	decode     decoder[T]
 }
 
-func (c contextReader) Read(p []byte) (n int, err error) {
-	if c.ctx.Err() == nil {
-		n, err = c.r.Read(p)
+func (c *inputCursor[T]) next(ctx context.Context) (element T, ok bool, err error) {
+	if c.opened == nil {
+		if c.opened, err = open(ctx, c.in); err != nil {
+			return element, false, err
+		}
+		c.decode = c.newDecoder(c.opened)
 	}
-	return n, cmp.Or(context.Cause(c.ctx), err)
+	if element, err = c.decode(ctx); isEnd(err) {
+		return element, false, c.opened.close()
+	}
+	return element, err == nil, err
+}
+
+// close drops the error of Close: next has returned it, or the stream ended for another reason.
+func (c *inputCursor[T]) close() {
+	if c.opened != nil {
+		_ = c.opened.close()
+	}
+}
+
+// An openInput is closed when its context ends, and fails from then on. Some
+// readers answer Close with io.EOF, which would pass half a line off as the last one.
+type openInput struct {
+	ctx       context.Context
+	r         io.Reader
+	closeOnce func() error
+	unwatch   func() bool
+}
+
+func open(ctx context.Context, in Input) (*openInput, error) {
+	r, err := in(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := fault.Check("Input").NotNil("the reader", r).Err; err != nil {
+		return nil, err
+	}
+	closeOnce := sync.OnceValue(func() (err error) {
+		fault.Try(r.Close, func(outcome error) { err = outcome })
+		return err
+	})
+	return &openInput{ctx, r, closeOnce, context.AfterFunc(ctx, func() { _ = closeOnce() })}, nil
+}
+
+func (o *openInput) Read(p []byte) (n int, err error) {
+	if o.ctx.Err() == nil {
+		n, err = o.r.Read(p)
+	}
+	return n, cmp.Or(context.Cause(o.ctx), err)
+}
+
+func (o *openInput) close() error {
+	o.unwatch()
+	return o.closeOnce()
 }
 
 // isEnd tells the end of the input from a failure that wraps io.EOF, such as a

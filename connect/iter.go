@@ -9,12 +9,16 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
-// FromSeq2 sends the values of an iterator, and fails with its first error. It is
-// the inverse of Flux.Seq.
+// FromSeq2 sends the values of an iterator, and fails with its first error other
+// than [millrace.ErrSkip]. It is the inverse of Flux.Seq.
 func FromSeq2[T any](seq iter.Seq2[T, error]) flux.Flux[T] {
-	return source(fault.Check("FromSeq2").Given("seq", seq != nil), func(_ context.Context, emit func(T) bool) error {
+	return source(fault.Check("FromSeq2").Given("seq", seq != nil), func(ctx context.Context, emit func(T) bool) error {
 		for element, err := range seq {
-			if err != nil || !emit(element) {
+			if isSkip(err) {
+				if ctx.Err() != nil {
+					return context.Cause(ctx)
+				}
+			} else if err != nil || !emit(element) {
 				return err
 			}
 		}

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"io"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/millrace-go/millrace"
@@ -15,13 +18,18 @@ import (
 // JSONLines sends each line of in decoded as by [json.Unmarshal], and skips blank
 // ones. It reads as [Lines] does. A line that is not one JSON value of type T, in
 // UTF-8, is a [*LineError] unless [OnBadLine] takes it.
+//
+// In an interface, as in a map[string]any, an integer beyond ±2^53 is a
+// [json.Number], because a float64 would change it.
 func JSONLines[T any](in Input, options ...LineOption) flux.Flux[T] {
 	return decodeLines("JSONLines", in, options, func(_ int64, text []byte) (element T, err error) {
 		switch {
 		case len(bytes.TrimSpace(text)) == 0:
 			err = millrace.ErrSkip
 		case !utf8.Valid(text): // Unmarshal would silently replace the bad bytes
-			err = errors.New("the text is not UTF-8")
+			err = errNotUTF8
+		case hasLongNumber(text):
+			err = jsonv2.Unmarshal(text, &element, keepLargeIntegers)
 		default:
 			err = json.Unmarshal(text, &element)
 		}
@@ -29,13 +37,53 @@ func JSONLines[T any](in Input, options ...LineOption) flux.Flux[T] {
 	})
 }
 
-// WriteJSONLines is [WriteLines] for elements encoded as by [json.Marshal].
-func WriteJSONLines[T any](ctx context.Context, w io.Writer, src millrace.Publisher[T]) error {
-	return writeEncoded(ctx, "WriteJSONLines", w, src, encodeJSONLine[T])
+// A float64 holds every integer up to maxExactInteger, which has 16 digits.
+const maxExactInteger, exactDigits = 1 << 53, 15
+
+// hasLongNumber spares most lines the cost of keepLargeIntegers.
+func hasLongNumber(text []byte) bool {
+	isDigit := func(i int) bool { return text[i]-'0' <= 9 }
+	for end := exactDigits; end < len(text); {
+		i := end
+		for ; isDigit(i); i-- {
+			if i == end-exactDigits {
+				return true
+			}
+		}
+		end = i + 1 + exactDigits
+	}
+	return false
 }
 
-// encodeJSONLine passes a pointer, so that a MarshalJSON method on *T is used, as
-// UnmarshalJSON is by JSONLines.
-func encodeJSONLine[T any](to *bytes.Buffer, element T) error {
-	return json.NewEncoder(to).Encode(&element)
+var keepLargeIntegers = jsonv2.JoinOptions(json.DefaultOptionsV1(), jsonv2.WithUnmarshalers(
+	jsonv2.UnmarshalFromFunc(func(decoder *jsontext.Decoder, to *any) error {
+		if decoder.PeekKind() != '0' {
+			return errors.ErrUnsupported
+		}
+		number, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		if !bytes.ContainsAny(number, ".eE") {
+			if n, err := strconv.ParseInt(string(number), 10, 64); err != nil || n > maxExactInteger || n < -maxExactInteger {
+				*to = json.Number(number)
+				return nil
+			}
+		}
+		return json.Unmarshal(number, to)
+	})))
+
+// WriteJSONLines is [WriteLines] for elements encoded as by [json.Marshal].
+func WriteJSONLines[T any](ctx context.Context, w io.Writer, src millrace.Publisher[T]) error {
+	return writeEncoded(ctx, "WriteJSONLines", w, src, newJSONEncoder[T]())
+}
+
+// newJSONEncoder passes a pointer, so that a MarshalJSON method on *T is used, as
+// UnmarshalJSON is by JSONLines. One variable serves all elements.
+func newJSONEncoder[T any]() encoder[T] {
+	var current T
+	return func(to *bytes.Buffer, element T) error {
+		current = element
+		return json.NewEncoder(to).Encode(&current)
+	}
 }

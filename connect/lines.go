@@ -1,14 +1,11 @@
 package connect
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
 )
@@ -16,10 +13,7 @@ import (
 // DefaultMaxLineBytes is the longest line that is read without [MaxLineBytes].
 const DefaultMaxLineBytes = 16 << 20
 
-const (
-	readAhead     = 64 << 10
-	byteOrderMark = "\uFEFF"
-)
+const byteOrderMark = "\uFEFF"
 
 // ErrLineTooLong is the Err of a [LineError] for a line past [MaxLineBytes].
 var ErrLineTooLong = errors.New("too long")
@@ -42,7 +36,7 @@ func (e *LineError) Error() string { return fmt.Sprintf("connect: line %d: %v", 
 // Unwrap returns Err.
 func (e *LineError) Unwrap() error { return e.Err }
 
-// A LineOption changes how [Lines], [NumberedLines] and [JSONLines] read.
+// A LineOption changes how [Lines], [JSONLines], [CSV] and their kin read.
 type LineOption func(*lineSettings)
 
 type lineSettings struct {
@@ -50,17 +44,39 @@ type lineSettings struct {
 	onBadLine func(context.Context, *LineError) error
 }
 
+func configureLines(name string, options []LineOption) (lineSettings, fault.Args) {
+	settings, check := configure(name, lineSettings{DefaultMaxLineBytes, func(_ context.Context, bad *LineError) error { return bad }}, options)
+	return settings, check.AtLeast("MaxLineBytes", settings.maxBytes, 1).Given("OnBadLine", settings.onBadLine != nil)
+}
+
+// reject returns nil if the stream may go on without a line that did not decode.
+func (s lineSettings) reject(ctx context.Context, line Line, reason error) error {
+	if isSkip(reason) {
+		return nil
+	}
+	err := unlessSkip(s.onBadLine(ctx, &LineError{line, reason}))
+	if isEnd(err) { // it would pass for the end of the input
+		return &LineError{line, err}
+	}
+	return err
+}
+
+func (s lineSettings) tooLong() error {
+	return fmt.Errorf("%w: MaxLineBytes is %d", ErrLineTooLong, s.maxBytes)
+}
+
 // MaxLineBytes sets the length of the longest line, not counting its ending.
+// For [CSV] it limits a row.
 func MaxLineBytes(n int) LineOption { return func(s *lineSettings) { s.maxBytes = n } }
 
 // OnBadLine gives handle each line that is too long or does not decode. If it
-// returns nil the line is skipped; otherwise its error fails the stream.
+// returns nil or millrace.ErrSkip the line is skipped; any other error fails the stream.
 func OnBadLine(handle func(ctx context.Context, bad *LineError) error) LineOption {
 	return func(s *lineSettings) { s.onBadLine = handle }
 }
 
 // Lines sends the lines of in without their endings. LF, CRLF and a missing last
-// newline read alike, and a leading UTF-8 byte order mark is dropped.
+// newline read alike, and so do UTF-8 and UTF-16 with a byte order mark.
 //
 // It holds the longest line so far, and up to 64 KiB that it has read ahead. A line
 // past [MaxLineBytes] or a failed read is a [*LineError]; a line that a failure or
@@ -79,84 +95,28 @@ func NumberedLines(in Input, options ...LineOption) flux.Flux[Line] {
 
 // decodeLines sends what decode makes of each line, unless that is millrace.ErrSkip.
 func decodeLines[T any](name string, in Input, options []LineOption, decode func(number int64, text []byte) (T, error)) flux.Flux[T] {
-	settings := configure(lineSettings{DefaultMaxLineBytes, func(_ context.Context, bad *LineError) error { return bad }}, options)
-	check := fault.Check(name).AtLeast("MaxLineBytes", settings.maxBytes, 1).Given("OnBadLine", settings.onBadLine != nil)
-	return fromInput(check, in, func(ctx context.Context, r io.Reader, emit func(T) bool) error {
-		lines := lineReader{r: bufio.NewReaderSize(r, readAhead), maxBytes: settings.maxBytes}
-		for {
-			var element T
-			text, err := lines.next()
-			switch {
-			case err == nil:
-				element, err = decode(lines.number, text)
-			case isEnd(err):
-				return nil
-			case !errors.Is(err, ErrLineTooLong):
-				return blame(ctx, &LineError{Line{Number: lines.number}, err})
-			}
-			if err == nil {
-				if !emit(element) {
-					return nil
+	settings, check := configureLines(name, options)
+	return fromInput(check, in, func(r io.Reader) decoder[T] {
+		lines := &lineReader{r: r, maxBytes: settings.maxBytes}
+		return func(ctx context.Context) (element T, err error) {
+			for {
+				text, err := lines.next()
+				switch {
+				case err == nil:
+					if element, err = decode(lines.number, text); err == nil {
+						return element, nil
+					}
+				case isEnd(err):
+					return element, err
+				case len(text) > 0:
+					err = settings.tooLong()
+				default:
+					return element, &LineError{Line{Number: lines.number + 1}, err}
 				}
-			} else if !errors.Is(err, millrace.ErrSkip) {
-				if err := settings.onBadLine(ctx, &LineError{Line{lines.number, string(text)}, err}); err != nil {
-					return err
+				if err := settings.reject(ctx, Line{lines.number, string(text)}, err); err != nil {
+					return element, err
 				}
 			}
 		}
 	})
-}
-
-// A lineReader differs from bufio.Scanner in two ways that matter here: it can go
-// on after a line that is too long, and it gives no partial line before an error.
-type lineReader struct {
-	r          *bufio.Reader
-	maxBytes   int
-	number     int64
-	line       []byte
-	unfinished bool // the rest of the last line is still unread
-	ended      bool // a terminal would wait for a second end of input
-}
-
-// next returns a line that is valid until the next call, or io.EOF.
-func (l *lineReader) next() ([]byte, error) {
-	for l.unfinished {
-		if _, err := l.piece(); err != nil {
-			return nil, err
-		}
-	}
-	if l.ended {
-		return nil, io.EOF
-	}
-	l.number++
-	l.line = l.line[:0]
-	for {
-		piece, err := l.piece()
-		if err != nil {
-			return nil, err
-		}
-		if l.number == 1 && len(l.line) == 0 {
-			piece = bytes.TrimPrefix(piece, []byte(byteOrderMark))
-		}
-		l.line = append(l.line, piece...)
-		text := bytes.TrimSuffix(bytes.TrimSuffix(l.line, []byte("\n")), []byte("\r"))
-		switch {
-		case len(text) > l.maxBytes:
-			return text[:l.maxBytes], fmt.Errorf("%w: MaxLineBytes is %d", ErrLineTooLong, l.maxBytes)
-		case l.ended && len(l.line) == 0:
-			return nil, io.EOF
-		case !l.unfinished:
-			return text, nil
-		}
-	}
-}
-
-// piece reads to the end of the line, or as far as the buffer goes.
-func (l *lineReader) piece() ([]byte, error) {
-	piece, err := l.r.ReadSlice('\n')
-	l.unfinished, l.ended = errors.Is(err, bufio.ErrBufferFull), isEnd(err)
-	if l.unfinished || l.ended {
-		err = nil
-	}
-	return piece, err
 }

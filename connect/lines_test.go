@@ -3,11 +3,13 @@ package connect_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/millrace-go/millrace"
@@ -139,7 +142,7 @@ func TestReadingFollowsDemand(t *testing.T) {
 	in := &spy{Reader: strings.NewReader(strings.Repeat("line\n", 1<<20))}
 	_, err := connect.Lines(connect.Reader(in)).Take(3).ToSlice(strict(t))
 	assert.NoError(t, err)
-	assert.EqualValues(t, 64<<10, in.read.Swap(0))
+	assert.LessOrEqual(t, in.read.Swap(0), int64(64<<10))
 
 	_, err = connect.Chunks(connect.Reader(in), 10).Take(3).ToSlice(strict(t))
 	assert.NoError(t, err)
@@ -189,8 +192,10 @@ func TestASilentSourceHoldsUpNoOtherInAMerge(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, scheduler := range []schedulers.Scheduler{schedulers.Immediate(), schedulers.Single()} {
 			silent, _ := io.Pipe()
-			mute := func(...rxOption) <-chan rxItem { return make(chan rxItem) }
-			got, err := flux.Merge(connect.Lines(connect.Reader(silent)), connect.FromRxGo[string](mute, rxWithContext), connect.Lines(text("a\nb"))).
+			mute := func(ctx context.Context) *rxObservable {
+				return rxDefer(func(ctx context.Context, _ chan<- rxItem) { <-ctx.Done() }, rxWithContext(ctx))
+			}
+			got, err := flux.Merge(connect.Lines(connect.Reader(silent)), connect.FromRxGo[string](mute), connect.Lines(text("a\nb"))).
 				Take(2).SubscribeOn(scheduler).ToSlice(strict(t))
 			assert.NoError(t, err)
 			assert.Equal(t, []string{"a", "b"}, got)
@@ -221,4 +226,78 @@ func TestWritersKeepOneElementToALine(t *testing.T) {
 	requireLine(t, connect.WriteJSONLines(strict(t), &out, flux.Just[any]("b\nc", json.RawMessage("[\n1]"), make(chan int))), 3)
 	assert.ErrorIs(t, connect.WriteLines(strict(t), &out, flux.Error[string](errDown)), errDown)
 	assert.Equal(t, "a\n\"b\\nc\"\n[1]\n", out.String())
+}
+
+func TestUTF16IsReadByEveryReader(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		lines, err := connect.Lines(byteByByte(utf16(t, order, "a\r\n😀Ċ\r\n"))).ToSlice(strict(t))
+		assert.NoError(t, err)
+		assert.Equal(t, []string{"a", "😀Ċ"}, lines)
+
+		numbers, err := connect.JSONLines[int](text(utf16(t, order, "1\n2"))).ToSlice(strict(t))
+		assert.NoError(t, err)
+		assert.Equal(t, []int{1, 2}, numbers)
+	}
+}
+
+func TestLargeIntegersKeepTheirDigits(t *testing.T) {
+	for padding := range 20 {
+		got, err := connect.JSONLines[map[string]any](text(strings.Repeat(" ", padding) + `{"a":9007199254740993}
+			{"a":[-1234567890123456789,9007199254740992,0.10000000000000001,"x",null]}`)).ToSlice(strict(t))
+		assert.NoError(t, err)
+		assert.Equal(t, []map[string]any{
+			{"a": json.Number("9007199254740993")},
+			{"a": []any{json.Number("-1234567890123456789"), float64(1 << 53), 0.1, "x", nil}},
+		}, got)
+	}
+}
+
+func TestWhatWriteLinesAcceptsReadsBack(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"a", "\r", "\n", "\uFEFF", "\xFF", "\xFE", "\xEF", "\x00"})
+	line := rapid.Map(rapid.SliceOfN(piece, 0, 3), func(pieces []string) string { return strings.Join(pieces, "") })
+	rapid.Check(t, func(r *rapid.T) {
+		var file strings.Builder
+		lines := rapid.SliceOfN(line, 0, 3).Draw(r, "lines")
+		if bad, ok := errors.AsType[*connect.LineError](connect.WriteLines(t.Context(), &file, flux.FromSlice(lines))); ok {
+			lines = lines[:bad.Number-1]
+		}
+		got, err := connect.Lines(text(file.String())).ToSlice(t.Context())
+		require.NoError(r, err)
+		require.Equal(r, lines, append([]string{}, got...))
+	})
+}
+
+func TestAFailedWriteLeavesTheRestInTheSource(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		queue := make(chan int, 100)
+		for n := range cap(queue) {
+			queue <- n
+		}
+		assert.ErrorIs(t, connect.WriteJSONLines(strict(t), writerFunc(func([]byte) (int, error) {
+			synctest.Wait()
+			return 0, errDown
+		}), flux.FromChan(queue)), errDown)
+		assert.Len(t, queue, 99)
+	})
+}
+
+func TestStagesBelowAnInputRunOnTheirScheduler(t *testing.T) {
+	var tasks atomic.Int64
+	counted := schedulers.Decorate(schedulers.Single(), func(task func()) func() {
+		return func() {
+			tasks.Add(1)
+			defer tasks.Add(-1)
+			task()
+		}
+	})
+	release := make(chan struct{})
+	slow := func(context.Context) (io.ReadCloser, error) {
+		<-release
+		return io.NopCloser(strings.NewReader("a")), nil
+	}
+	done := connect.Lines(slow).DoOnNext(func(string) { assert.EqualValues(t, 1, tasks.Load()) }).SubscribeOn(counted).SubscribeFunc(strict(t), nil, nil, nil)
+	_, err := flux.Just(0).SubscribeOn(schedulers.Single()).BlockLast(t.Context()) // the subscription has left the scheduler
+	assert.NoError(t, err)
+	close(release)
+	assert.NoError(t, done.Wait())
 }

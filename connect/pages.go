@@ -11,6 +11,7 @@ import (
 // Pages sends the items of a paged API. It calls fetch with the zero cursor, then
 // with each next one, until next is zero again. A cursor may be a token, an offset
 // or a struct. One that does not advance is an error, not an endless stream.
+// With millrace.ErrSkip, the page is left out and the stream goes on at next.
 //
 // It fetches a page only when an item of it is wanted, and so holds one page,
 // whose rest a cancellation discards. Retry starts again at the first page: to
@@ -20,8 +21,11 @@ func Pages[T any, C comparable](fetch func(ctx context.Context, cursor C) (items
 		var cursor, none C
 		for page, wanted := 1, true; wanted && ctx.Err() == nil; page++ {
 			items, next, err := fetch(ctx, cursor)
-			if err != nil {
+			if unlessSkip(err) != nil {
 				return blame(ctx, fmt.Errorf("connect: page %d: %w", page, err))
+			}
+			if err != nil {
+				items = nil
 			}
 			for _, item := range items {
 				wanted = emit(item) // once it has said stop, emit discards

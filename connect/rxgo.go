@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"sync"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
@@ -18,33 +19,95 @@ type rxItem = struct {
 	E error
 }
 
-// FromRxGo sends the values of an RxGo v2 Observable:
+// RxObservable is the shape of an Observable, a Single or an OptionalSingle in RxGo v2.
+type RxObservable[I RxItem, Option any] interface {
+	comparable
+	Observe(...Option) <-chan I
+}
+
+// FromRxGo sends the values of the RxGo v2 Observable that create makes for each
+// subscription. The first error item fails the stream, and so does a value that is not a T.
 //
-//	connect.FromRxGo[int](observable.Observe, rxgo.WithContext)
+//	connect.FromRxGo[int](func(ctx context.Context) rxgo.Observable {
+//		return rxgo.Defer(producers, rxgo.WithContext(ctx))
+//	})
 //
-// Each subscription observes it anew, with a context that ends when the stream
-// does, and receives only what was requested. The first error item fails the
-// stream, and so does a value that is not a T.
-func FromRxGo[T any, I RxItem, O any](observe func(...O) <-chan I, withContext func(context.Context) O) flux.Flux[T] {
-	check := fault.Check("FromRxGo").Given("observe", observe != nil).Given("withContext", withContext != nil)
-	return listener(check, func(ctx context.Context, emit func(T) bool) error {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		items := observe(withContext(ctx))
-		for {
-			select {
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			case item, open := <-items:
-				if !open {
-					return context.Cause(ctx) // RxGo also closes the channel when ctx ends
-				}
-				if value, err := rxValue[T](rxItem(item)); err != nil || !emit(value) {
-					return err
-				}
+// The ctx ends when the stream does. RxGo has no other way for an observer to leave,
+// so what the Observable sends after that is received and dropped, until it closes.
+//
+// Many Observables crash or complete at once when they are observed again. If create
+// returns the same one twice in a row, the stream fails with [ErrConsumed].
+func FromRxGo[T any, I RxItem, Option any, O RxObservable[I, Option]](create func(ctx context.Context) O) flux.Flux[T] {
+	var mu sync.Mutex
+	var last O
+	var lastClaim *claim
+	observe := func(ctx context.Context) (<-chan I, *claim, error) {
+		observable := create(ctx)
+		if err := fault.Check("FromRxGo").NotNil("the Observable", observable).Err; err != nil {
+			return nil, nil, err
+		}
+		mu.Lock()
+		if lastClaim == nil || observable != last {
+			last, lastClaim = observable, new(claim)
+		}
+		first := lastClaim
+		mu.Unlock()
+		if err := first.take(); err != nil {
+			return nil, nil, err
+		}
+		return observable.Observe(), first, nil
+	}
+	return pull(fault.Check("FromRxGo").Given("create", create != nil), ownGoroutine, func(context.Context) cursor[T] {
+		return &rxCursor[T, I]{observe: observe}
+	})
+}
+
+type rxCursor[T any, I RxItem] struct {
+	observe func(context.Context) (<-chan I, *claim, error)
+	items   <-chan I
+	claim   *claim
+	cancel  context.CancelFunc
+	closed  bool // items is
+}
+
+func (c *rxCursor[T, I]) next(ctx context.Context) (value T, ok bool, err error) {
+	if c.cancel == nil {
+		var observed context.Context
+		observed, c.cancel = context.WithCancel(ctx)
+		if c.items, c.claim, err = c.observe(observed); err != nil {
+			return value, false, err
+		}
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return value, false, context.Cause(ctx)
+		case item, open := <-c.items:
+			if !open {
+				c.closed = true
+				return value, false, context.Cause(ctx) // RxGo also closes the channel when ctx ends
+			}
+			if value, err = rxValue[T](rxItem(item)); err == nil {
+				return value, true, nil
+			} else if !isSkip(err) {
+				c.claim.failed(err)
+				return value, false, err
 			}
 		}
-	})
+	}
+}
+
+// close drains the channel, or the producer and its other observers would wait for it.
+func (c *rxCursor[T, I]) close() {
+	if c.cancel != nil {
+		c.cancel()
+	}
+	if c.items != nil && !c.closed {
+		go func() {
+			for range c.items {
+			}
+		}()
+	}
 }
 
 func rxValue[T any](item rxItem) (T, error) {

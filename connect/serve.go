@@ -3,15 +3,11 @@ package connect
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
-	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/flux"
 )
 
 // DefaultWriteTimeout is how long a client may stall without [WriteTimeout].
@@ -23,6 +19,10 @@ type ServeOption func(*serveSettings)
 type serveSettings struct {
 	writeTimeout time.Duration
 	errorStatus  func(error) int
+	contentType  string
+	headerFirst  bool
+	heartbeat    time.Duration
+	filler       string // what a heartbeat sends, if the format has something that clients ignore
 }
 
 // WriteTimeout sets how long a client may take to accept one element before it is
@@ -30,14 +30,14 @@ type serveSettings struct {
 func WriteTimeout(d time.Duration) ServeOption { return func(s *serveSettings) { s.writeTimeout = d } }
 
 // ErrorStatus chooses the status, in place of 500, for a stream that fails before
-// the header is sent.
+// the header is sent. It may also set headers, such as Retry-After.
 func ErrorStatus(status func(error) int) ServeOption {
 	return func(s *serveSettings) { s.errorStatus = status }
 }
 
 // ServeNDJSON answers r with one line of JSON for each element of src, flushed as
 // it comes. A slow client slows the source; one that leaves, or stalls for
-// [WriteTimeout], cancels it.
+// [WriteTimeout], cancels it. A stream that reads the request does so with [Reader].
 //
 // The response is over when it returns: the error is for the log, and the client
 // never sees its text. A failure before the first element is status 500, or
@@ -46,98 +46,51 @@ func ErrorStatus(status func(error) int) ServeOption {
 // that leads to one, it takes a panic with [http.ErrAbortHandler], and the
 // error goes to the dropped-error hook. A w that cannot flush is such a failure.
 func ServeNDJSON[T any](w http.ResponseWriter, r *http.Request, src millrace.Publisher[T], options ...ServeOption) error {
-	return serve(w, r, src, options, format[T]{name: "ServeNDJSON", contentType: "application/x-ndjson", encode: encodeJSONLine[T]})
+	return serve("ServeNDJSON", w, r, src, serveSettings{contentType: "application/x-ndjson"}, options, newJSONEncoder[T]())
 }
 
-type format[T any] struct {
-	name, contentType string
-	headerFirst       bool
-	encode            encoder[T]
-}
-
-func serve[T any](w http.ResponseWriter, r *http.Request, src millrace.Publisher[T], options []ServeOption, f format[T]) (err error) {
-	settings := configure(serveSettings{DefaultWriteTimeout, func(error) int { return http.StatusInternalServerError }}, options)
-	out := response{w: w, control: http.NewResponseController(w), serveSettings: settings}
-	if err := fault.Check(f.name).Positive("WriteTimeout", settings.writeTimeout).Given("ErrorStatus", settings.errorStatus != nil).Err; err != nil {
-		out.refuse(http.StatusInternalServerError)
-		return err
+func serve[T any](name string, w http.ResponseWriter, r *http.Request, src millrace.Publisher[T], defaults serveSettings, options []ServeOption, encode encoder[T]) error {
+	defaults.writeTimeout = DefaultWriteTimeout
+	defaults.errorStatus = func(error) int { return http.StatusInternalServerError }
+	settings, check := configure(name, defaults, options)
+	check = check.NotNil("w", w).Given("r", r != nil).Positive("WriteTimeout", settings.writeTimeout).
+		Given("ErrorStatus", settings.errorStatus != nil).AtLeast("Heartbeat", settings.heartbeat, 0).
+		That(settings.heartbeat == 0 || settings.filler != "", "Heartbeat", settings.heartbeat, "none, since only ServeSSE has heartbeats")
+	if check.Err != nil {
+		if w != nil {
+			refuse(w, http.StatusInternalServerError)
+		}
+		return check.Err
 	}
-	defer func() { out.finish(r.Context(), err) }()
 
-	w.Header().Set("Content-Type", f.contentType)
+	w.Header().Set("Content-Type", settings.contentType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds elements back
 	if w.Header().Get("Cache-Control") == "" {
 		w.Header().Set("Cache-Control", "no-cache")
 	}
 	if r.Method == http.MethodHead { // its writes go nowhere, so nothing would slow the source
 		return nil
 	}
-	out.allow(time.Time{})
+
+	out, ctx := newResponse(w, r, settings)
+	defer out.stop() // after a panic too
+	if settings.headerFirst {
+		src = newAnnouncer(src, out.sendHeader)
+	}
 	var buffer bytes.Buffer
-	if f.headerFirst {
-		if err := out.send(&buffer); err != nil {
-			return errors.Join(context.Cause(r.Context()), err) // a client that has left reads as it does later
+	return out.finish(consume(ctx, src, func(element T) error {
+		buffer.Reset()
+		if err := encode(&buffer, element); err != nil {
+			return unlessSkip(err)
 		}
-	}
-	var reading atomic.Bool
-	return consume(context.WithValue(r.Context(), readingKey{}, &reading), src, func(element T) error {
-		if err := f.encode(&buffer, element); err != nil {
-			return err
-		}
-		// With the header, HTTP/1 discards the rest of the request. Prevent that only if it may
-		// be in use, since the server notices no client leaving while some is unread.
-		if !out.started && reading.Load() {
-			_ = out.control.EnableFullDuplex() // where w cannot, the read fails
-		}
-		return out.send(&buffer)
-	})
+		return out.send(buffer.Bytes())
+	}))
 }
 
-// readingKey leads from a served stream's context to a flag that [Reader] sets.
-type readingKey struct{}
+func refuse(w http.ResponseWriter, status int) { http.Error(w, http.StatusText(status), status) }
 
-func noteReading(ctx context.Context) {
-	if reading, served := ctx.Value(readingKey{}).(*atomic.Bool); served {
-		reading.Store(true)
-	}
+// report gives err to the dropped-error hook of ctx.
+func report(ctx context.Context, err error) {
+	_ = flux.Error[struct{}](err).SubscribeFunc(context.WithoutCancel(ctx), nil, nil, nil).Wait()
 }
-
-type response struct {
-	serveSettings
-	w       http.ResponseWriter
-	control *http.ResponseController
-	started bool
-}
-
-func (r *response) send(buffer *bytes.Buffer) error {
-	r.started = true
-	r.allow(time.Now().Add(r.writeTimeout))
-	defer r.allow(time.Time{}) // HTTP/2 would enforce it while the source is silent
-	if _, err := buffer.WriteTo(r.w); err != nil {
-		return err
-	}
-	if err := r.control.Flush(); err != nil {
-		return fmt.Errorf("connect: flushing a %T: %w", r.w, err)
-	}
-	return nil
-}
-
-// allow sets the write deadline. A writer without one goes without the timeout,
-// and a broken connection shows in the next write.
-func (r *response) allow(until time.Time) { _ = r.control.SetWriteDeadline(until) }
-
-func (r *response) finish(ctx context.Context, err error) {
-	if err != nil && r.started {
-		if errors.Is(r.control.SetWriteDeadline(time.Unix(1, 0)), http.ErrNotSupported) {
-			engine.Report(ctx, err) // the caller will not get it, and net/http logs nothing
-			panic(http.ErrAbortHandler)
-		}
-		return
-	}
-	r.allow(time.Now().Add(r.writeTimeout))
-	if err != nil {
-		r.refuse(r.errorStatus(err))
-	}
-}
-
-func (r *response) refuse(status int) { http.Error(r.w, http.StatusText(status), status) }

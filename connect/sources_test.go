@@ -1,16 +1,25 @@
 package connect_test
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"net/http"
 	"net/http/httptest"
-	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/connect"
@@ -112,22 +121,6 @@ func TestWalk(t *testing.T) {
 	assert.ErrorIs(t, err, fs.ErrNotExist)
 }
 
-func TestFromRxGo(t *testing.T) {
-	first := func(item rxItem) error {
-		endless := slices.Repeat(rxObservable{item}, 10) // goleak sees one that is not cancelled
-		_, err := connect.FromRxGo[int](endless.Observe, rxWithContext).Take(1).ToSlice(context.Background())
-		return err
-	}
-	assert.NoError(t, first(rxItem{V: 1}))
-	assert.ErrorIs(t, first(rxItem{E: errDown}), errDown)
-	assert.ErrorContains(t, first(rxItem{V: "1"}), "holds string, want int")
-	assert.ErrorContains(t, first(rxItem{}), "holds <nil>, want int")
-
-	got, err := connect.FromRxGo[error](rxObservable{{}}.Observe, rxWithContext).ToSlice(strict(t))
-	assert.NoError(t, err)
-	assert.Equal(t, []error{nil}, got)
-}
-
 func failure[T any](f flux.Flux[T]) error {
 	_, err := f.ToSlice(context.Background())
 	return err
@@ -147,11 +140,129 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"Walk: root is /etc":           failure(connect.Walk(fstest.MapFS{}, "/etc")),
 		"FromSeq2: seq is nil":         failure(connect.FromSeq2[int](nil)),
 		"FromPairs: seq is nil":        failure(connect.FromPairs[int, int](nil)),
-		"FromRxGo: withContext is nil": failure(connect.FromRxGo[int](rxObservable{}.Observe, nil)),
+		"FromRxGo: create is nil":      failure(connect.FromRxGo[int]((func(context.Context) *rxObservable)(nil))),
+		"Receive: recv is nil":         failure(connect.Receive[int](nil)),
+		"Chunks: size is 2147483647":   failure(connect.Chunks(text(""), math.MaxInt32)),
+		"Lines: an option is nil":      failure(connect.Lines(text(""), nil)),
+		"Walk: an option is nil":       failure(connect.Walk(fstest.MapFS{}, ".", nil)),
+		"Events: an option is nil":     failure(connect.Events(text(""), nil)),
+		"Events: in is not a Body":     failure(connect.Events(text(""), connect.Reconnect(1, 0))),
+		"Rows: db is a nil *sql.Tx":    failure(connect.Rows((*sql.Tx)(nil), scanInt, "")),
+		"ServeSSE: an option is nil":   connect.ServeSSE(httptest.NewRecorder(), request, flux.Empty[connect.Event](), nil),
+		"ServeNDJSON: Heartbeat is 1s": connect.ServeNDJSON(httptest.NewRecorder(), request, flux.Just(1), connect.Heartbeat(time.Second)),
 		"WriteLines: w is nil":         connect.WriteLines(t.Context(), nil, flux.Just("")),
 		"ServeNDJSON: WriteTimeout is": connect.ServeNDJSON(httptest.NewRecorder(), request, flux.Just(1), connect.WriteTimeout(0)),
 	} {
 		assert.ErrorIs(t, err, millrace.ErrInvalidArgument, want)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+// odd is a number that neither encodes nor decodes if it is even.
+type odd int
+
+func (n odd) check() error {
+	if n%2 == 0 {
+		return fmt.Errorf("%d is even: %w", n, millrace.ErrSkip)
+	}
+	return nil
+}
+
+func (n odd) MarshalText() ([]byte, error) { return fmt.Append(nil, int(n)), n.check() }
+
+func (n *odd) UnmarshalText(text []byte) error {
+	*n = odd(text[0] - '0')
+	return n.check()
+}
+
+func TestErrSkipLeavesOneElementOut(t *testing.T) {
+	type row struct{ N odd }
+	db := sql.OpenDB(new(series))
+	defer db.Close()
+	var received odd
+	for name, src := range map[string]flux.Flux[odd]{
+		"JSONLines": connect.JSONLines[odd](text("\"1\"\n\"2\"\n\"3\"")),
+		"CSV":       connect.CSV[row](text("n\n1\n2\n3")).Map(func(r row) odd { return r.N }),
+		"Rows": connect.Rows(db, func(rows *sql.Rows) (odd, error) {
+			n, err := scanInt(rows)
+			return odd(n), cmp.Or(err, odd(n).check())
+		}, "", 3),
+		"Pages": connect.Pages(func(_ context.Context, page odd) ([]odd, odd, error) {
+			return []odd{page + 1}, page + 1, (page + 1).check()
+		}),
+		"FromSeq2": connect.FromSeq2(func(yield func(odd, error) bool) {
+			for n := odd(1); yield(n, n.check()); {
+				n++
+			}
+		}),
+		"Receive": connect.Receive(func() (odd, error) {
+			received++
+			return received, received.check()
+		}),
+	} {
+		got, err := src.Take(2).ToSlice(strict(t))
+		assert.NoError(t, err, name)
+		assert.Equal(t, []odd{1, 3}, got, name)
+	}
+
+	var out strings.Builder
+	assert.NoError(t, connect.WriteJSONLines(strict(t), &out, flux.Just[odd](1, 2, 3)))
+	assert.NoError(t, connect.WriteCSV(strict(t), &out, flux.Just(row{1}, row{2}, row{3})))
+	assert.Equal(t, "\"1\"\n\"3\"\nN\n1\n3\n", out.String())
+
+	assert.ErrorContains(t, failure(connect.Lines(func(context.Context) (io.ReadCloser, error) { return nil, millrace.ErrSkip })), "no element to skip")
+}
+
+// A stuck database gives one row, and then waits for the query to be cancelled.
+type stuck struct {
+	series
+	cancelledAtClose atomic.Bool
+}
+
+func (s *stuck) Connect(context.Context) (driver.Conn, error) { return s, nil }
+
+func (s *stuck) QueryContext(ctx context.Context, _ string, _ []driver.NamedValue) (driver.Rows, error) {
+	return &stuckRows{seriesRows{series: &s.series, last: 1}, s, ctx}, nil
+}
+
+type stuckRows struct {
+	seriesRows
+	db  *stuck
+	ctx context.Context
+}
+
+func (r *stuckRows) Next(row []driver.Value) error {
+	if r.at == r.last {
+		<-r.ctx.Done()
+		return r.ctx.Err()
+	}
+	return r.seriesRows.Next(row)
+}
+
+func (r *stuckRows) Close() error {
+	r.db.cancelledAtClose.Store(r.ctx.Err() != nil)
+	return nil
+}
+
+func TestRowsCancelTheQueryOnlyToStopWaiting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		table := new(stuck)
+		db := sql.OpenDB(table)
+		defer db.Close()
+		conn, err := db.Conn(t.Context())
+		require.NoError(t, err)
+		defer conn.Close()
+
+		assert.NoError(t, failure(connect.Rows(conn, scanInt, "").Take(1)))
+		assert.False(t, table.cancelledAtClose.Load())
+
+		assert.ErrorIs(t, failure(connect.Rows(conn, scanInt, "").Timeout(time.Minute)), millrace.ErrTimeout)
+		synctest.Wait()
+		assert.True(t, table.cancelledAtClose.Load())
+
+		ctx, cancel := context.WithCancel(strict(t))
+		time.AfterFunc(time.Minute, cancel)
+		_, err = connect.Rows(db, scanInt, "").ToSlice(ctx)
+		assert.ErrorIs(t, err, context.Canceled)
+	})
 }

@@ -11,24 +11,40 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
+const eventStream = "text/event-stream"
+
+// DefaultHeartbeat is how long [ServeSSE] stays silent without [Heartbeat].
+const DefaultHeartbeat = 15 * time.Second
+
+// Heartbeat sets how long [ServeSSE] may be silent before it sends a comment, which
+// keeps proxies from closing the connection. Zero sends none.
+func Heartbeat(d time.Duration) ServeOption { return func(s *serveSettings) { s.heartbeat = d } }
+
+// AwaitFirstEvent makes [ServeSSE] hold the header back until the first event, so
+// that any failure before it, such as an upstream's, gets its [ErrorStatus].
+func AwaitFirstEvent() ServeOption { return func(s *serveSettings) { s.headerFirst = false } }
+
 // An Event is a server-sent event. Every field is optional.
 type Event struct {
 	Data    string        // any text; the client gets each CR or CRLF in it as LF
 	Name    string        // the type of event, "message" if empty
 	ID      string        // comes back in Last-Event-ID when the client reconnects
-	Retry   time.Duration // how long the client should wait before it reconnects
+	Retry   time.Duration // how long the client should wait before it reconnects; alone, it makes no event
 	Comment string        // ignored by clients; without Data it makes a heartbeat, not an event
 }
 
 // ServeSSE answers r with the elements of src as server-sent events. It behaves as
-// [ServeNDJSON] does, but sends the header before it subscribes, so that a client
-// of a silent stream knows that it is connected.
+// [ServeNDJSON] does, but for two things. It sends the header as soon as it has
+// subscribed, so that a client of a silent stream knows that it is connected, while a
+// stream that is refused at once still gets its [ErrorStatus]; see [AwaitFirstEvent].
+// And it sends a comment whenever the stream has been silent for [Heartbeat].
 //
 // No text can forge a field or an event: Data and Comment are sent line by line,
 // and a line break or NUL in Name or ID fails the stream with
 // [millrace.ErrInvalidArgument].
 func ServeSSE(w http.ResponseWriter, r *http.Request, src millrace.Publisher[Event], options ...ServeOption) error {
-	return serve(w, r, src, options, format[Event]{name: "ServeSSE", contentType: "text/event-stream", headerFirst: true, encode: encodeEvent})
+	defaults := serveSettings{contentType: eventStream, headerFirst: true, heartbeat: DefaultHeartbeat, filler: ":\n\n"}
+	return serve("ServeSSE", w, r, src, defaults, options, encodeEvent)
 }
 
 func encodeEvent(to *bytes.Buffer, e Event) error {
@@ -51,10 +67,11 @@ func encodeEvent(to *bytes.Buffer, e Event) error {
 			to.WriteByte('\n')
 		}
 	}
+	onlyRetry := e.Retry > 0 && e == Event{Retry: e.Retry}
 	field(": ", e.Comment, e.Comment != "")
 	field("event: ", e.Name, e.Name != "")
 	field("id: ", e.ID, e.ID != "")
 	field("retry: ", strconv.FormatInt(e.Retry.Milliseconds(), 10), e.Retry > 0)
-	field("data: ", e.Data, e.Data != "" || e.Comment == "")
+	field("data: ", e.Data, e.Data != "" || e.Comment == "" && !onlyRetry)
 	return to.WriteByte('\n')
 }

@@ -2,11 +2,15 @@ package connect
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 // source is flux.Create behind a check of the arguments.
@@ -17,11 +21,64 @@ func source[T any](check fault.Args, produce func(context.Context, func(T) bool)
 	return flux.Create(produce)
 }
 
-// listener is source for one that may be silent for any length of time. As
-// flux.FromChan does, it waits on a goroutine of its own, or it would hold up its
-// siblings in a Merge.
-func listener[T any](check fault.Args, produce func(context.Context, func(T) bool) error) flux.Flux[T] {
-	return flux.From(engine.Rehome(engine.Detach(engine.PlanOf(source(check, produce)))))
+// A cursor is the state of one subscription to a source that is read on demand.
+type cursor[T any] interface {
+	// next returns an element, or false at the end. Its first call opens the source.
+	next(ctx context.Context) (element T, ok bool, err error)
+	// close is called once, after the last call of next if there was any.
+	// A cursor that reaches its end reports a failure to close from next.
+	close()
+}
+
+// ownGoroutine is for sources that may be silent for any length of time. In place
+// they would hold up their siblings in a Merge, and in a pool they would hold a slot.
+var ownGoroutine = schedulers.FromExecutor("connect", func(task func()) error {
+	go task()
+	return nil
+})
+
+// pull reads a new cursor for each subscription, on scheduler unless that is nil.
+func pull[T any](check fault.Args, scheduler schedulers.Scheduler, create func(context.Context) cursor[T]) flux.Flux[T] {
+	if check.Err != nil {
+		return flux.Error[T](check.Err)
+	}
+	return flux.Using(
+		func(ctx context.Context) (cursor[T], error) { return create(ctx), nil },
+		func(c cursor[T]) flux.Flux[T] {
+			elements := flux.Generate(c, advance[T])
+			if scheduler != nil {
+				return deliverOnChain(elements.SubscribeOn(scheduler))
+			}
+			return elements
+		},
+		func(_ context.Context, c cursor[T]) error {
+			c.close()
+			return nil
+		})
+}
+
+// deliverOnChain makes src the inner stream of a ConcatMap, which brings its elements
+// back to the scheduler of a SubscribeOn further down, without reading ahead.
+func deliverOnChain[T any](src millrace.Publisher[T]) flux.Flux[T] {
+	return flux.Range(0, 1).ConcatMap(func(int) millrace.Publisher[T] { return src })
+}
+
+func advance[T any](ctx context.Context, c *cursor[T]) (T, bool, error) {
+	element, ok, err := (*c).next(ctx)
+	if isSkip(err) { // cursors skip elements themselves, so this is from opening or reading
+		err = fmt.Errorf("connect: there is no element to skip: %v", err) //nolint:errorlint // Generate would call again
+	}
+	return element, ok, blame(ctx, err)
+}
+
+func isSkip(err error) bool { return err != nil && errors.Is(err, millrace.ErrSkip) }
+
+// unlessSkip returns the verdict of a handler, for which ErrSkip means the same as nil.
+func unlessSkip(err error) error {
+	if isSkip(err) {
+		return nil
+	}
+	return err
 }
 
 // blame puts the cause of a cancellation in place of the error of the I/O that it
@@ -33,9 +90,10 @@ func blame(ctx context.Context, err error) error {
 	return err
 }
 
-// consume is ForEach on the caller's goroutine, where put is free to block.
+// consume is ForEach on the caller's goroutine, where put is free to block. It takes
+// no element ahead, which a discard hook rules out.
 func consume[T any](ctx context.Context, src millrace.Publisher[T], put func(T) error) error {
-	for element, err := range flux.From(src).Seq(ctx) {
+	for element, err := range flux.From(src).DoOnDiscard(func(T) {}).Seq(ctx) {
 		if err == nil {
 			err = put(element)
 		}
@@ -46,9 +104,41 @@ func consume[T any](ctx context.Context, src millrace.Publisher[T], put func(T) 
 	return nil
 }
 
-func configure[S any, O ~func(*S)](settings S, options []O) S {
+// configure applies the options of the function called name, and starts the check of its arguments.
+func configure[S any, O ~func(*S)](name string, settings S, options []O) (S, fault.Args) {
+	if slices.ContainsFunc(options, func(option O) bool { return option == nil }) {
+		return settings, fault.Check(name).Given("an option", false)
+	}
 	for _, option := range options {
 		option(&settings)
 	}
-	return settings
+	return settings, fault.Check(name)
+}
+
+// A claim gives a source that can be read only once to its first subscription.
+type claim struct {
+	mu      sync.Mutex
+	taken   bool
+	failure error
+}
+
+// take fails after its first call. The error keeps the first subscription's
+// failure, which a Retry would otherwise hide.
+func (c *claim) take() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.failure != nil:
+		return fmt.Errorf("%w, which failed: %w", ErrConsumed, c.failure)
+	case c.taken:
+		return ErrConsumed
+	}
+	c.taken = true
+	return nil
+}
+
+func (c *claim) failed(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.failure = err
 }

@@ -96,33 +96,3 @@ func scanInt(rows *sql.Rows) (n int, err error) {
 	err = rows.Scan(&n)
 	return n, err
 }
-
-// These stand in for RxGo v2, with the same types and signatures.
-type (
-	rxItem struct {
-		V any
-		E error
-	}
-	rxOption     interface{ context() context.Context }
-	rxContext    struct{ ctx context.Context }
-	rxObservable []rxItem
-)
-
-func (c rxContext) context() context.Context { return c.ctx }
-
-func rxWithContext(ctx context.Context) rxOption { return rxContext{ctx} }
-
-func (o rxObservable) Observe(options ...rxOption) <-chan rxItem {
-	items := make(chan rxItem)
-	go func() {
-		defer close(items)
-		for _, item := range o {
-			select {
-			case items <- item:
-			case <-options[0].context().Done():
-				return
-			}
-		}
-	}()
-	return items
-}

@@ -105,10 +105,31 @@ func TestSourcesConform(t *testing.T) {
 		return connect.FromPairs(slices.All(make([]int, n)))
 	})
 	conforms(t, "FromRxGo", func(n int) flux.Flux[int] {
-		observable := rxObservable{{E: errDown}}
+		items := []rxItem{{E: errDown}}
 		if n >= 0 {
-			observable = slices.Repeat(rxObservable{{V: 1}}, n)
+			items = slices.Repeat([]rxItem{{V: 1}}, n)
 		}
-		return connect.FromRxGo[int](observable.Observe, rxWithContext)
+		return connect.FromRxGo[int](func(ctx context.Context) *rxObservable { return rxJust(items, rxWithContext(ctx)) })
+	})
+	conforms(t, "CSV", func(n int) flux.Flux[struct{ A int }] {
+		if n < 0 {
+			return connect.CSV[struct{ A int }](text("b"))
+		}
+		return connect.CSV[struct{ A int }](text("a\n" + strings.Repeat("1\n", n)))
+	})
+	conforms(t, "Events", func(n int) flux.Flux[connect.Event] { return connect.Events(repeated("data: a\n\n", n)) })
+	conforms(t, "Receive", func(n int) flux.Flux[int] {
+		return flux.Defer(func(context.Context) flux.Flux[int] {
+			left := n
+			return connect.Receive(func() (int, error) {
+				switch left--; {
+				case n < 0:
+					return 0, errDown
+				case left < 0:
+					return 0, io.EOF
+				}
+				return left, nil
+			})
+		})
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 
 	"github.com/millrace-go/millrace/flux"
-	"github.com/millrace-go/millrace/internal/fault"
 )
 
 // An Entry is a file or a directory, with the path that opens it in its [fs.FS].
@@ -26,7 +25,7 @@ type walkSettings struct {
 func Prune(skip func(dir Entry) bool) WalkOption { return func(s *walkSettings) { s.prune = skip } }
 
 // OnUnreadable gives handle the error of each directory that cannot be read. If it
-// returns nil the walk goes on; otherwise its error fails the stream.
+// returns nil or millrace.ErrSkip the walk goes on; any other error fails the stream.
 func OnUnreadable(handle func(ctx context.Context, err error) error) WalkOption {
 	return func(s *walkSettings) { s.onUnreadable = handle }
 }
@@ -35,8 +34,8 @@ func OnUnreadable(handle func(ctx context.Context, err error) error) WalkOption 
 // it follows no symbolic link below root. It lists a directory only when an entry
 // of it is wanted, and holds the listings of the directories that it is in.
 func Walk(fsys fs.FS, root string, options ...WalkOption) flux.Flux[Entry] {
-	settings := configure(walkSettings{func(Entry) bool { return false }, func(_ context.Context, err error) error { return err }}, options)
-	check := fault.Check("Walk").Given("fsys", fsys != nil).
+	settings, check := configure("Walk", walkSettings{func(Entry) bool { return false }, func(_ context.Context, err error) error { return err }}, options)
+	check = check.NotNil("fsys", fsys).
 		That(fs.ValidPath(root), "root", root, `"." or a relative path with slashes, as fs.ValidPath accepts`).
 		Given("Prune", settings.prune != nil).Given("OnUnreadable", settings.onUnreadable != nil)
 	return source(check, func(ctx context.Context, emit func(Entry) bool) error {
@@ -46,7 +45,7 @@ func Walk(fsys fs.FS, root string, options ...WalkOption) flux.Flux[Entry] {
 			case found == nil: // there is no root
 				return err
 			case err != nil:
-				return settings.onUnreadable(ctx, err)
+				return unlessSkip(settings.onUnreadable(ctx, err))
 			case found.IsDir() && settings.prune(entry):
 				return fs.SkipDir
 			case !emit(entry):

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/millrace-go/millrace"
@@ -12,36 +13,57 @@ import (
 )
 
 // WriteLines writes each element of src and a newline to w, in one Write, and
-// returns when the stream has ended. It neither buffers nor closes w. An element
-// with a newline of its own would read back as two, so it is a [*LineError].
+// returns when the stream has ended. It neither buffers nor closes w, and asks for
+// an element only when the last has been written.
+//
+// An element that [Lines] would not read back the same is a [*LineError]: one that
+// holds a newline or ends in a CR, or a first one that starts with a byte order mark.
 func WriteLines(ctx context.Context, w io.Writer, src millrace.Publisher[string]) error {
+	first := true
 	return writeEncoded(ctx, "WriteLines", w, src, func(to *bytes.Buffer, text string) error {
-		if strings.Contains(text, "\n") {
+		switch {
+		case strings.Contains(text, "\n"):
 			return errors.New("the text holds a newline")
+		case strings.HasSuffix(text, "\r"):
+			return errors.New("the text ends in a CR, which would be read as part of the line ending")
+		case first && startsWithMark(text):
+			return errors.New("the text starts with a byte order mark, which would not be read back")
 		}
+		first = false
 		to.WriteString(text)
 		return to.WriteByte('\n')
 	})
 }
 
-// An encoder appends one element, with whatever ends it.
+func startsWithMark(text string) bool {
+	return slices.ContainsFunc([]string{byteOrderMark, "\xFF\xFE", "\xFE\xFF"}, func(mark string) bool { return strings.HasPrefix(text, mark) })
+}
+
+// An encoder appends one element, with whatever ends it, or else nothing.
 type encoder[T any] func(to *bytes.Buffer, element T) error
 
 func writeEncoded[T any](ctx context.Context, name string, w io.Writer, src millrace.Publisher[T], encode encoder[T]) error {
-	if err := fault.Check(name).Given("w", w != nil).Err; err != nil {
+	if err := fault.Check(name).NotNil("w", w).Err; err != nil {
 		return err
 	}
+	return writeFrom(ctx, 1, w, src, encode)
+}
+
+// writeFrom writes the elements of src as the lines from number on.
+func writeFrom[T any](ctx context.Context, number int64, w io.Writer, src millrace.Publisher[T], encode encoder[T]) error {
 	var buffer bytes.Buffer
-	var number int64
 	return consume(ctx, src, func(element T) error {
-		number++
 		err := encode(&buffer, element)
+		if isSkip(err) {
+			return nil
+		}
 		if err == nil {
 			_, err = buffer.WriteTo(w)
 		}
 		if err != nil {
 			return &LineError{Line{Number: number}, err}
 		}
+		number++
 		return nil
 	})
 }

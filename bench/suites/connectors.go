@@ -10,7 +10,7 @@ import (
 
 // Connectors measures package connect beside the loops that it replaces. All
 // data is in memory, so that the cost of I/O hides none of the difference.
-func Connectors() []measure.Case { return numbered(slices.Concat(readers(), writers())...) }
+func Connectors() []measure.Case { return numbered(slices.Concat(readers(), writers(), formats())...) }
 
 // reading compares a source of n elements, each of which it maps to 1, with a loop that counts them.
 func reading(title string, source func(n int) flux.Flux[int], loop func(n int) (int, error)) measure.Case {

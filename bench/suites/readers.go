@@ -37,11 +37,15 @@ func readers() []measure.Case {
 		reading("FromChan", func(n int) stream { return flux.FromChan(work.ChannelRange(n)).Map(one) },
 			func(n int) (int, error) { return countReceived(work.ChannelRange(n)), nil }),
 		reading("FromRxGo", func(n int) stream {
-			observe := func(...context.Context) <-chan rxItem { return rxItems(n, work.ChannelSize) }
-			return connect.FromRxGo[int](observe, func(ctx context.Context) context.Context { return ctx })
+			return connect.FromRxGo[int](func(context.Context) *rxObservable { return new(rxObservable(n)) })
 		}, func(n int) (int, error) { return countReceived(rxItems(n, work.ChannelSize)), nil }),
 	}
 }
+
+// An rxObservable has the shape of RxGo's Observable, and so many items.
+type rxObservable int
+
+func (n *rxObservable) Observe(...struct{}) <-chan rxItem { return rxItems(int(*n), work.ChannelSize) }
 
 // kept makes a loop allocate what a stream has to hand on.
 var kept struct {

@@ -1,0 +1,85 @@
+package connect
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// An eventParser follows "Interpreting an event stream" in the WHATWG HTML standard.
+// Its lastID and retry outlast a connection.
+type eventParser struct {
+	maxBytes int
+	lastID   string
+	retry    time.Duration
+
+	lines *lineReader
+	id    string // becomes lastID at the end of the event
+	data  []byte
+	name  string // of the last event, whose string the next can usually share
+}
+
+func (p *eventParser) reset(r io.Reader) {
+	p.lines, p.id = &lineReader{r: r, maxBytes: p.maxBytes, loneCR: true}, p.lastID
+}
+
+// next returns the next event, or io.EOF. It drops an event that the input ends within.
+func (p *eventParser) next() (event Event, _ error) {
+	p.data = p.data[:0]
+	for size := 0; ; {
+		line, err := p.lines.next()
+		if len(line) > 0 && line[0] == ':' { // a comment, which is not kept and so may be of any length
+			continue
+		}
+		if size += len(line); size > p.maxBytes || err != nil && errors.Is(err, ErrLineTooLong) {
+			return Event{}, &LineError{Line{Number: p.lines.number}, fmt.Errorf("%w: MaxEventBytes is %d", ErrLineTooLong, p.maxBytes)}
+		}
+		switch {
+		case err != nil:
+			return Event{}, err
+		case len(line) > 0:
+			p.setField(&event, line)
+		case len(p.data) == 0:
+			p.lastID, event, size = p.id, Event{Retry: event.Retry}, 0
+		default:
+			p.lastID = p.id
+			event.ID, event.Data = p.id, toText(p.data[:len(p.data)-1])
+			return event, nil
+		}
+	}
+}
+
+func (p *eventParser) setField(event *Event, line []byte) {
+	field, value, _ := bytes.Cut(line, []byte(":"))
+	value = bytes.TrimPrefix(value, []byte(" "))
+	switch string(field) {
+	case "data":
+		p.data = append(append(p.data, value...), '\n')
+	case "event":
+		if string(value) != p.name {
+			p.name = toText(value)
+		}
+		event.Name = p.name
+	case "id":
+		if bytes.IndexByte(value, 0) < 0 {
+			p.id = toText(value)
+		}
+	case "retry":
+		if retry, ok := parseDuration(string(value), time.Millisecond); ok {
+			p.retry, event.Retry = retry, retry
+		}
+	}
+}
+
+// toText puts U+FFFD in place of what is not UTF-8.
+func toText(raw []byte) string {
+	if !utf8.Valid(raw) {
+		raw, _ = unicode.UTF8.NewDecoder().Bytes(raw) // it replaces, and never fails
+	}
+	return string(raw)
+}
