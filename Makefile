@@ -27,6 +27,7 @@ soak:
 .PHONY: test-postgres
 test-postgres:
 	examples/orders/test-postgres.sh -race
+	scripts/with-postgres.sh go test -C connect/interop -count=1 -race -run Postgres
 
 # Needs chromium on the PATH.
 .PHONY: test-browser
