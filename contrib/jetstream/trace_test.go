@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel/propagation"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
@@ -19,7 +20,8 @@ func TestACallContinuesTheTraceOfItsMessage(t *testing.T) {
 	b := parallelBroker(t, patient, 0)
 	_, err := b.js.PublishMsg(t.Context(), &nats.Msg{Subject: subject, Header: nats.Header{"traceparent": {"00-" + traceID + "-0123456789abcdef-01"}}})
 	require.NoError(t, err)
-	telemetry, err := otel.New(otel.TracerProvider(sdktrace.NewTracerProvider()), otel.ElementHeaders((*jetstream.Message).Headers))
+	telemetry, err := otel.New(otel.TracerProvider(sdktrace.NewTracerProvider()), otel.Propagator(propagation.TraceContext{}),
+		otel.ElementHeaders((*jetstream.Message).Headers))
 	require.NoError(t, err)
 	defer telemetry.Close()
 

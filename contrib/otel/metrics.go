@@ -2,9 +2,8 @@ package otel
 
 import (
 	"context"
-	"errors"
+	"sync"
 
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/millrace-go/millrace/internal/insight"
@@ -12,74 +11,76 @@ import (
 	"github.com/millrace-go/millrace/schedulers"
 )
 
-// A reading is one instrument, and how to get its value from an S.
-type reading[S any] struct {
-	instrument metric.Float64Observable
-	read       func(S) float64
+// A collector reads a Monitor, and the schedulers and guards, whenever the SDK collects.
+type collector struct {
+	*config
+	monitor             *insight.Monitor
+	pipeline, stage     readings[*insight.Stage]
+	scheduler           readings[schedulers.Stats]
+	guard               readings[resilience.Stats]
+	bottleneck, leftOut readings[int64]
+
+	mu       sync.Mutex
+	counted  map[int64]totals // by Pipeline.Serial
+	limiters totals
 }
 
-type readings[S any] []reading[S]
-
-func (rs readings[S]) observe(o metric.Observer, subject S, attributes ...attribute.KeyValue) {
-	option := metric.WithAttributes(attributes...)
-	for _, r := range rs {
-		o.ObserveFloat64(r.instrument, r.read(subject), option)
+func registerMetrics(config *config, meter metric.Meter, monitor *insight.Monitor) (metric.Registration, error) {
+	in, itself := &instruments{meter: meter}, func(n int64) int64 { return n }
+	c := &collector{
+		config: config, monitor: monitor, counted: map[int64]totals{}, limiters: totals{},
+		pipeline: in.ofPipeline(), stage: in.ofStage(), scheduler: in.ofScheduler(), guard: in.ofGuard(),
+		bottleneck: readings[int64]{in.gauge("pipeline.bottleneck", "1 for the stage that the pipeline waits for, with the reason.", itself)},
+		leftOut:    readings[int64]{in.counter("unlisted", "{subscription}", "Subscriptions left out because 100 other pipelines were running.", itself)},
 	}
-}
-
-// instruments makes them, and keeps what has to be registered or reported.
-type instruments struct {
-	meter metric.Meter
-	all   []metric.Observable
-	err   error
-}
-
-func (in *instruments) keep(instrument metric.Float64Observable, err error) metric.Float64Observable {
-	in.all, in.err = append(in.all, instrument), errors.Join(in.err, err)
-	return instrument
-}
-
-func (in *instruments) gauge[S any, N int | int64](name, description string, read func(S) N) reading[S] {
-	instrument := in.keep(in.meter.Float64ObservableGauge("millrace."+name, metric.WithDescription(description)))
-	return reading[S]{instrument, func(s S) float64 { return float64(read(s)) }}
-}
-
-func (in *instruments) counter[S any, N int64 | float64](name, unit, description string, read func(S) N) reading[S] {
-	instrument := in.keep(in.meter.Float64ObservableCounter("millrace."+name, metric.WithUnit(unit), metric.WithDescription(description)))
-	return reading[S]{instrument, func(s S) float64 { return float64(read(s)) }}
-}
-
-func registerMetrics(c *config, meter metric.Meter, monitor *insight.Monitor) (metric.Registration, error) {
-	in := &instruments{meter: meter}
-	ofPipeline, ofStage, ofScheduler, ofGuard := in.ofPipeline(), in.ofStage(), in.ofScheduler(), in.ofGuard()
-	bottleneck := readings[int]{in.gauge("pipeline.bottleneck", "1 for the stage that the pipeline waits for, with the reason.", func(n int) int { return n })}
-	unlisted := readings[int64]{in.counter("unlisted", "{subscription}", "Subscriptions left out because 100 other pipelines were running.", func(n int64) int64 { return n })}
 	if in.err != nil {
 		return nil, in.err
 	}
-	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
-		pipelines, leftOut := monitor.Snapshot()
-		unlisted.observe(o, leftOut)
-		for _, p := range pipelines {
-			ofPipeline.observe(o, p.Consumer, pipelineAttributes(p.Identity)...)
-			for stage := range p.Consumer.All() {
-				if stage != p.Consumer {
-					ofStage.observe(o, stage, stageAttributes(p.Identity, stage)...)
-				}
-			}
-			if found := insight.Bottleneck(p.Consumer); found.Reason != insight.Idle {
-				bottleneck.observe(o, 1, append(stageAttributes(p.Identity, found.Stage), reasonKey.String(string(found.Reason)))...)
-			}
+	monitor.OnEvict = c.evicted
+	return meter.RegisterCallback(c.collect, in.gauges...)
+}
+
+func (c *collector) collect(ctx context.Context, observer metric.Observer) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	pipelines, unlisted := c.monitor.Snapshot()
+	for _, p := range pipelines {
+		c.read(ctx, observer, p)
+	}
+	to := sink{ctx, observer, c.limiters}
+	c.leftOut.report(to, unlisted)
+	for _, stats := range insight.Schedulers(pipelines, c.schedulers) {
+		c.scheduler.report(to, stats, schedulerKey.String(valid(stats.Name)))
+	}
+	for _, guard := range c.guards {
+		stats := guard.Stats()
+		c.guard.report(to, stats, guardKey.String(valid(stats.Name)), guardKindKey.String(stats.Kind))
+	}
+	return nil
+}
+
+// evicted counts what a pipeline has done since the last collection, which would otherwise be lost.
+func (c *collector) evicted(p insight.Pipeline) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.read(context.Background(), nil, p)
+	delete(c.counted, p.Serial)
+}
+
+func (c *collector) read(ctx context.Context, observer metric.Observer, p insight.Pipeline) {
+	if c.counted[p.Serial] == nil {
+		c.counted[p.Serial] = totals{}
+	}
+	to := sink{ctx, observer, c.counted[p.Serial]}
+	c.pipeline.report(to, p.Consumer, pipelineAttributes(p.Identity)...)
+	for stage := range p.Consumer.All() {
+		if stage != p.Consumer {
+			c.stage.report(to, stage, stageAttributes(p.Identity, stage)...)
 		}
-		for _, stats := range insight.Schedulers(pipelines, c.schedulers) {
-			ofScheduler.observe(o, stats, schedulerKey.String(valid(stats.Name)))
-		}
-		for _, guard := range c.guards {
-			stats := guard.Stats()
-			ofGuard.observe(o, stats, guardKey.String(valid(stats.Name)), guardKindKey.String(stats.Kind))
-		}
-		return nil
-	}, in.all...)
+	}
+	if found := insight.Bottleneck(p.Consumer); found.Reason != insight.Idle {
+		c.bottleneck.report(to, 1, append(stageAttributes(p.Identity, found.Stage), reasonKey.String(string(found.Reason)))...)
+	}
 }
 
 func (in *instruments) ofPipeline() readings[*insight.Stage] {

@@ -138,7 +138,7 @@ func TestAnElementCarriesItsOwnTrace(t *testing.T) {
 		}, 1),
 	} {
 		t.Run(name, func(t *testing.T) {
-			ctx, r := traced(t, otel.ElementHeaders(func(m message) map[string][]string { return m.header }))
+			ctx, r := traced(t, otel.ElementHeaders(func(m message) map[string][]string { return m.header }), otel.Propagator(propagation.TraceContext{}))
 			ids, err := f.Name("orders").ToSlice(ctx)
 			require.NoError(t, err)
 			carried, subscription := r.Ended()[0], r.Ended()[3].SpanContext()

@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/millrace-go/millrace/internal/flow"
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/insight"
 )
 
@@ -35,58 +36,59 @@ func newTracer(c *config, meter metric.Meter) (*tracer, error) {
 }
 
 func (t *tracer) Subscription(ctx context.Context, pipeline insight.Identity) (context.Context, func(error)) {
-	return t.start(ctx, pipeline.Name, t.subscriptions, pipelineAttributes(pipeline))
+	timeout := new(lastTimeout)
+	traced, end := t.start(context.WithValue(ctx, lastTimeoutKey{}, timeout), pipeline.Name, t.subscriptions, pipelineAttributes(pipeline))
+	return traced, func(err error) { end(new(lastTimeout).judge(ctx, err)) }
 }
 
 func (t *tracer) Call(ctx context.Context, pipeline insight.Identity, stage insight.Facts, element any) (context.Context, func(error)) {
 	name, attributes := pipeline.Name+" "+stageName(stage), append(pipelineAttributes(pipeline), stageKey.String(stageName(stage)))
-	if carried, ok := t.traceOf(ctx, element); ok {
-		return t.start(carried, name, t.calls, attributes, trace.WithLinks(trace.LinkFromContext(ctx)), trace.WithSpanKind(trace.SpanKindConsumer))
+	parent := t.extract(ctx, element)
+	var options []trace.SpanStartOption
+	if !trace.SpanContextFromContext(parent).Equal(trace.SpanContextFromContext(ctx)) {
+		options = append(options, trace.WithLinks(trace.LinkFromContext(ctx)), trace.WithSpanKind(trace.SpanKindConsumer))
 	}
-	return t.start(ctx, name, t.calls, attributes)
+	traced, end := t.start(parent, name, t.calls, attributes, options...)
+	return traced, func(err error) {
+		if errors.Is(err, millrace.ErrSkip) {
+			end(skipped, nil)
+			return
+		}
+		end(ctx.Value(lastTimeoutKey{}).(*lastTimeout).judge(ctx, err))
+	}
 }
 
-// traceOf returns ctx with the span that the headers of element name. In a flow, those
-// of its message serve for a value that has none.
-func (t *tracer) traceOf(ctx context.Context, element any) (context.Context, bool) {
+// extract returns ctx with what the headers of element carry: baggage, a span, or both.
+// In a flow, those of its message serve for a value that has none.
+func (t *tracer) extract(ctx context.Context, element any) context.Context {
 	if item, ok := element.(flow.Element); ok {
 		value, message := item.Contents()
-		if carried, ok := t.traceOf(ctx, value); ok {
-			return carried, true
-		}
-		element = message
+		return t.extract(t.extract(ctx, message), value)
 	}
 	for _, headersOf := range t.headers {
-		headers := headersOf(element)
-		if len(headers) == 0 {
-			continue
-		}
-		carried := t.propagator.Extract(ctx, anyCase(headers))
-		if !trace.SpanContextFromContext(carried).Equal(trace.SpanContextFromContext(ctx)) {
-			return carried, true
+		if headers := headersOf(element); len(headers) > 0 {
+			ctx = t.propagator.Extract(ctx, anyCase(headers))
 		}
 	}
-	return ctx, false
+	return ctx
 }
 
-func (t *tracer) start(ctx context.Context, name string, durations metric.Float64Histogram, attributes []attribute.KeyValue, options ...trace.SpanStartOption) (context.Context, func(error)) {
+func (t *tracer) start(ctx context.Context, name string, durations metric.Float64Histogram, attributes []attribute.KeyValue, options ...trace.SpanStartOption) (context.Context, func(outcome string, failure error)) {
 	began := time.Now()
 	ctx, span := t.spans.Start(ctx, valid(name), append(options, trace.WithAttributes(attributes...))...)
-	return ctx, func(err error) {
-		outcome := outcomeKey.String("completed")
-		if errors.Is(err, context.Canceled) {
-			outcome = outcomeKey.String("cancelled")
-		} else if err != nil {
-			outcome = outcomeKey.String("failed")
-			if text := valid(err.Error()); text != err.Error() {
-				err = errors.New(text)
+	return ctx, func(outcome string, failure error) {
+		ending := []attribute.KeyValue{outcomeKey.String(outcome)}
+		if failure != nil {
+			ending = append(ending, errorType(failure))
+			if text := valid(failure.Error()); text != failure.Error() {
+				failure = errors.New(text)
 			}
-			span.RecordError(err)
-			span.SetStatus(codes.Error, err.Error())
+			span.RecordError(failure)
+			span.SetStatus(codes.Error, failure.Error())
 		}
-		span.SetAttributes(outcome)
+		span.SetAttributes(ending...)
 		span.End()
-		durations.Record(context.WithoutCancel(ctx), time.Since(began).Seconds(), metric.WithAttributes(append(attributes, outcome)...))
+		durations.Record(context.WithoutCancel(ctx), time.Since(began).Seconds(), metric.WithAttributes(append(attributes, ending...)...))
 	}
 }
 

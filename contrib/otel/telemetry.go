@@ -71,7 +71,8 @@ func Guards(guards ...resilience.Guard) Option {
 
 // ElementHeaders lets elements of type T, such as messages, carry a trace of their
 // own. If the headers of one name a span, its call continues that trace, with a link
-// to the subscription's. Keys match in any case. Give the option once for each type.
+// to the subscription's. Their baggage reaches the call in any case. Keys are not
+// case-sensitive. Give the option once for each type.
 func ElementHeaders[T any](headers func(element T) map[string][]string) Option {
 	fault.Check("ElementHeaders").Given("headers", headers != nil).Must()
 	return Option{func(c *config) {
@@ -84,7 +85,7 @@ func ElementHeaders[T any](headers func(element T) map[string][]string) Option {
 	}}
 }
 
-// Propagator sets how [ElementHeaders] are read. The default is W3C Trace Context.
+// Propagator replaces the global one, which reads [ElementHeaders].
 func Propagator(propagator propagation.TextMapPropagator) Option {
 	fault.Check("Propagator").NotNil("propagator", propagator).Must()
 	return Option{func(c *config) { c.propagator = propagator }}
@@ -92,7 +93,7 @@ func Propagator(propagator propagation.TextMapPropagator) Option {
 
 // New registers the instruments. It fails if the MeterProvider refuses one.
 func New(options ...Option) (*Telemetry, error) {
-	c := &config{meters: otel.GetMeterProvider(), tracers: otel.GetTracerProvider(), propagator: propagation.TraceContext{}}
+	c := &config{meters: otel.GetMeterProvider(), tracers: otel.GetTracerProvider(), propagator: otel.GetTextMapPropagator()}
 	for _, option := range options {
 		option.apply(c)
 	}

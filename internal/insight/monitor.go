@@ -19,6 +19,9 @@ const Subscriber = "Subscriber"
 // A Monitor sums up subscriptions by pipeline. When it is full, a new pipeline
 // replaces the one that has been idle longest. Its zero value is ready.
 type Monitor struct {
+	// OnEvict, if set before use, gets the last snapshot of a pipeline that has been replaced.
+	OnEvict func(Pipeline)
+
 	mu        sync.Mutex
 	pipelines map[string]*pipeline
 	clock     int64 // ticks at each subscription's start and end
@@ -45,15 +48,26 @@ type Pipeline struct {
 // Join returns the Probe of a pipeline's consumer, or nil if every place is
 // taken by a running pipeline. Call Leave when the subscription has ended.
 func (m *Monitor) Join(id Identity) *Probe {
+	consumer, evicted := m.join(id)
+	if evicted != nil && m.OnEvict != nil {
+		m.OnEvict(evicted.snapshot())
+	}
+	return consumer
+}
+
+func (m *Monitor) join(id Identity) (consumer *Probe, evicted *pipeline) {
 	key := id.Key()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.clock++
 	p := m.pipelines[key]
 	if p == nil {
-		if len(m.pipelines) == MaxPipelines && !m.evict() {
-			m.unlisted++
-			return nil
+		if len(m.pipelines) == MaxPipelines {
+			if evicted = m.longestIdle(); evicted == nil {
+				m.unlisted++
+				return nil, nil
+			}
+			delete(m.pipelines, evicted.Key())
 		}
 		p = &pipeline{Identity: id, serial: m.clock}
 		p.consumer.pipeline, p.consumer.facts.Operator = p, Subscriber
@@ -63,7 +77,7 @@ func (m *Monitor) Join(id Identity) *Probe {
 		m.pipelines[key] = p
 	}
 	p.subscriptions++
-	return &p.consumer
+	return &p.consumer, evicted
 }
 
 // Leave undoes the Join that returned consumer.
@@ -78,17 +92,13 @@ func (m *Monitor) Leave(consumer *Probe) {
 	consumer.pipeline.lastUsed = m.clock
 }
 
-func (m *Monitor) evict() bool {
-	var oldest *pipeline
+func (m *Monitor) longestIdle() (oldest *pipeline) {
 	for _, p := range m.pipelines {
 		if p.subscriptions == 0 && (oldest == nil || p.lastUsed < oldest.lastUsed) {
 			oldest = p
 		}
 	}
-	if oldest != nil {
-		delete(m.pipelines, oldest.Key())
-	}
-	return oldest != nil
+	return oldest
 }
 
 // Snapshot returns the pipelines in order of name, and how many subscriptions
@@ -98,18 +108,21 @@ func (m *Monitor) Snapshot() (pipelines []Pipeline, unlisted int64) {
 	tracked, unlisted := maps.Clone(m.pipelines), m.unlisted
 	m.mu.Unlock()
 	for _, key := range slices.Sorted(maps.Keys(tracked)) {
-		p := tracked[key]
-		consumer := p.consumer.snapshot()
-		for _, last := range consumer.Inputs {
-			consumer.RunsOn = last.signalsOn()
-			consumer.Started += last.Started
-			consumer.Failed += last.Failed
-			consumer.Emitted += last.Emitted
-			consumer.Active += last.Active
-		}
-		pipelines = append(pipelines, Pipeline{p.Identity, p.serial, consumer, p.stages.Load() > MaxStages})
+		pipelines = append(pipelines, tracked[key].snapshot())
 	}
 	return pipelines, unlisted
+}
+
+func (p *pipeline) snapshot() Pipeline {
+	consumer := p.consumer.snapshot()
+	for _, last := range consumer.Inputs {
+		consumer.RunsOn = last.signalsOn()
+		consumer.Started += last.Started
+		consumer.Failed += last.Failed
+		consumer.Emitted += last.Emitted
+		consumer.Active += last.Active
+	}
+	return Pipeline{p.Identity, p.serial, consumer, p.stages.Load() > MaxStages}
 }
 
 // A Scheduler is one that keeps statistics.
