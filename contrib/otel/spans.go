@@ -13,8 +13,8 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/millrace-go/millrace/internal/flow"
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/flow"
 	"github.com/millrace-go/millrace/internal/insight"
 )
 
