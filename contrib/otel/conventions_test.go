@@ -30,8 +30,8 @@ func collect[D metricdata.Aggregation](t *testing.T, reader sdkmetric.Reader, na
 	var collected metricdata.ResourceMetrics
 	require.NoError(t, reader.Collect(t.Context(), &collected))
 	for _, m := range collected.ScopeMetrics[0].Metrics {
-		if m.Name == name {
-			return m.Data.(D)
+		if data, ok := m.Data.(D); ok && m.Name == name {
+			return data
 		}
 	}
 	return data

@@ -27,6 +27,14 @@ type lastTimeout struct{ atomic.Pointer[error] }
 
 type lastTimeoutKey struct{}
 
+// lastTimeoutOf allows for a ContextWrite that has dropped the subscription's values.
+func lastTimeoutOf(ctx context.Context) *lastTimeout {
+	if last, ok := ctx.Value(lastTimeoutKey{}).(*lastTimeout); ok {
+		return last
+	}
+	return new(lastTimeout)
+}
+
 // judge returns how work under ctx that ended with err came out and, if it failed, with what.
 func (last *lastTimeout) judge(ctx context.Context, err error) (outcome string, failure error) {
 	cause := context.Cause(ctx)

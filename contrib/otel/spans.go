@@ -36,8 +36,7 @@ func newTracer(c *config, meter metric.Meter) (*tracer, error) {
 }
 
 func (t *tracer) Subscription(ctx context.Context, pipeline insight.Identity) (context.Context, func(error)) {
-	timeout := new(lastTimeout)
-	traced, end := t.start(context.WithValue(ctx, lastTimeoutKey{}, timeout), pipeline.Name, t.subscriptions, pipelineAttributes(pipeline))
+	traced, end := t.start(context.WithValue(ctx, lastTimeoutKey{}, new(lastTimeout)), pipeline.Name, t.subscriptions, pipelineAttributes(pipeline))
 	return traced, func(err error) { end(new(lastTimeout).judge(ctx, err)) }
 }
 
@@ -54,7 +53,7 @@ func (t *tracer) Call(ctx context.Context, pipeline insight.Identity, stage insi
 			end(skipped, nil)
 			return
 		}
-		end(ctx.Value(lastTimeoutKey{}).(*lastTimeout).judge(ctx, err))
+		end(lastTimeoutOf(ctx).judge(ctx, err))
 	}
 }
 
