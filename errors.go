@@ -35,6 +35,15 @@ func (e *PanicError) Error() string {
 	return fmt.Sprintf("millrace: panic: %v", e.Value)
 }
 
+// Format implements [fmt.Formatter]: %+v prints the stack after the message.
+func (e *PanicError) Format(f fmt.State, verb rune) {
+	if verb == 'v' && f.Flag('+') {
+		fmt.Fprintf(f, "%s\n%s", e.Error(), e.Stack)
+		return
+	}
+	fmt.Fprintf(f, fmt.FormatString(f, verb), e.Error())
+}
+
 // Unwrap returns Value if it is an error.
 func (e *PanicError) Unwrap() error {
 	err, _ := e.Value.(error)

@@ -8,11 +8,12 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
-// ErrExhausted is joined to the last error of work that has used all its retries.
+// ErrExhausted is joined to the last error of work that may not be retried any more.
 var ErrExhausted = errors.New("millrace: retries exhausted")
 
 const (
@@ -22,59 +23,38 @@ const (
 
 // A Backoff says whether and when to try again. It is an immutable value, to be
 // shared: each subscription, and each call of Do, counts for itself.
-type Backoff struct {
-	retries        int
-	first, longest time.Duration
-	factor, jitter float64
-	resetAfter     time.Duration
-	retryIf        func(error) bool
-}
+type Backoff struct{ config *backoffConfig }
 
 // NewBackoff returns a policy of up to retries further attempts. The delay starts
-// at first and doubles up to 30 s, or first if that is longer. Each wait is
-// shortened by a random part of up to half, so that callers spread out.
+// at first, which may be 0, and doubles up to 30 s, or first if that is longer. Each
+// wait is shortened by a random part of up to half, so that callers spread out.
+//
+// An error can ask for a longer wait, as connect.StatusError does for a Retry-After
+// header, with this method:
+//
+//	RetryAfter() (time.Duration, bool)
+//
+// An error that wraps millrace.ErrInvalidArgument is never retried.
 func NewBackoff(retries int, first time.Duration, options ...BackoffOption) Backoff {
-	fault.Check("NewBackoff").AtLeast("retries", retries, 0).Positive("first", first).Must()
-	b := Backoff{retries: retries, first: first, longest: max(first, defaultMaxDelay), factor: 2, jitter: defaultJitter}
-	for _, option := range options {
-		option.apply(&b)
+	fault.Check("NewBackoff").AtLeast("retries", retries, 0).AtLeast("first", first, 0).Must()
+	c := &backoffConfig{
+		retries: retries, first: first, longest: max(first, defaultMaxDelay), longestAsked: math.MaxInt64,
+		factor: 2, jitter: defaultJitter, delayFrom: retryAfter,
 	}
-	fault.Check("NewBackoff").AtLeast("MaxDelay", b.longest, first).Must()
-	return b
+	configure("NewBackoff", c, options)
+	fault.Check("NewBackoff").AtLeast("MaxDelay", c.longest, first).Must()
+	return Backoff{c}
 }
 
-// A BackoffOption adjusts [NewBackoff].
-type BackoffOption struct{ apply func(*Backoff) }
-
-// MaxDelay caps the delay.
-func MaxDelay(d time.Duration) BackoffOption {
-	return BackoffOption{func(b *Backoff) { b.longest = d }}
-}
-
-// Factor sets by how much each delay exceeds the one before. With 1 it is fixed.
-func Factor(factor float64) BackoffOption {
-	fault.Check("Factor").That(factor >= 1, "factor", factor, "at least 1").Must()
-	return BackoffOption{func(b *Backoff) { b.factor = factor }}
-}
-
-// Jitter sets the largest part of a delay that is taken off at random.
-func Jitter(part float64) BackoffOption {
-	fault.Check("Jitter").That(part >= 0 && part <= 1, "part", part, "from 0 to 1").Must()
-	return BackoffOption{func(b *Backoff) { b.jitter = part }}
-}
-
-// RetryIf retries only the errors that accept agrees to. The others are passed on as they are.
-func RetryIf(accept func(error) bool) BackoffOption {
-	fault.Check("RetryIf").Given("accept", accept != nil).Must()
-	return BackoffOption{func(b *Backoff) { b.retryIf = accept }}
-}
-
-// ResetAfter starts the count and the delay afresh when an attempt has run for
-// healthy before it fails. It is for long-lived streams; keep it above any
-// timeout within the attempt, or attempts that time out are retried for ever.
-func ResetAfter(healthy time.Duration) BackoffOption {
-	fault.Check("ResetAfter").Positive("healthy", healthy).Must()
-	return BackoffOption{func(b *Backoff) { b.resetAfter = healthy }}
+func retryAfter(err error) (time.Duration, bool) {
+	type asker interface {
+		error
+		RetryAfter() (time.Duration, bool)
+	}
+	if asking, ok := errors.AsType[asker](err); ok {
+		return asking.RetryAfter()
+	}
+	return 0, false
 }
 
 // Do calls fn until it succeeds or the policy gives up. If ctx ends, it returns
@@ -95,7 +75,7 @@ func (b Backoff) Do(ctx context.Context, fn func(context.Context) error) error {
 		if ctx.Err() != nil {
 			break
 		}
-		delay, err := attempts.Next(last)
+		delay, err := attempts.NextContext(ctx, last)
 		if err != nil {
 			return err
 		}
@@ -110,37 +90,89 @@ func (b Backoff) Do(ctx context.Context, fn func(context.Context) error) error {
 // Attempts is the progress of one piece of work under a Backoff, for a loop of
 // your own. It is for one goroutine at a time.
 type Attempts struct {
-	policy  Backoff
-	retries int
-	began   time.Duration // when the current attempt was due to start
+	policy    *backoffConfig
+	retries   int
+	began     time.Duration // when the current attempt was due to start
+	delivered bool
 }
 
 // Start notes that a first attempt begins. It fails for a zero Backoff.
 func (b Backoff) Start() (*Attempts, error) {
-	if b.first == 0 {
-		return nil, fault.Check("Backoff").That(false, "the policy", "zero", "one from NewBackoff").Err
-	}
-	return &Attempts{policy: b, began: clock.Now()}, nil
+	a := new(Attempts) // Start is small enough to inline, which keeps this off the heap
+	return a, a.start(b.config)
 }
 
-// Next takes the error of an attempt, and returns how long to wait before the
-// next one, or the error to give up with, which matches failure.
+func (a *Attempts) start(policy *backoffConfig) error {
+	if policy == nil {
+		return errNotConstructed("Backoff")
+	}
+	a.policy = policy
+	policy.budget.deposit()
+	if policy.resetAfter > 0 {
+		a.began = clock.Now()
+	}
+	return nil
+}
+
+// Delivered notes that the work has handed on a part of its result. See [UntilFirstElement].
+func (a *Attempts) Delivered() { a.delivered = true }
+
+// Next is [Attempts.NextContext] with [context.Background].
 func (a *Attempts) Next(failure error) (time.Duration, error) {
-	b, now := &a.policy, clock.Now()
-	if b.retryIf != nil && !b.retryIf(failure) {
+	return a.NextContext(context.Background(), failure)
+}
+
+// NextContext takes the error of an attempt, and returns how long to wait before the
+// next one, or the error to give up with, which matches failure. [OnRetry] gets ctx.
+func (a *Attempts) NextContext(ctx context.Context, failure error) (time.Duration, error) {
+	p, now := a.policy, clock.Now()
+	if p == nil {
+		return 0, errors.Join(errNotConstructed("Backoff"), failure)
+	}
+	if !a.mayRetry(failure) {
 		return 0, failure
 	}
-	if b.resetAfter > 0 && now-a.began >= b.resetAfter {
+	if p.resetAfter > 0 && now-a.began >= p.resetAfter {
 		a.retries = 0
 	}
-	if a.retries >= b.retries {
-		return 0, fmt.Errorf("%w: attempt %d: %w", ErrExhausted, a.retries+1, failure)
+	attempt := a.retries + 1
+	if a.retries >= p.retries {
+		return 0, fmt.Errorf("%w: attempt %d: %w", ErrExhausted, attempt, failure)
 	}
-	delay := b.longest
-	if grown := float64(b.first) * math.Pow(b.factor, float64(a.retries)); grown < float64(delay) {
+	delay := p.delay(a.retries)
+	if asked, ok := p.delayFrom(failure); ok {
+		if asked > p.longestAsked {
+			return 0, fmt.Errorf("%w: attempt %d asks for a wait of %v, and MaxDelay is %v: %w",
+				ErrExhausted, attempt, asked, p.longestAsked, failure)
+		}
+		delay = max(delay, asked)
+	}
+	if !p.budget.withdraw() {
+		return 0, fmt.Errorf("%w: the budget is spent: attempt %d: %w", ErrExhausted, attempt, failure)
+	}
+	a.retries, a.began = attempt, now+delay
+	if p.onRetry != nil {
+		p.onRetry(ctx, Retry{Attempt: attempt, Err: failure, Delay: delay})
+	}
+	return delay, nil
+}
+
+func (a *Attempts) mayRetry(failure error) bool {
+	p := a.policy
+	if errors.Is(failure, millrace.ErrInvalidArgument) || p.untilFirst && a.delivered {
+		return false
+	}
+	return p.retryIf == nil || p.retryIf(failure)
+}
+
+// delay returns the wait that follows the given number of retries.
+func (c *backoffConfig) delay(retries int) time.Duration {
+	if c.first == 0 {
+		return 0
+	}
+	delay := c.longest
+	if grown := float64(c.first) * math.Pow(c.factor, float64(retries)); grown < float64(delay) {
 		delay = time.Duration(grown)
 	}
-	delay -= time.Duration(float64(delay) * b.jitter * rand.Float64())
-	a.retries, a.began = a.retries+1, now+delay
-	return delay, nil
+	return delay - time.Duration(float64(delay)*c.jitter*rand.Float64())
 }

@@ -3,6 +3,7 @@ package resilience_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"testing"
 	"testing/synctest"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
 )
@@ -93,4 +95,59 @@ func TestJitterSpreadsDelaysBelowTheCapHoweverManyRetries(t *testing.T) {
 	}
 	assert.InDelta(t, 15.5, shortest.Seconds(), 0.5)
 	assert.InDelta(t, 29.5, longest.Seconds(), 0.5)
+}
+
+type busyError time.Duration
+
+func (e busyError) Error() string                     { return "busy" }
+func (e busyError) RetryAfter() (time.Duration, bool) { return time.Duration(e), e > 0 }
+
+func TestAnErrorCanAskForALongerWait(t *testing.T) {
+	never := func(error) (time.Duration, bool) { return 0, false }
+	for name, c := range map[string]struct {
+		asked  time.Duration
+		option resilience.BackoffOption
+		want   time.Duration
+	}{
+		"longer than the default cap": {time.Minute, resilience.Factor(2), time.Minute},
+		"shorter than the delay":      {ms, resilience.Factor(2), time.Second},
+		"nothing":                     {0, resilience.Factor(2), time.Second},
+		"longer than MaxDelay":        {time.Minute, resilience.MaxDelay(10 * time.Second), 0},
+		"DelayFrom comes first":       {time.Minute, resilience.DelayFrom(never), time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachForm(t, func(t *testing.T, retry retrier) {
+				began := time.Now()
+				err := retry(t.Context(), resilience.NewBackoff(1, time.Second, resilience.Jitter(0), c.option),
+					func(context.Context) error { return fmt.Errorf("get: %w", busyError(c.asked)) })
+				assert.ErrorIs(t, err, resilience.ErrExhausted)
+				assert.ErrorIs(t, err, busyError(c.asked))
+				assert.Equal(t, c.want, time.Since(began))
+			})
+		})
+	}
+}
+
+func TestTheHookHearsOfEachRetry(t *testing.T) {
+	eachForm(t, func(t *testing.T, retry retrier) {
+		var heard []resilience.Retry
+		hook := resilience.OnRetry(func(_ context.Context, r resilience.Retry) { heard = append(heard, r) })
+		assert.Error(t, retry(t.Context(), resilience.NewBackoff(2, ms, resilience.Jitter(0), hook), fail))
+		assert.Equal(t, []resilience.Retry{{Attempt: 1, Err: errDown, Delay: ms}, {Attempt: 2, Err: errDown, Delay: 2 * ms}}, heard)
+	})
+}
+
+func TestAFirstDelayOfZeroNeverWaits(t *testing.T) {
+	eachForm(t, func(t *testing.T, retry retrier) {
+		began := time.Now()
+		assert.ErrorContains(t, retry(t.Context(), resilience.NewBackoff(2000, 0), fail), "attempt 2001")
+		assert.Zero(t, time.Since(began))
+	})
+}
+
+func TestABadArgumentIsNotRetried(t *testing.T) {
+	eachForm(t, func(t *testing.T, retry retrier) {
+		err := retry(t.Context(), resilience.NewBackoff(2, ms), func(context.Context) error { return millrace.ErrInvalidArgument })
+		assert.Same(t, millrace.ErrInvalidArgument, err)
+	})
 }

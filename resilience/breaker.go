@@ -2,128 +2,200 @@ package resilience
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/sony/gobreaker/v2"
-
+	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/fault"
-	"github.com/millrace-go/millrace/internal/permit"
-	"github.com/millrace-go/millrace/internal/pool"
+)
+
+// The states of a [Breaker].
+const (
+	Closed   = "closed"    // calls pass
+	Open     = "open"      // calls are refused
+	HalfOpen = "half-open" // a few calls pass, to probe the dependency
 )
 
 // A Breaker stops calling a dependency that keeps failing.
 //
 // An error is a failure, and so is a timeout on either side of the guard. A call
-// that was cancelled, or that a scheduler or another guard refused, counts for
-// nothing. A Flux is one call, and a success if it is cancelled after an element.
+// counts for nothing if it was cancelled, or if a scheduler or another guard refused
+// it or kept it waiting until it timed out. A Flux is one call, and a success if it
+// is cancelled after an element.
 type Breaker struct {
-	guard
-	circuit   *gobreaker.TwoStepCircuitBreaker[struct{}]
-	isFailure func(error) bool
+	name     string
+	failures int64
+	coolDown time.Duration
+	breakerConfig
 
-	inUse, admitted, rejected atomic.Int64
+	// closed is nil in the other states. It lets healthy calls pass without mu.
+	closed                       atomic.Pointer[closedPeriod]
+	admitted, released, rejected atomic.Int64
+
+	mu        sync.Mutex
+	state     string
+	openedAt  time.Duration
+	trial     *trial // while half-open
+	changes   []stateChange
+	notifying bool // a goroutine is passing changes to the listener
 }
 
-type breakerConfig struct {
-	gobreaker.Settings
-	ratio     float64 // 0 if failures must come in a row
-	window    time.Duration
-	isFailure func(error) bool
+// A closedPeriod counts the calls that were admitted between one closing and the
+// next opening, so that a straggler cannot open the breaker again.
+type closedPeriod struct {
+	permit Permit
+	inARow atomic.Int64
+	recent window // with a FailureRatio; under Breaker.mu
 }
 
-// tripOnRatio relies on gobreaker making all three calls under its lock.
-func (c *breakerConfig) tripOnRatio(failures int64) {
-	recent := newWindow(c.window)
-	c.IsSuccessful = func(err error) bool {
-		recent.add(err != nil)
-		return err == nil
-	}
-	c.ReadyToTrip = func(gobreaker.Counts) bool {
-		total := recent.total()
-		return total.failures >= failures && float64(total.failures)/float64(total.calls) >= c.ratio
-	}
-	c.OnStateChange = func(string, gobreaker.State, gobreaker.State) { recent.reset() }
-}
+type stateChange struct{ from, to string }
 
 // NewBreaker returns a guard that opens after the given number of failures in a
 // row. It then refuses calls with [ErrOpen] for coolDown, and lets one through,
 // or [Probes]: success closes it, and failure opens it again.
+//
+// A Flux succeeds as a probe with its first element. A probe that has no outcome
+// after another coolDown makes way for the next. One that is cancelled after a call
+// was refused makes way for two, since that refusal may be what cancelled it.
 func NewBreaker(name string, failures int, coolDown time.Duration, options ...BreakerOption) *Breaker {
 	checkName("NewBreaker", name).AtLeast("failures", failures, 1).Positive("coolDown", coolDown).Must()
-	config := breakerConfig{isFailure: func(error) bool { return true }}
-	for _, option := range options {
-		option.apply(&config)
-	}
-	config.Name, config.Timeout, config.IsExcluded = name, coolDown, saysNothing
-	if config.ratio == 0 {
-		config.ReadyToTrip = func(c gobreaker.Counts) bool { return int64(c.ConsecutiveFailures) >= int64(failures) }
-	} else {
-		config.tripOnRatio(int64(failures))
-	}
-	b := &Breaker{circuit: gobreaker.NewTwoStepCircuitBreaker[struct{}](config.Settings), isFailure: config.isFailure}
-	b.guard = guard{permit.NewDoor(b.enter), name}
+	b := &Breaker{name: name, failures: int64(failures), coolDown: coolDown, state: Closed}
+	b.probes = 1
+	configure("NewBreaker", &b.breakerConfig, options)
+	b.closed.Store(b.newClosedPeriod())
 	return b
 }
 
-// A BreakerOption adjusts [NewBreaker].
-type BreakerOption struct{ apply func(*breakerConfig) }
+// String returns the breaker's name.
+func (b *Breaker) String() string { return b.name }
 
-// Probes sets how many calls may try after the cool-down. All must succeed.
-func Probes(n int) BreakerOption {
-	fault.Check("Probes").AtLeast("n", n, 1).Must()
-	return BreakerOption{func(c *breakerConfig) { c.MaxRequests = uint32(min(n, math.MaxInt32)) }}
-}
-
-// FailureIf makes only the errors that isFailure accepts failures. The others,
-// such as "not found", show that the dependency works, and count as successes.
-func FailureIf(isFailure func(error) bool) BreakerOption {
-	fault.Check("FailureIf").Given("isFailure", isFailure != nil).Must()
-	return BreakerOption{func(c *breakerConfig) { c.isFailure = isFailure }}
-}
-
-// FailureRatio lets the failures come in any order: the breaker opens when the
-// last window has enough of them, and they are at least ratio of the calls that ended in it.
-func FailureRatio(ratio float64, window time.Duration) BreakerOption {
-	fault.Check("FailureRatio").That(ratio > 0 && ratio <= 1, "ratio", ratio, "more than 0 and at most 1").
-		Positive("window", window).Must()
-	return BreakerOption{func(c *breakerConfig) { c.ratio, c.window = ratio, window }}
+// Do calls fn unless the breaker refuses. See the function [Do].
+func (b *Breaker) Do(ctx context.Context, fn func(context.Context) error) error {
+	return Do(ctx, b, fn)
 }
 
 // Stats returns a snapshot.
 func (b *Breaker) Stats() Stats {
+	b.lock()
+	defer b.unlock()
+	released := b.released.Load() // first, so that InUse is never negative
+	admitted := b.admitted.Load()
 	return Stats{
-		Name: b.name, Kind: "breaker", State: b.circuit.State().String(),
-		InUse: int(b.inUse.Load()), Admitted: b.admitted.Load(), Rejected: b.rejected.Load(),
+		Name: b.name, Kind: "breaker", State: b.state,
+		InUse: int(admitted - released), Admitted: admitted, Rejected: b.rejected.Load(),
 	}
 }
 
-func (b *Breaker) enter() (*permit.Ticket, error) {
-	done, err := b.circuit.Allow()
-	if err != nil {
-		b.rejected.Add(1)
-		return nil, fmt.Errorf("%w: breaker %q: %w", ErrOpen, b.name, err)
+// Enter implements [Guard].
+func (b *Breaker) Enter(context.Context) (*Permit, error) {
+	if period := b.closed.Load(); period != nil {
+		b.admitted.Add(1)
+		return &period.permit, nil
 	}
-	b.admitted.Add(1)
-	b.inUse.Add(1)
-	var recorded atomic.Bool
-	record := func(outcome error) {
-		if recorded.Swap(true) {
-			return
-		}
-		defer func() { done(outcome) }() // even if the filter panics, or a probe would never end
-		if outcome != nil && !saysNothing(outcome) && !b.isFailure(outcome) {
-			outcome = nil
-		}
+	b.lock()
+	defer b.unlock()
+	switch b.state {
+	case Closed:
+		b.admitted.Add(1)
+		return &b.closed.Load().permit, nil
+	case HalfOpen:
+		return b.enterProbe()
+	case Open:
+		return nil, b.refuse(fmt.Sprintf("the next probe is in %v", b.coolDown-(clock.Now()-b.openedAt)))
 	}
-	return &permit.Ticket{Record: record, Leave: func() { b.inUse.Add(-1) }}, nil
+	return nil, errNotConstructed("Breaker")
 }
 
-// saysNothing reports whether err is no evidence of the dependency's health.
-func saysNothing(err error) bool {
-	return errors.Is(err, context.Canceled) || errors.Is(err, pool.ErrRejected) ||
-		errors.Is(err, ErrSaturated) || errors.Is(err, ErrOpen)
+func (b *Breaker) refuse(why string) error {
+	b.rejected.Add(1)
+	return fmt.Errorf("%w: breaker %q: %s", ErrOpen, b.name, why)
+}
+
+func (b *Breaker) newClosedPeriod() *closedPeriod {
+	period := &closedPeriod{recent: newWindow(b.window)}
+	period.permit.Record = func(outcome error) {
+		b.judge(outcome, func(failed bool) { b.count(period, failed) })
+	}
+	period.permit.Release = func() { b.released.Add(1) }
+	return period
+}
+
+// judge tells then whether outcome is a failure. It is one if the filter panics.
+func (b *Breaker) judge(outcome error, then func(failed bool)) {
+	failed := outcome != nil
+	defer func() { then(failed) }()
+	if failed && b.isFailure != nil {
+		failed = b.isFailure(outcome)
+	}
+}
+
+func (b *Breaker) count(period *closedPeriod, failed bool) {
+	if b.ratio == 0 && !failed {
+		if period.inARow.Load() != 0 {
+			period.inARow.Store(0)
+		}
+		return
+	}
+	b.lock()
+	defer b.unlock()
+	if b.closed.Load() == period && b.trips(period, failed) {
+		b.become(Open)
+	}
+}
+
+func (b *Breaker) trips(period *closedPeriod, failed bool) bool {
+	if b.ratio == 0 {
+		return period.inARow.Add(1) >= b.failures
+	}
+	now := period.recent.current()
+	now.calls++
+	if !failed {
+		return false
+	}
+	now.failures++
+	total := period.recent.total()
+	return total.failures >= b.failures && float64(total.failures)/float64(total.calls) >= b.ratio
+}
+
+func (b *Breaker) become(state string) {
+	if b.listener != nil {
+		b.changes = append(b.changes, stateChange{b.state, state})
+	}
+	b.state, b.trial = state, nil
+	switch state {
+	case Closed:
+		b.closed.Store(b.newClosedPeriod())
+	case Open:
+		b.closed.Store(nil)
+		b.openedAt = clock.Now()
+	case HalfOpen:
+		b.trial = &trial{room: b.probes}
+	}
+}
+
+// lock also ends a cool-down that has passed, which spares the breaker a timer.
+func (b *Breaker) lock() {
+	b.mu.Lock()
+	if b.state == Open && clock.Now()-b.openedAt >= b.coolDown {
+		b.become(HalfOpen)
+	}
+}
+
+// unlock also tells the listener of changes: in order, one at a time, and outside the lock.
+func (b *Breaker) unlock() {
+	if b.notifying || len(b.changes) == 0 {
+		b.mu.Unlock()
+		return
+	}
+	change := b.changes[0]
+	b.changes, b.notifying = b.changes[1:], true
+	b.mu.Unlock()
+	defer func() {
+		b.mu.Lock()
+		b.notifying = false
+		b.unlock()
+	}()
+	fault.Guard(func() { b.listener(change.from, change.to) }, func(err error) { fault.Log(context.Background(), err) })
 }

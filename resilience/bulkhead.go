@@ -8,16 +8,15 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace/internal/fault"
-	"github.com/millrace-go/millrace/internal/permit"
 )
 
 const defaultMaxWaiting = 10_000
 
 // A Bulkhead limits how many calls run at once. Others wait in order of arrival.
 type Bulkhead struct {
-	guard
+	name     string
 	maxWait  time.Duration
-	admitted permit.Ticket // shared by all who need not wait
+	admitted Permit // shared by all who need not wait
 
 	// Under mu, nobody waits while a permit is free, so nobody can jump the queue.
 	mu      sync.Mutex
@@ -26,10 +25,12 @@ type Bulkhead struct {
 }
 
 type waiter struct {
-	place   *list.Element // nil once it has left the queue
-	timer   *time.Timer
-	decide  context.CancelCauseFunc
-	granted bool
+	place    *list.Element
+	timer    *time.Timer
+	deadline time.Time // the caller's; zero if it has none
+	decide   context.CancelCauseFunc
+	decided  bool
+	granted  bool
 }
 
 // NewBulkhead returns a guard that lets permits calls run at once. A further one
@@ -37,11 +38,9 @@ type waiter struct {
 // Past either bound it gets [ErrSaturated].
 func NewBulkhead(name string, permits int, maxWait time.Duration, options ...BulkheadOption) *Bulkhead {
 	checkName("NewBulkhead", name).AtLeast("permits", permits, 1).AtLeast("maxWait", maxWait, 0).Must()
-	b := &Bulkhead{maxWait: maxWait, stats: Stats{Name: name, Kind: "bulkhead", Permits: permits, MaxWaiting: defaultMaxWaiting}}
-	b.guard, b.admitted.Leave = guard{permit.NewDoor(b.enter), name}, b.release
-	for _, option := range options {
-		option.apply(b)
-	}
+	b := &Bulkhead{name: name, maxWait: maxWait, stats: Stats{Name: name, Kind: "bulkhead", Permits: permits, MaxWaiting: defaultMaxWaiting}}
+	b.admitted.Release = b.release
+	configure("NewBulkhead", b, options)
 	if maxWait == 0 {
 		b.stats.MaxWaiting = 0
 	}
@@ -67,6 +66,14 @@ func (b *Bulkhead) Resize(permits int) {
 	b.grant()
 }
 
+// String returns the bulkhead's name.
+func (b *Bulkhead) String() string { return b.name }
+
+// Do waits for a permit and calls fn. See the function [Do].
+func (b *Bulkhead) Do(ctx context.Context, fn func(context.Context) error) error {
+	return Do(ctx, b, fn)
+}
+
 // Stats returns a snapshot.
 func (b *Bulkhead) Stats() Stats {
 	b.mu.Lock()
@@ -76,7 +83,11 @@ func (b *Bulkhead) Stats() Stats {
 	return stats
 }
 
-func (b *Bulkhead) enter() (*permit.Ticket, error) {
+// Enter implements [Guard].
+func (b *Bulkhead) Enter(ctx context.Context) (*Permit, error) {
+	if b.name == "" {
+		return nil, errNotConstructed("Bulkhead")
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.stats.InUse < b.stats.Permits {
@@ -84,13 +95,14 @@ func (b *Bulkhead) enter() (*permit.Ticket, error) {
 		return &b.admitted, nil
 	}
 	if b.waiters.Len() >= b.stats.MaxWaiting {
-		return nil, b.refuse(fmt.Sprintf("%d waiting, room for %d", b.waiters.Len()+1, b.stats.MaxWaiting))
+		return nil, b.refuse(fmt.Sprintf("%d waiting, room for %d", b.waiters.Len(), b.stats.MaxWaiting))
 	}
 	turn, decide := context.WithCancelCause(context.Background())
 	w := &waiter{decide: decide}
+	w.deadline, _ = ctx.Deadline()
 	w.place = b.waiters.PushBack(w)
 	w.timer = time.AfterFunc(b.maxWait, func() { b.expire(w) })
-	return &permit.Ticket{Turn: turn, Leave: func() { b.leave(w) }}, nil
+	return &Permit{Turn: turn, Release: func() { b.leave(w) }}, nil
 }
 
 func (b *Bulkhead) release() {
@@ -107,7 +119,7 @@ func (b *Bulkhead) leave(w *waiter) {
 	if w.granted {
 		b.stats.InUse--
 		b.grant()
-	} else if w.place != nil {
+	} else {
 		b.dismiss(w, context.Canceled)
 	}
 }
@@ -115,7 +127,7 @@ func (b *Bulkhead) leave(w *waiter) {
 func (b *Bulkhead) expire(w *waiter) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if w.place != nil {
+	if !w.decided {
 		b.dismiss(w, b.refuse(fmt.Sprintf("no permit within %v", b.maxWait)))
 	}
 }
@@ -123,9 +135,13 @@ func (b *Bulkhead) expire(w *waiter) {
 func (b *Bulkhead) grant() {
 	for b.stats.InUse < b.stats.Permits && b.waiters.Len() > 0 {
 		w := b.waiters.Front().Value.(*waiter) //nolint:errcheck // nothing else is stored
+		if !w.deadline.IsZero() && time.Until(w.deadline) <= 0 {
+			b.waiters.Remove(w.place) // its ctx is about to end, so its call could only fail
+			continue
+		}
 		w.granted = true
 		b.take()
-		b.dismiss(w, permit.ErrGranted)
+		b.dismiss(w, ErrGranted)
 	}
 }
 
@@ -136,7 +152,7 @@ func (b *Bulkhead) take() {
 
 func (b *Bulkhead) dismiss(w *waiter, decision error) {
 	b.waiters.Remove(w.place)
-	w.place = nil
+	w.decided = true
 	w.timer.Stop()
 	w.decide(decision)
 }

@@ -102,7 +102,7 @@ func TestBothBoundsNameTheBulkhead(t *testing.T) {
 		bulkhead := resilience.NewBulkhead("sms", 1, 200*ms, resilience.MaxWaiting(1))
 		call := slow(time.Second).Guard(bulkhead)
 		running, waiting := start(t, call), start(t, call)
-		assert.EqualError(t, run(t, call), `millrace: saturated: bulkhead "sms": 1 of 1 permits in use, 2 waiting, room for 1`)
+		assert.EqualError(t, run(t, call), `millrace: saturated: bulkhead "sms": 1 of 1 permits in use, 1 waiting, room for 1`)
 		assert.EqualError(t, waiting.Wait(), `millrace: saturated: bulkhead "sms": 1 of 1 permits in use, no permit within 200ms`)
 		assert.ErrorIs(t, bulkhead.Do(t.Context(), succeed), resilience.ErrSaturated)
 		assert.NoError(t, running.Wait())

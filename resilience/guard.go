@@ -1,50 +1,64 @@
-// Package resilience keeps a slow or failing dependency from taking the rest of
-// a program with it.
-//
-// A [Bulkhead] limits how many calls run at once, a [RateLimit] how often they
-// start, and a [Breaker] stops calling what keeps failing. Each is a [Guard]:
-// make one for a dependency, share it among any number of pipelines and
-// goroutines, and apply it with the Guard operator or with its Do method. A
-// [Backoff] says when to try again.
-//
-// Constructors and options panic on a bad argument, with an error that wraps
-// millrace.ErrInvalidArgument.
 package resilience
 
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/permit"
 )
 
 // Refusals arrive wrapped in the guard's name and figures, so match them with [errors.Is].
 var (
-	// ErrSaturated is the refusal of a Bulkhead or a RateLimit.
-	ErrSaturated = errors.New("millrace: saturated")
+	// ErrSaturated is the refusal of a guard that limits load.
+	ErrSaturated = permit.ErrSaturated
 	// ErrOpen is the refusal of a Breaker.
-	ErrOpen = errors.New("millrace: circuit open")
+	ErrOpen = permit.ErrOpen
 )
 
-// A Guard is a [Bulkhead], a [RateLimit] or a [Breaker].
+// ErrGranted is not a failure: it is the cause with which a guard ends the Turn of
+// a [Permit] to let its call start.
+var ErrGranted = permit.ErrGranted
+
+// A Guard decides which calls may start. To write one, implement Enter and let Do
+// call the function [Do]. All its methods must be safe for concurrent use.
 type Guard interface {
-	// Do waits for the guard's consent and calls fn on the caller's goroutine. It
-	// returns the refusal, the cause of ctx if that ends first, or the error of fn.
+	// Enter admits a call, queues it or refuses it, and does not block. A refusal should
+	// wrap [ErrSaturated] or [ErrOpen], so that no breaker blames the dependency for it.
+	Enter(ctx context.Context) (*Permit, error)
+	// Do waits for the guard's consent and calls fn, as the function [Do] does.
 	Do(ctx context.Context, fn func(context.Context) error) error
 	// Stats returns a snapshot.
 	Stats() Stats
 	// String returns the guard's name.
 	String() string
+}
 
-	permit.Guard
+// A Permit is a guard's consent to a call, and the way it hears what becomes of it.
+// Any field may be nil, and no function may block. A Permit does not change once
+// Enter has returned it, so a guard may give the same one to many calls.
+type Permit = struct {
+	// Turn makes the call wait. The guard cancels it with [ErrGranted] or with a refusal.
+	// It is a context so that a stream can wait for it on no goroutine.
+	Turn context.Context
+	// FirstElement is called when a guarded Flux sends its first element.
+	FirstElement func()
+	// Record is called at most once, as soon as the outcome is known: nil, an error or
+	// a timeout. It is not called if the call was cancelled, or if a scheduler or another
+	// guard refused it or kept it waiting until it timed out.
+	Record func(outcome error)
+	// Release is called exactly once, and last: when the call has really returned, or when the
+	// caller stops waiting, whatever has become of its Turn.
+	Release func()
 }
 
 // Stats is a snapshot of a guard. A field that does not apply to its Kind is zero.
 type Stats struct {
 	Name       string
-	Kind       string // "bulkhead", "rate limit" or "breaker"
-	State      string // a breaker's: "closed", "open" or "half-open"
+	Kind       string // "bulkhead", "rate limit", "breaker", or what another guard calls itself
+	State      string // a breaker's: [Closed], [Open] or [HalfOpen]
 	Permits    int    // a bulkhead's cap on InUse, or a rate limit's burst
 	InUse      int    // calls that were admitted and have not returned
 	MaxWaiting int    // a bulkhead's cap on Waiting
@@ -53,57 +67,46 @@ type Stats struct {
 	Rejected   int64
 }
 
-type door = permit.Door
-
-// guard is what every Guard has in common.
-type guard struct {
-	door
-	name string
-}
-
-func checkName(constructor, name string) fault.Args {
-	return fault.Check(constructor).That(name != "", "name", "empty", "one to show in errors")
-}
-
-// String returns the guard's name.
-func (g *guard) String() string { return g.name }
-
-// Do waits for the guard's consent and calls fn on the caller's goroutine. It
+// Do waits for the consent of guard and calls fn on the caller's goroutine. It
 // returns the refusal, the cause of ctx if that ends first, or the error of fn.
 // A panic in fn counts as a failure, gives the permit back, and goes on.
-func (g *guard) Do(ctx context.Context, fn func(context.Context) error) error {
-	if err := fault.Check("Do").Given("fn", fn != nil).Err; err != nil {
+func Do(ctx context.Context, guard Guard, fn func(context.Context) error) error {
+	if err := fault.Check("Do").NotNil("guard", guard).Given("fn", fn != nil).Err; err != nil {
 		return err
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	ticket, err := permit.Enter(g)
-	if err != nil {
+	var call permit.Call
+	if err := call.Enter(ctx, guard); err != nil {
 		return err
 	}
-	defer ticket.Leave()
-	if err := awaitTurn(ctx, ticket); err != nil {
-		return err
+	defer call.Leave()
+	if turn := call.Turn(); turn != nil {
+		select {
+		case <-turn.Done():
+		case <-ctx.Done():
+		}
+		if err := call.Resume(ctx); err != nil {
+			return err
+		}
 	}
-	err = errPanicked
-	if ticket.Record != nil {
-		defer func() { ticket.Record(permit.Verdict(ctx, err)) }()
+	if call.Records() {
+		ctx = call.Watch(ctx, new(permit.Watch))
 	}
-	err = fn(ctx)
-	return err
+	outcome := errPanicked
+	defer func() { call.Record(ctx, outcome) }()
+	outcome = fn(ctx)
+	return outcome
 }
 
 var errPanicked = errors.New("millrace: the guarded function did not return")
 
-func awaitTurn(ctx context.Context, ticket *permit.Ticket) error {
-	if ticket.Turn == nil {
-		return nil
-	}
-	select {
-	case <-ticket.Turn.Done():
-		return ticket.Refusal()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+func checkName(constructor, name string) fault.Args {
+	return fault.Check(constructor).That(name != "", "name", "empty", "one to show in errors")
+}
+
+// errNotConstructed is the error of a value that no constructor made.
+func errNotConstructed(kind string) error {
+	return fmt.Errorf("%w: a %s must come from its constructor, New%[2]s", millrace.ErrInvalidArgument, kind)
 }

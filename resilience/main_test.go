@@ -3,6 +3,8 @@ package resilience_test
 import (
 	"context"
 	"errors"
+	"log"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -59,6 +61,25 @@ func run[T any](t *testing.T, m mono.Mono[T]) error {
 
 func succeed(context.Context) error { return nil }
 
+func fail(context.Context) error { return errDown }
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// captureLog returns what the default logger prints until the test ends.
+func captureLog(t *testing.T) *strings.Builder {
+	printed, before := new(strings.Builder), log.Writer()
+	log.SetOutput(printed)
+	t.Cleanup(func() { log.SetOutput(before) })
+	return printed
+}
+
 func assertIdle(t *testing.T, guard resilience.Guard) {
 	t.Helper()
 	synctest.Wait()
@@ -74,7 +95,19 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"NewRateLimit: perSecond is 0":   func() { resilience.NewRateLimit("r", 0, 1, 0) },
 		"NewBreaker: name is empty":      func() { resilience.NewBreaker("", 1, ms) },
 		"FailureRatio: ratio is 2":       func() { resilience.FailureRatio(2, ms) },
-		"NewBackoff: first is 0s":        func() { resilience.NewBackoff(1, 0) },
+		"NewBackoff: first is -1ms":      func() { resilience.NewBackoff(1, -ms) },
+		"NewBackoff: option 1 is zero":   func() { resilience.NewBackoff(1, 0, resilience.BackoffOption{}) },
+		"NewBreaker: option 2 is zero":   func() { resilience.NewBreaker("b", 1, ms, resilience.Probes(1), resilience.BreakerOption{}) },
+		"NewBulkhead: option 1 is zero":  func() { resilience.NewBulkhead("b", 1, 0, resilience.BulkheadOption{}) },
+		"NewHedge: option 1 is zero":     func() { resilience.NewHedge(1, ms, resilience.HedgeOption{}) },
+		"NewHedge: delay is 0s":          func() { resilience.NewHedge(1, 0) },
+		"NewBudget: ratio is -1":         func() { resilience.NewBudget(-1, 0) },
+		"RetryBudget: budget is nil":     func() { resilience.RetryBudget(nil) },
+		"a Budget must come from":        func() { resilience.HedgeBudget(new(resilience.Budget)) },
+		"OnRetry: hook is nil":           func() { resilience.OnRetry(nil) },
+		"OnStateChange: listener is nil": func() { resilience.OnStateChange(nil) },
+		"NewKeyed: newGuard is nil":      func() { resilience.NewKeyed[int, resilience.Guard]("k", 1, ms, nil) },
+		"NewBatcher: load is nil":        func() { resilience.NewBatcher[int, int]("b", 1, ms, nil) },
 		"NewBackoff: MaxDelay is 1ms":    func() { resilience.NewBackoff(1, time.Second, resilience.MaxDelay(ms)) },
 		"Jitter: part is 1.5, want from": func() { resilience.Jitter(1.5) },
 	} {

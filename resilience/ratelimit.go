@@ -8,15 +8,13 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
-
-	"github.com/millrace-go/millrace/internal/permit"
 )
 
 // A RateLimit spaces out the starts of calls, with a token bucket.
 type RateLimit struct {
-	guard
+	name     string
 	maxWait  time.Duration
-	admitted permit.Ticket // shared by all who need not wait
+	admitted Permit // shared by all who need not wait
 
 	mu     sync.Mutex // also keeps a refused reservation the last one, so it is undone in full
 	bucket *rate.Limiter
@@ -25,24 +23,33 @@ type RateLimit struct {
 	// A reserved turn goes to whoever is first in the queue when it comes, because the
 	// bucket cannot take back a reservation that has others behind it. Under overload,
 	// turns that belonged to their callers would all be lost to timeouts.
-	turns   int       // reserved and not yet come; at least as many as waiters
-	waiters list.List // of context.CancelCauseFunc
+	turns   []time.Time // reserved and not yet come, in order; at least as many as waiters
+	waiters list.List   // of context.CancelCauseFunc
 }
 
 // NewRateLimit returns a guard that starts perSecond calls a second, and up to
-// burst at once after a lull. A call whose turn is more than maxWait away gets
-// [ErrSaturated] at once, so at most perSecond x maxWait wait. One that stops
-// waiting leaves its turn to the next.
+// burst at once after a lull. A call whose turn is more than maxWait away, or not
+// before the deadline of its ctx, gets [ErrSaturated] at once. So at most
+// perSecond x maxWait wait. One that stops waiting leaves its turn to the next.
 func NewRateLimit(name string, perSecond float64, burst int, maxWait time.Duration) *RateLimit {
 	checkName("NewRateLimit", name).That(perSecond > 0, "perSecond", perSecond, "more than 0").
 		AtLeast("burst", burst, 1).AtLeast("maxWait", maxWait, 0).Must()
 	r := &RateLimit{
+		name:    name,
 		maxWait: maxWait,
 		bucket:  rate.NewLimiter(min(rate.Limit(perSecond), rate.Inf), burst),
 		stats:   Stats{Name: name, Kind: "rate limit", Permits: burst},
 	}
-	r.guard, r.admitted.Leave = guard{permit.NewDoor(r.enter), name}, r.release
+	r.admitted.Release = r.release
 	return r
+}
+
+// String returns the rate limit's name.
+func (r *RateLimit) String() string { return r.name }
+
+// Do waits for a turn and calls fn. See the function [Do].
+func (r *RateLimit) Do(ctx context.Context, fn func(context.Context) error) error {
+	return Do(ctx, r, fn)
 }
 
 // Stats returns a snapshot.
@@ -54,34 +61,54 @@ func (r *RateLimit) Stats() Stats {
 	return stats
 }
 
-func (r *RateLimit) enter() (*permit.Ticket, error) {
+// Enter implements [Guard].
+func (r *RateLimit) Enter(ctx context.Context) (*Permit, error) {
+	if r.name == "" {
+		return nil, errNotConstructed("RateLimit")
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.turns > r.waiters.Len() {
+	now := time.Now()
+	if place := r.waiters.Len(); place < len(r.turns) {
+		if err := r.checkWait(ctx, now, r.turns[place].Sub(now)); err != nil {
+			return nil, err
+		}
 		return r.queue(), nil
 	}
-	now := time.Now()
 	token := r.bucket.ReserveN(now, 1)
 	delay := token.DelayFrom(now)
 	if delay == 0 {
 		r.take()
 		return &r.admitted, nil
 	}
-	if delay > r.maxWait {
+	if err := r.checkWait(ctx, now, delay); err != nil {
 		token.CancelAt(now)
-		r.stats.Rejected++
-		return nil, fmt.Errorf("%w: rate limit %q of %v a second: the next turn is in %v, and the longest wait is %v",
-			ErrSaturated, r.name, float64(r.bucket.Limit()), delay, r.maxWait)
+		return nil, err
 	}
-	r.turns++
+	r.turns = append(r.turns, now.Add(delay))
 	time.AfterFunc(delay, r.grant)
 	return r.queue(), nil
 }
 
-func (r *RateLimit) queue() *permit.Ticket {
+// checkWait refuses a call that cannot wait for delay.
+func (r *RateLimit) checkWait(ctx context.Context, now time.Time, delay time.Duration) error {
+	var limit string
+	if delay > r.maxWait {
+		limit = fmt.Sprint("the longest wait is ", r.maxWait)
+	} else if deadline, ok := ctx.Deadline(); ok && delay >= deadline.Sub(now) {
+		limit = fmt.Sprint("the deadline is in ", deadline.Sub(now))
+	} else {
+		return nil
+	}
+	r.stats.Rejected++
+	return fmt.Errorf("%w: rate limit %q of %v a second: the next turn is in %v, and %s",
+		ErrSaturated, r.name, float64(r.bucket.Limit()), delay, limit)
+}
+
+func (r *RateLimit) queue() *Permit {
 	turn, decide := context.WithCancelCause(context.Background())
 	place := r.waiters.PushBack(decide)
-	return &permit.Ticket{Turn: turn, Leave: func() {
+	return &Permit{Turn: turn, Release: func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if turn.Err() != nil {
@@ -96,11 +123,11 @@ func (r *RateLimit) queue() *permit.Ticket {
 func (r *RateLimit) grant() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.turns--
+	r.turns = r.turns[1:]
 	if first := r.waiters.Front(); first != nil {
 		decide := r.waiters.Remove(first).(context.CancelCauseFunc) //nolint:errcheck // nothing else is stored
 		r.take()
-		decide(permit.ErrGranted)
+		decide(ErrGranted)
 	}
 }
 

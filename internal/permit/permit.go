@@ -1,57 +1,139 @@
-// Package permit is the contract between a guard and what it guards, be that a
-// stream or a plain call.
+// Package permit holds the rules by which a call passes through a guard, be that
+// call a stream or plain code.
 package permit
 
 import (
 	"context"
 	"errors"
-	"fmt"
+	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/pool"
 )
 
-// ErrGranted is the cause of a Turn that has come.
-var ErrGranted = errors.New("millrace: permit granted")
+// Package resilience exports and documents these errors.
+var (
+	ErrGranted   = errors.New("millrace: permit granted")
+	ErrSaturated = errors.New("millrace: saturated")
+	ErrOpen      = errors.New("millrace: circuit open")
+)
 
-// A Ticket is one caller's passage through a guard.
-type Ticket struct {
-	// Turn is nil if the caller may go on at once. Otherwise it ends with
-	// ErrGranted or a refusal. It is a context so that a stream can wait for it
-	// with context.AfterFunc: on no goroutine, and resuming on a new one.
-	Turn context.Context
-	// Record, if set, takes the outcome as soon as it is known. The first call counts.
-	Record func(outcome error)
-	// Leave must be called once: when the work has really returned, or
-	// when the caller stops waiting, whatever has become of its Turn.
-	Leave func()
+// Permit is the same type as resilience.Permit, which documents it.
+type Permit = struct {
+	Turn         context.Context
+	FirstElement func()
+	Record       func(outcome error)
+	Release      func()
 }
 
-// Refusal returns why the Turn, which has ended, did not come, or nil.
-func (t *Ticket) Refusal() error {
-	if cause := context.Cause(t.Turn); !errors.Is(cause, ErrGranted) {
-		return cause
+// A Guard is the part of resilience.Guard that a Call needs.
+type Guard interface {
+	Enter(ctx context.Context) (*Permit, error)
+}
+
+// A Call is one passage through a guard: Enter; if there is a Turn, a wait for it
+// and Resume; the work and Record; and Leave. The methods run the guard's code,
+// which may be a user's and panic.
+type Call struct {
+	permit   *Permit
+	outer    *Watch // of the nearest guard around this one that records outcomes
+	watch    *Watch
+	started  atomic.Bool
+	recorded atomic.Bool
+	halfDone atomic.Bool // one of Record and Leave has finished
+}
+
+var noPermit Permit
+
+// Enter asks g for a permit, and does not block. Unless it fails, Leave must follow.
+func (c *Call) Enter(ctx context.Context, g Guard) error {
+	permit, err := g.Enter(ctx)
+	if err != nil {
+		return err
 	}
+	if permit == nil {
+		permit = &noPermit
+	}
+	c.permit, c.outer = permit, WatchOf(ctx)
+	c.outer.SetQueued(permit.Turn != nil)
+	c.started.Store(permit.Turn == nil)
 	return nil
 }
 
-// A Door is embedded by a guard, to lead Enter to it without exporting the way.
-type Door struct{ enter func() (*Ticket, error) }
+// Turn returns nil if the work may start at once, or else a context that ends with the wait.
+func (c *Call) Turn() context.Context { return c.permit.Turn }
 
-// NewDoor returns the Door of a guard. Enter must not block.
-func NewDoor(enter func() (*Ticket, error)) Door { return Door{enter} }
-
-func (d *Door) door() *Door { return d }
-
-// A Guard is anything that embeds a Door.
-type Guard interface{ door() *Door }
-
-// Enter returns a ticket, or the guard's refusal.
-func Enter(g Guard) (*Ticket, error) {
-	enter := g.door().enter
-	if enter == nil {
-		return nil, fmt.Errorf("%w: a %T must come from its constructor", millrace.ErrInvalidArgument, g)
+// Resume ends the wait, once the Turn or ctx has ended. It returns why the work may not start, or nil.
+func (c *Call) Resume(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	return enter()
+	if cause := context.Cause(c.permit.Turn); !errors.Is(cause, ErrGranted) {
+		return cause
+	}
+	c.outer.SetQueued(false)
+	c.started.Store(true)
+	return nil
+}
+
+// Records reports whether the guard wants the outcome. The work must then run under a Watch.
+func (c *Call) Records() bool { return c.permit.Record != nil }
+
+// Watch sets w up as a child of ctx, and returns it for the work to run under.
+func (c *Call) Watch(ctx context.Context, w *Watch) context.Context {
+	w.Context, w.outer, c.watch = ctx, c.outer, w
+	return w
+}
+
+// FirstElement tells the guard that a stream has begun to deliver.
+func (c *Call) FirstElement() {
+	if c.permit.FirstElement != nil {
+		c.permit.FirstElement()
+	}
+}
+
+// Record takes the outcome of work that ran under ctx, and passes it to the guard if
+// it says anything about the dependency. Only the first call counts.
+func (c *Call) Record(ctx context.Context, outcome error) {
+	if !c.Records() || !c.started.Load() || c.recorded.Swap(true) {
+		return
+	}
+	defer c.finishHalf()
+	if outcome = Verdict(ctx, outcome); outcome == nil || c.blames(outcome) {
+		c.permit.Record(outcome)
+	}
+}
+
+// blames reports whether err is the dependency's doing, and not our own.
+func (c *Call) blames(err error) bool {
+	if IsTimeout(err) && c.watch.isQueued() {
+		return false
+	}
+	return !errors.Is(err, context.Canceled) && !errors.Is(err, pool.ErrRejected) &&
+		!errors.Is(err, ErrSaturated) && !errors.Is(err, ErrOpen)
+}
+
+// Leave gives the permit back. Call it once: when the work has really returned, or
+// when the caller stops waiting, whatever has become of its Turn. If the guard is still
+// to hear the outcome of work that started, the permit goes back after Record.
+func (c *Call) Leave() {
+	if c.Records() && c.started.Load() {
+		c.finishHalf()
+	} else {
+		c.release()
+	}
+}
+
+func (c *Call) finishHalf() {
+	if c.halfDone.Swap(true) {
+		c.release()
+	}
+}
+
+func (c *Call) release() {
+	if c.permit.Release != nil {
+		c.permit.Release()
+	}
 }
 
 // IsTimeout reports whether err says that the work was too slow, and not only unwanted.
@@ -59,8 +141,8 @@ func IsTimeout(err error) bool {
 	return errors.Is(err, millrace.ErrTimeout) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// Verdict returns what to Record for work that ran under ctx. Once ctx has
-// ended, an error says nothing of its own: it is the timeout, or a cancellation.
+// Verdict returns what to make of the outcome of work that ran under ctx. Once ctx
+// has ended, an error says nothing of its own: it is the timeout, or a cancellation.
 func Verdict(ctx context.Context, outcome error) error {
 	if outcome == nil || ctx.Err() == nil {
 		return outcome

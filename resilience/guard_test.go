@@ -1,0 +1,142 @@
+package resilience_test
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/resilience"
+)
+
+// A scripted guard is a user's. It makes each call wait a second, and notes what it hears.
+type scripted struct {
+	decision error
+	heard    []any
+}
+
+func (g *scripted) Enter(context.Context) (*resilience.Permit, error) {
+	turn, decide := context.WithCancelCause(context.Background())
+	time.AfterFunc(time.Second, func() { decide(g.decision) })
+	return &resilience.Permit{
+		Turn:    turn,
+		Record:  func(outcome error) { g.heard = append(g.heard, outcome) },
+		Release: func() { g.heard = append(g.heard, "release") },
+	}, nil
+}
+
+func (g *scripted) Do(ctx context.Context, fn func(context.Context) error) error {
+	return resilience.Do(ctx, g, fn)
+}
+func (g *scripted) Stats() resilience.Stats { return resilience.Stats{} }
+func (g *scripted) String() string          { return "scripted" }
+
+type guarded func(context.Context, resilience.Guard, func(context.Context) error) error
+
+// eachGuardedForm runs test on a guard applied to plain code, and to streams.
+func eachGuardedForm(t *testing.T, test func(*testing.T, guarded)) {
+	for name, do := range map[string]guarded{
+		"plain": resilience.Do,
+		"mono": func(ctx context.Context, g resilience.Guard, fn func(context.Context) error) error {
+			_, err := mono.FromFunc(func(ctx context.Context) (int, error) { return 0, fn(ctx) }).Guard(g).Block(ctx)
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, do) }) })
+	}
+}
+
+func TestWhatAUsersGuardHears(t *testing.T) {
+	for name, c := range map[string]struct {
+		decision, result, want error
+		patience               time.Duration
+		heard                  []any
+	}{
+		"a success":       {resilience.ErrGranted, nil, nil, time.Hour, []any{nil, "release"}},
+		"a failure":       {resilience.ErrGranted, errDown, errDown, time.Hour, []any{errDown, "release"}},
+		"another refusal": {resilience.ErrGranted, resilience.ErrOpen, resilience.ErrOpen, time.Hour, []any{"release"}},
+		"its refusal":     {errDown, nil, errDown, time.Hour, []any{"release"}},
+		"a caller leaves": {resilience.ErrGranted, nil, context.DeadlineExceeded, ms, []any{"release"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachGuardedForm(t, func(t *testing.T, do guarded) {
+				ctx, cancel := context.WithTimeout(t.Context(), c.patience)
+				defer cancel()
+				guard := &scripted{decision: c.decision}
+				assert.ErrorIs(t, do(ctx, guard, func(context.Context) error { return c.result }), c.want)
+				assert.Equal(t, c.heard, guard.heard)
+			})
+		})
+	}
+}
+
+func TestOnlyADeadlineAtTheDependencyOpensTheBreaker(t *testing.T) {
+	for want, held := range map[string]time.Duration{resilience.Closed: time.Minute, resilience.Open: ms} {
+		synctest.Test(t, func(t *testing.T) {
+			breaker, bulkhead := resilience.NewBreaker("db", 1, time.Hour), resilience.NewBulkhead("db", 1, time.Hour)
+			holder := start(t, slow(held).Guard(bulkhead))
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			err := breaker.Do(ctx, func(ctx context.Context) error {
+				return bulkhead.Do(ctx, func(ctx context.Context) error { return sleep(ctx, time.Hour) })
+			})
+			assert.ErrorIs(t, err, context.DeadlineExceeded)
+			assert.Equal(t, want, breaker.Stats().State)
+			assert.NoError(t, holder.Wait())
+		})
+	}
+}
+
+func TestARateLimitRefusesAtOnceATurnPastTheDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		limit, began := resilience.NewRateLimit("api", 1, 1, time.Hour), time.Now()
+		require.NoError(t, limit.Do(t.Context(), succeed))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		assert.ErrorContains(t, limit.Do(ctx, succeed), "the next turn is in 1s, and the deadline is in 1s")
+		start(t, mono.Just(1).Guard(limit)).Cancel() // leaves a turn behind
+		assert.ErrorIs(t, limit.Do(ctx, succeed), resilience.ErrSaturated)
+		assert.Zero(t, time.Since(began))
+		assert.NoError(t, limit.Do(t.Context(), succeed))
+		assert.Equal(t, time.Second, time.Since(began))
+	})
+}
+
+func TestEnteringAndLeavingAllocatesNothing(t *testing.T) {
+	ctx := t.Context()
+	keyed := resilience.NewKeyed("k", 1, time.Hour, func(string) resilience.Guard { return resilience.NewBulkhead("b", 1, 0) })
+	for _, guard := range []resilience.Guard{
+		resilience.NewBulkhead("bulkhead", 1, 0), resilience.NewRateLimit("limit", 1, 1000, 0),
+		resilience.NewBreaker("breaker", 1, ms), resilience.NewBreaker("ratio", 1, ms, resilience.FailureRatio(1, ms)), keyed.For("key"),
+	} {
+		assert.Zero(t, testing.AllocsPerRun(100, func() {
+			permit, err := guard.Enter(ctx)
+			require.NoError(t, err)
+			if permit.Record != nil {
+				permit.Record(nil)
+			}
+			permit.Release()
+		}), guard.String())
+	}
+}
+
+func BenchmarkDo(b *testing.B) {
+	for name, do := range map[string]func(context.Context, func(context.Context) error) error{
+		"bulkhead": resilience.NewBulkhead("b", 1, 0).Do,
+		"breaker":  resilience.NewBreaker("b", 1, ms).Do,
+		"backoff":  resilience.NewBackoff(1, ms).Do,
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := do(b.Context(), succeed); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
