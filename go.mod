@@ -4,7 +4,6 @@ go 1.27
 
 require (
 	github.com/jszwec/csvutil v1.10.0
-	github.com/sony/gobreaker/v2 v2.4.0
 	github.com/stretchr/testify v1.12.1
 	go.uber.org/goleak v1.3.0
 	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5

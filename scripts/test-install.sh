@@ -9,7 +9,7 @@ shift
 checkout=$PWD
 
 # All that a user of the core may end up requiring: its libraries and testify's.
-allowed='millrace-go/millrace$|x/exp$|x/time$|sony/gobreaker|stretchr/testify$|/goleak$|/rapid$|/yaml|/go-spew$|/go-difflib$'
+allowed='millrace-go/millrace$|x/exp$|x/time$|stretchr/testify$|/goleak$|/rapid$|/yaml|/go-spew$|/go-difflib$'
 
 # Other modules come from this cache, where they have been verified already.
 for dir; do go -C "$dir" mod download; done
