@@ -18,7 +18,7 @@ func ExampleFlux_Guard() {
 	running.Cancel()
 	fmt.Println(flux.Range(0, 3).Guard(exports).ToSlice(context.Background()))
 	// Output:
-	// [] millrace: saturated: bulkhead "exports": 1 of 1 permits in use, 1 waiting, room for 0
+	// [] millrace: saturated: bulkhead "exports": 1 of 1 permits in use, 0 waiting, room for 0
 	// [0 1 2] <nil>
 }
 

@@ -18,7 +18,7 @@ func ExampleMono_Guard() {
 	}
 	// Output:
 	// bad gateway
-	// millrace: circuit open: breaker "payments": circuit breaker is open
+	// millrace: circuit open: breaker "payments": in its cool-down of 1m0s
 }
 
 func ExampleMono_RetryBackoff() {

@@ -103,7 +103,7 @@ func (b *Breaker) Enter(context.Context) (*Permit, error) {
 	case HalfOpen:
 		return b.enterProbe()
 	case Open:
-		return nil, b.refuse(fmt.Sprintf("the next probe is in %v", b.coolDown-(clock.Now()-b.openedAt)))
+		return nil, b.refuse(fmt.Sprint("in its cool-down of ", b.coolDown))
 	}
 	return nil, errNotConstructed("Breaker")
 }
