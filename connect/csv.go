@@ -47,7 +47,8 @@ func decodeCSV[T, R any](name string, in Input, options []LineOption, result fun
 	return fromInput(check, in, func(r io.Reader) decoder[R] {
 		table := &csvTable{columns: columns, records: newRecordReader(lineReader{r: r, maxBytes: settings.maxBytes, loneCR: true})}
 		var value, zero T
-		return func(ctx context.Context) (element R, _ error) {
+		return func(ctx context.Context, mayWait bool) (element R, _ error) {
+			table.records.lines.mayWait = mayWait
 			for {
 				value = zero
 				line, bad, err := table.next(&value)

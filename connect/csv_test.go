@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -129,5 +130,27 @@ func TestWrittenCSVReadsBack(t *testing.T) {
 		got, err := connect.CSV[row](connect.Reader(&file)).ToSlice(t.Context())
 		require.NoError(r, err)
 		require.Equal(r, rows, append([]row{}, got...))
+	})
+}
+
+func TestCSVReadsTheSameWhereverTheReadsEnd(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"1", "a", ",", ",", "\"", "\"", "\n", "\r\n", "\r", " ", "\n2,b\n"})
+	read := func(in connect.Input) (seen []string) {
+		err := connect.NumberedCSV[sale](in, connect.OnBadLine(func(_ context.Context, bad *connect.LineError) error {
+			seen = append(seen, fmt.Sprint(bad, bad.Text))
+			return nil
+		})).ForEach(t.Context(), func(row connect.Row[sale]) error {
+			seen = append(seen, fmt.Sprint(row))
+			return nil
+		})
+		return append(seen, fmt.Sprint(err))
+	}
+	rapid.Check(t, func(r *rapid.T) {
+		file := "sale_id,customer\n" + strings.Join(rapid.SliceOfN(piece, 0, 30).Draw(r, "pieces"), "")
+		cut := rapid.IntRange(0, len(file)).Draw(r, "cut")
+		want := read(text(file))
+		require.Equal(r, "<nil>", want[len(want)-1])
+		require.Equal(r, want, read(byteByByte(file)))
+		require.Equal(r, want, read(connect.Reader(io.MultiReader(strings.NewReader(file[:cut]), strings.NewReader(file[cut:])))))
 	})
 }

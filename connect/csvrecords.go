@@ -34,38 +34,54 @@ func newRecordReader(lines lineReader) *recordReader {
 // advance moves to the next line that is not blank, or returns why there is none.
 func (r *recordReader) advance() error {
 	for {
-		r.number += int64(bytes.Count(r.held[:r.parsed], []byte("\n")))
-		r.held, r.parsed = r.held[:copy(r.held, r.held[r.parsed:])], 0
-		if len(r.held) == 0 && !r.hold() {
-			return r.err
+		r.drop()
+		if len(r.held) == 0 {
+			if err := r.hold(); err != nil {
+				return err
+			}
 		}
-		line := r.line()
-		if len(bytes.TrimSpace(line)) > 0 {
+		if len(bytes.TrimSpace(r.line())) > 0 {
 			return nil
 		}
-		r.parsed = len(line) + 1
+		r.parsed = len(r.line()) + 1
 	}
 }
 
+// drop forgets the record that was parsed.
+func (r *recordReader) drop() {
+	r.number += int64(bytes.Count(r.held[:r.parsed], []byte("\n")))
+	r.held = r.held[:copy(r.held, r.held[r.parsed:])]
+	r.parsed = 0
+}
+
 // hold reads one more line.
-func (r *recordReader) hold() bool {
+func (r *recordReader) hold() error {
 	if r.err != nil {
-		return false
+		return r.err
 	}
 	line, err := r.lines.next()
-	if err == nil && len(r.held)+len(line) > r.lines.maxBytes {
-		err = ErrLineTooLong
-	}
-	if r.err = err; err == nil {
+	switch {
+	case err == nil && len(r.held)+len(line) > r.lines.maxBytes:
+		r.err = ErrLineTooLong
+	case err == nil:
 		r.held = append(append(r.held, line...), '\n')
+	case errors.Is(err, errWouldWait):
+		return err
+	default:
+		r.err = err
 	}
-	return err == nil
+	return r.err
 }
 
 // Read serves the parser, and never goes past the end of a line.
 func (r *recordReader) Read(p []byte) (int, error) {
-	if r.parsed == len(r.held) && !r.hold() {
-		return 0, r.err
+	if r.parser.LazyQuotes && r.parsed > 0 && r.held[r.parsed-1] == '\n' { // or a stray quote could swallow other rows
+		return 0, csv.ErrQuote
+	}
+	if r.parsed == len(r.held) {
+		if err := r.hold(); err != nil {
+			return 0, err
+		}
 	}
 	rest := r.held[r.parsed:min(len(r.held), r.parsed+len(p))]
 	if end := bytes.IndexByte(rest, '\n'); end >= 0 {
@@ -94,6 +110,9 @@ func (r *recordReader) parse(d dialect) (fields []string, text string, err error
 	if line := r.line(); d.spaced || bytes.IndexByte(line, '"') >= 0 {
 		fields, err = r.parseQuoted(d)
 		text = string(r.held[:r.parsed-1])
+		if errors.Is(err, errWouldWait) {
+			r.parsed = 0 // so that advance stays at this record
+		}
 	} else { // with no quotes, one string serves as the text and the fields
 		r.parsed, text = len(line)+1, string(line)
 		r.fields = r.fields[:0]
@@ -115,10 +134,12 @@ func (r *recordReader) parseQuoted(d dialect) ([]string, error) {
 	r.parser.LazyQuotes, r.parsed = false, 0
 	fields, err := r.parser.Read()
 	if errors.Is(err, csv.ErrBareQuote) { // as in 5" nails, which has one reading
+		end := r.parsed
 		r.parser.LazyQuotes, r.parsed = true, 0
-		if lazy, lazyErr := r.parser.Read(); lazyErr == nil && r.parsed == len(r.line())+1 {
+		if lazy, lazyErr := r.parser.Read(); lazyErr == nil {
 			return lazy, nil
 		}
+		r.parsed = end
 	}
 	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
 		return nil, syntaxError{bad.Err} // its line numbers count the lines that were parsed twice

@@ -8,10 +8,10 @@
 // A source opens what it reads at the first demand of each subscription, reads on
 // only while there is demand, and closes what it opened however the stream ends.
 //
-// [Receive], [FromRxGo] and the readers of an [Input] may be silent for long, so they wait on
-// a goroutine of their own, which is also where the Input and [OnBadLine] are
-// called. The others, like flux.Create, work on the goroutine that brought the
-// demand, unless SubscribeOn moves them.
+// [Receive], [FromRxGo] and the readers of an [Input] may be silent for long, so they
+// wait on a goroutine of their own, which is also where the Input is called. The
+// others, like flux.Create, wait on the goroutine that brought the demand, unless
+// SubscribeOn moves them.
 //
 // # Sinks
 //

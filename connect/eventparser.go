@@ -20,41 +20,45 @@ type eventParser struct {
 
 	lines *lineReader
 	id    string // becomes lastID at the end of the event
+	event Event  // so far
 	data  []byte
+	size  int
 	name  string // of the last event, whose string the next can usually share
 }
 
 func (p *eventParser) reset(r io.Reader) {
 	p.lines, p.id = &lineReader{r: r, maxBytes: p.maxBytes, loneCR: true}, p.lastID
+	p.event, p.size, p.data = Event{}, 0, p.data[:0]
 }
 
 // next returns the next event, or io.EOF. It drops an event that the input ends within.
-func (p *eventParser) next() (event Event, _ error) {
-	p.data = p.data[:0]
-	for size := 0; ; {
+func (p *eventParser) next(mayWait bool) (Event, error) {
+	p.lines.mayWait = mayWait
+	for {
 		line, err := p.lines.next()
 		if len(line) > 0 && line[0] == ':' { // a comment, which is not kept and so may be of any length
 			continue
 		}
-		if size += len(line); size > p.maxBytes || err != nil && errors.Is(err, ErrLineTooLong) {
+		if p.size += len(line); p.size > p.maxBytes || err != nil && errors.Is(err, ErrLineTooLong) {
 			return Event{}, &LineError{Line{Number: p.lines.number}, fmt.Errorf("%w: MaxEventBytes is %d", ErrLineTooLong, p.maxBytes)}
 		}
 		switch {
 		case err != nil:
 			return Event{}, err
 		case len(line) > 0:
-			p.setField(&event, line)
+			p.setField(line)
 		case len(p.data) == 0:
-			p.lastID, event, size = p.id, Event{Retry: event.Retry}, 0
+			p.lastID, p.event, p.size = p.id, Event{Retry: p.event.Retry}, 0
 		default:
-			p.lastID = p.id
+			event := p.event
 			event.ID, event.Data = p.id, toText(p.data[:len(p.data)-1])
+			p.lastID, p.event, p.size, p.data = p.id, Event{}, 0, p.data[:0]
 			return event, nil
 		}
 	}
 }
 
-func (p *eventParser) setField(event *Event, line []byte) {
+func (p *eventParser) setField(line []byte) {
 	field, value, _ := bytes.Cut(line, []byte(":"))
 	value = bytes.TrimPrefix(value, []byte(" "))
 	switch string(field) {
@@ -64,14 +68,14 @@ func (p *eventParser) setField(event *Event, line []byte) {
 		if string(value) != p.name {
 			p.name = toText(value)
 		}
-		event.Name = p.name
+		p.event.Name = p.name
 	case "id":
 		if bytes.IndexByte(value, 0) < 0 {
 			p.id = toText(value)
 		}
 	case "retry":
 		if retry, ok := parseDuration(string(value), time.Millisecond); ok {
-			p.retry, event.Retry = retry, retry
+			p.retry, p.event.Retry = retry, retry
 		}
 	}
 }

@@ -52,7 +52,7 @@ func Events(in Input, options ...EventOption) flux.Flux[Event] {
 	settings, check := configure("Events", eventSettings{maxBytes: DefaultMaxEventBytes}, options)
 	check = check.Given("in", in != nil).AtLeast("MaxEventBytes", settings.maxBytes, 1).
 		AtLeast("the attempts of Reconnect", settings.attempts, 0).AtLeast("the delay of Reconnect", settings.delay, 0)
-	return pull(check, ownGoroutine, func(ctx context.Context) cursor[Event] {
+	return pull(check, func(ctx context.Context) cursor[Event] {
 		return &eventCursor{in: expectInput(ctx, in), attempts: settings.attempts, parser: eventParser{maxBytes: settings.maxBytes, retry: settings.delay}}
 	})
 }
@@ -66,11 +66,11 @@ type eventCursor struct {
 	failed   int // attempts to reconnect since something was read
 }
 
-func (c *eventCursor) next(ctx context.Context) (Event, bool, error) {
+func (c *eventCursor) next(ctx context.Context, mayWait bool) (Event, bool, error) {
 	for {
-		event, err := c.read(ctx)
-		if err == nil {
-			return event, true, nil
+		event, err := c.read(ctx, mayWait)
+		if err == nil || !mayWait {
+			return event, err == nil, err
 		}
 		if c.opened != nil && c.parser.lines.number > 0 {
 			c.failed = 0
@@ -94,7 +94,7 @@ func (c *eventCursor) next(ctx context.Context) (Event, bool, error) {
 	}
 }
 
-func (c *eventCursor) read(ctx context.Context) (_ Event, err error) {
+func (c *eventCursor) read(ctx context.Context, mayWait bool) (_ Event, err error) {
 	if c.opened == nil {
 		c.request.lastID = &c.parser.lastID
 		if c.opened, err = open(context.WithValue(ctx, eventRequestKey{}, &c.request), c.in); err != nil {
@@ -105,7 +105,7 @@ func (c *eventCursor) read(ctx context.Context) (_ Event, err error) {
 			return Event{}, err
 		}
 	}
-	return c.parser.next()
+	return c.parser.next(mayWait)
 }
 
 func (c *eventCursor) close() {

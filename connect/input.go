@@ -62,7 +62,10 @@ func Chunks(in Input, size int) flux.Flux[[]byte] {
 	return fromInput(check, in, func(r io.Reader) decoder[[]byte] {
 		buffer := make([]byte, size)
 		var err error // may come with the last bytes
-		return func(context.Context) ([]byte, error) {
+		return func(_ context.Context, mayWait bool) ([]byte, error) {
+			if !mayWait {
+				return nil, errWouldWait
+			}
 			for err == nil {
 				var n int
 				if n, err = r.Read(buffer); n > 0 {
@@ -74,12 +77,12 @@ func Chunks(in Input, size int) flux.Flux[[]byte] {
 	})
 }
 
-// A decoder returns the next element of an input, or io.EOF.
-type decoder[T any] func(context.Context) (T, error)
+// A decoder returns the next element of an input, or io.EOF, as the next of a cursor does.
+type decoder[T any] func(ctx context.Context, mayWait bool) (T, error)
 
 // fromInput sends what a new decoder makes of in.
 func fromInput[T any](check fault.Args, in Input, newDecoder func(io.Reader) decoder[T]) flux.Flux[T] {
-	return pull(check.Given("in", in != nil), ownGoroutine, func(ctx context.Context) cursor[T] {
+	return pull(check.Given("in", in != nil), func(ctx context.Context) cursor[T] {
 		return &inputCursor[T]{in: expectInput(ctx, in), newDecoder: newDecoder}
 	})
 }
@@ -91,14 +94,14 @@ type inputCursor[T any] struct {
 	decode     decoder[T]
 }
 
-func (c *inputCursor[T]) next(ctx context.Context) (element T, ok bool, err error) {
+func (c *inputCursor[T]) next(ctx context.Context, mayWait bool) (element T, ok bool, err error) {
 	if c.opened == nil {
 		if c.opened, err = open(ctx, c.in); err != nil {
 			return element, false, err
 		}
 		c.decode = c.newDecoder(c.opened)
 	}
-	if element, err = c.decode(ctx); isEnd(err) {
+	if element, err = c.decode(ctx, mayWait); isEnd(err) {
 		return element, false, c.opened.close()
 	}
 	return element, err == nil, err

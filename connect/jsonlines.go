@@ -19,22 +19,32 @@ import (
 // ones. It reads as [Lines] does. A line that is not one JSON value of type T, in
 // UTF-8, is a [*LineError] unless [OnBadLine] takes it.
 //
+// It decodes the lines that it has read ahead on several cores, up to 1024 at a time,
+// so an UnmarshalJSON method may run for several values at once.
+//
 // In an interface, as in a map[string]any, an integer beyond ±2^53 is a
 // [json.Number], because a float64 would change it.
 func JSONLines[T any](in Input, options ...LineOption) flux.Flux[T] {
-	return decodeLines("JSONLines", in, options, func(_ int64, text []byte) (element T, err error) {
-		switch {
-		case len(bytes.TrimSpace(text)) == 0:
-			err = millrace.ErrSkip
-		case !utf8.Valid(text): // Unmarshal would silently replace the bad bytes
-			err = errNotUTF8
-		case hasLongNumber(text):
-			err = jsonv2.Unmarshal(text, &element, keepLargeIntegers)
-		default:
-			err = json.Unmarshal(text, &element)
-		}
-		return element, err
-	})
+	return decodeLines("JSONLines", in, options, lineFormat[T]{decode: decodeJSON[T], costly: true})
+}
+
+// onePass is json.Unmarshal without its separate pass to check the syntax. It is
+// stricter about odd structs, and its errors have other types, so its failures do not count.
+var onePass = jsonv2.JoinOptions(json.DefaultOptionsV1(), json.ReportErrorsWithLegacySemantics(false))
+
+func decodeJSON[T any](_ int64, text []byte, to *T) error {
+	switch {
+	case len(bytes.TrimSpace(text)) == 0:
+		return millrace.ErrSkip
+	case !utf8.Valid(text): // Unmarshal would silently replace the bad bytes
+		return errNotUTF8
+	case hasLongNumber(text):
+		return jsonv2.Unmarshal(text, to, keepLargeIntegers)
+	case jsonv2.Unmarshal(text, to, onePass) == nil:
+		return nil
+	}
+	*to = *new(T)
+	return json.Unmarshal(text, to)
 }
 
 // A float64 holds every integer up to maxExactInteger, which has 16 digits.

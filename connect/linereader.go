@@ -23,6 +23,7 @@ type lineReader struct {
 	r        io.Reader
 	maxBytes int
 	loneCR   bool // a CR ends a line too
+	mayWait  bool // for a Read; otherwise next returns errWouldWait
 
 	number   int64  // of the last line returned
 	buffer   []byte // what was read; the part from start on has not been returned
@@ -30,6 +31,7 @@ type lineReader struct {
 	searched int // how far from start there is no line ending
 	readSize int
 	err      error
+	holdsCR  bool // with loneCR: the buffer may have one
 	afterCR  bool // an LF that comes next belongs to the last line
 	skipping bool // the rest of a long line is still to come
 }
@@ -56,6 +58,8 @@ func (l *lineReader) next() ([]byte, error) {
 			}
 			l.skipping = false
 			continue
+		case !l.mayWait: // the end of the input too, which is then closed
+			return nil, errWouldWait
 		case l.skipping:
 			l.consume(len(rest))
 		case len(rest)-len("\r") > l.maxBytes, len(rest) > 0 && isEnd(l.err):
@@ -74,7 +78,7 @@ func (l *lineReader) next() ([]byte, error) {
 
 func (l *lineReader) indexEnding(text []byte) int {
 	lf := bytes.IndexByte(text, '\n')
-	if l.loneCR {
+	if l.holdsCR {
 		if lf >= 0 {
 			text = text[:lf]
 		}
@@ -113,6 +117,7 @@ func (l *lineReader) fill() {
 	var n int
 	n, l.err = l.r.Read(l.buffer[held : held+l.readSize])
 	l.buffer = l.buffer[:held+n]
+	l.holdsCR = l.loneCR && bytes.IndexByte(l.buffer[held:], '\r') >= 0 // what was held has no ending
 	if n == l.readSize {
 		l.readSize = min(2*n, readAhead)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
@@ -82,41 +81,17 @@ func OnBadLine(handle func(ctx context.Context, bad *LineError) error) LineOptio
 // past [MaxLineBytes] or a failed read is a [*LineError]; a line that a failure or
 // a cancellation cut short is never sent.
 func Lines(in Input, options ...LineOption) flux.Flux[string] {
-	return decodeLines("Lines", in, options, func(_ int64, text []byte) (string, error) { return string(text), nil })
+	return decodeLines("Lines", in, options, lineFormat[string]{decode: func(_ int64, text []byte, to *string) error {
+		*to = string(text)
+		return nil
+	}})
 }
 
 // NumberedLines is [Lines] with the number of each line, for later stages that
 // must say where a bad one came from.
 func NumberedLines(in Input, options ...LineOption) flux.Flux[Line] {
-	return decodeLines("NumberedLines", in, options, func(number int64, text []byte) (Line, error) {
-		return Line{number, string(text)}, nil
-	})
-}
-
-// decodeLines sends what decode makes of each line, unless that is millrace.ErrSkip.
-func decodeLines[T any](name string, in Input, options []LineOption, decode func(number int64, text []byte) (T, error)) flux.Flux[T] {
-	settings, check := configureLines(name, options)
-	return fromInput(check, in, func(r io.Reader) decoder[T] {
-		lines := &lineReader{r: r, maxBytes: settings.maxBytes}
-		return func(ctx context.Context) (element T, err error) {
-			for {
-				text, err := lines.next()
-				switch {
-				case err == nil:
-					if element, err = decode(lines.number, text); err == nil {
-						return element, nil
-					}
-				case isEnd(err):
-					return element, err
-				case len(text) > 0:
-					err = settings.tooLong()
-				default:
-					return element, &LineError{Line{Number: lines.number + 1}, err}
-				}
-				if err := settings.reject(ctx, Line{lines.number, string(text)}, err); err != nil {
-					return element, err
-				}
-			}
-		}
-	})
+	return decodeLines("NumberedLines", in, options, lineFormat[Line]{decode: func(number int64, text []byte, to *Line) error {
+		*to = Line{number, string(text)}
+		return nil
+	}})
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -269,17 +271,33 @@ func TestWhatWriteLinesAcceptsReadsBack(t *testing.T) {
 
 func TestAFailedWriteLeavesTheRestInTheSource(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		queue := make(chan int, 100)
-		for n := range cap(queue) {
-			queue <- n
+		queue := make(chan connect.Event, 100)
+		for range cap(queue) {
+			queue <- connect.Event{Data: "a"}
 		}
-		assert.ErrorIs(t, connect.WriteJSONLines(strict(t), writerFunc(func([]byte) (int, error) {
-			synctest.Wait()
+		broken := writerFunc(func(p []byte) (int, error) {
+			if len(p) == 0 {
+				return 0, nil
+			}
+			time.Sleep(time.Millisecond) // time passes once the source has done all that it will
 			return 0, errDown
-		}), flux.FromChan(queue)), errDown)
+		})
+		assert.ErrorIs(t, connect.WriteJSONLines(strict(t), broken, flux.FromChan(queue)), errDown)
 		assert.Len(t, queue, 99)
+
+		request := httptest.NewRequest(http.MethodGet, "/", nil)
+		assert.ErrorIs(t, connect.ServeSSE(brokenResponse{httptest.NewRecorder(), broken}, request, flux.FromChan(queue)), errDown)
+		assert.Len(t, queue, 98)
 	})
 }
+
+type brokenResponse struct {
+	*httptest.ResponseRecorder
+	write writerFunc
+}
+
+func (b brokenResponse) Write(p []byte) (int, error)    { return b.write(p) }
+func (brokenResponse) SetWriteDeadline(time.Time) error { return nil }
 
 func TestStagesBelowAnInputRunOnTheirScheduler(t *testing.T) {
 	var tasks atomic.Int64
@@ -300,4 +318,40 @@ func TestStagesBelowAnInputRunOnTheirScheduler(t *testing.T) {
 	assert.NoError(t, err)
 	close(release)
 	assert.NoError(t, done.Wait())
+}
+
+// fragile panics when it is decoded from a zero.
+type fragile int
+
+func (f *fragile) UnmarshalJSON(text []byte) error {
+	if string(text) == "0" {
+		panic("oops")
+	}
+	return json.Unmarshal(text, (*int)(f))
+}
+
+func TestLinesDecodedOnSeveralCoresKeepTheirOrder(t *testing.T) {
+	const count = 5000
+	var file strings.Builder
+	var want, got []int64 // each value, or minus the number of a bad line
+	for n := int64(1); n <= count; n++ {
+		if n%97 == 0 {
+			file.WriteString("x\n")
+			want = append(want, -n)
+		} else {
+			fmt.Fprintln(&file, n)
+			want = append(want, n)
+		}
+	}
+	file.WriteString("0\n1\n")
+	err := connect.JSONLines[fragile](text(file.String()), connect.OnBadLine(func(_ context.Context, bad *connect.LineError) error {
+		assert.ErrorAs(t, bad, new(*json.SyntaxError))
+		got = append(got, -bad.Number)
+		return nil
+	})).ForEach(strict(t), func(n fragile) error {
+		got = append(got, int64(n))
+		return nil
+	})
+	assert.ErrorAs(t, err, new(*millrace.PanicError))
+	assert.Equal(t, want, got)
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,75 +35,58 @@ type Querier interface {
 // cancelled after its first row closes the rows instead, which keeps the connection
 // and its transaction. A deadline or a Timeout cancels the query.
 func Rows[T any](db Querier, scan func(*sql.Rows) (T, error), query string, args ...any) flux.Flux[T] {
-	return pull(fault.Check("Rows").NotNil("db", db).Given("scan", scan != nil), nil, func(context.Context) cursor[T] {
-		return &rowCursor[T]{db: db, scan: scan, query: query, args: args}
+	check := fault.Check("Rows").NotNil("db", db).Given("scan", scan != nil)
+	return source(check, func(ctx context.Context, emit func(T) bool) error {
+		explain := func(err error) error {
+			if deadline, ok := ctx.Deadline(); err != nil && ok && !time.Now().Before(deadline) {
+				<-ctx.Done() // the query's own timer was first
+			}
+			return blame(ctx, err)
+		}
+		queryCtx, cancel := withDeadlineOf(ctx)
+		defer cancel()
+		var hasRow atomic.Bool
+		leave := sync.OnceFunc(func() { leaveQuery(db, hasRow.Load(), context.Cause(ctx), cancel) })
+		defer context.AfterFunc(ctx, leave)()
+
+		rows, err := db.QueryContext(queryCtx, query, args...)
+		if err != nil {
+			return explain(err)
+		}
+		defer rows.Close()
+		for number := int64(1); rows.Next(); number++ {
+			if number == 1 {
+				hasRow.Store(true)
+			}
+			element, err := scan(rows)
+			if err == nil && emit(element) || isSkip(err) && ctx.Err() == nil {
+				continue
+			}
+			leave()
+			if err != nil {
+				return explain(fmt.Errorf("connect: row %d: %w", number, err))
+			}
+			return nil
+		}
+		return explain(cmp.Or(rows.Err(), rows.Close()))
 	})
 }
 
-type rowCursor[T any] struct {
-	db    Querier
-	scan  func(*sql.Rows) (T, error)
-	query string
-	args  []any
-
-	rows    *sql.Rows
-	number  atomic.Int64
-	ctx     context.Context // the stream's
-	cancel  func()          // ends the query's context
-	unwatch func() bool
-}
-
-func (c *rowCursor[T]) next(ctx context.Context) (element T, ok bool, err error) {
-	if c.rows == nil {
-		if c.rows, err = c.db.QueryContext(c.queryContext(ctx), c.query, c.args...); err != nil { //nolint:rowserrcheck // below
-			return element, false, err
-		}
-	}
-	for c.rows.Next() {
-		number := c.number.Add(1)
-		if element, err = c.scan(c.rows); err == nil {
-			return element, true, nil
-		}
-		if !isSkip(err) || ctx.Err() != nil {
-			return element, false, fmt.Errorf("connect: row %d: %w", number, err)
-		}
-	}
-	return element, false, cmp.Or(c.rows.Err(), c.rows.Close())
-}
-
-// queryContext has the values and the deadline of ctx, but is cancelled only by leave.
-func (c *rowCursor[T]) queryContext(ctx context.Context) (query context.Context) {
+// withDeadlineOf returns a context with the values and the deadline of ctx, but not its cancellation.
+func withDeadlineOf(ctx context.Context) (context.Context, context.CancelFunc) {
 	if deadline, ok := ctx.Deadline(); ok {
-		query, c.cancel = context.WithDeadline(context.WithoutCancel(ctx), deadline)
-	} else {
-		query, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
+		return context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	}
-	c.ctx = ctx
-	c.unwatch = context.AfterFunc(ctx, c.leave)
-	return query
+	return context.WithCancel(context.WithoutCancel(ctx))
 }
 
-// leave decides whether a stream that ends early cancels its query.
-func (c *rowCursor[T]) leave() {
-	cause := context.Cause(c.ctx)
-	_, pooled := c.db.(*sql.DB)
+// leaveQuery decides whether a stream that ends early cancels its query.
+func leaveQuery(db Querier, hasRow bool, cause error, cancel func()) {
+	_, pooled := db.(*sql.DB)
 	switch {
-	case c.number.Load() == 0, errors.Is(cause, context.DeadlineExceeded), errors.Is(cause, millrace.ErrTimeout):
-		c.cancel()
+	case !hasRow, errors.Is(cause, context.DeadlineExceeded), errors.Is(cause, millrace.ErrTimeout):
+		cancel()
 	case pooled:
-		time.AfterFunc(pooledCloseWait, c.cancel)
-	}
-}
-
-func (c *rowCursor[T]) close() {
-	if c.cancel == nil {
-		return
-	}
-	defer c.cancel()
-	if c.unwatch() {
-		c.leave()
-	}
-	if c.rows != nil {
-		_ = c.rows.Close() // next has returned the error, or it is about rows that nobody wants
+		time.AfterFunc(pooledCloseWait, cancel)
 	}
 }

@@ -57,7 +57,7 @@ func FromRxGo[T any, I RxItem, Option any, O RxObservable[I, Option]](create fun
 		}
 		return observable.Observe(), first, nil
 	}
-	return pull(fault.Check("FromRxGo").Given("create", create != nil), ownGoroutine, func(context.Context) cursor[T] {
+	return pull(fault.Check("FromRxGo").Given("create", create != nil), func(context.Context) cursor[T] {
 		return &rxCursor[T, I]{observe: observe}
 	})
 }
@@ -70,7 +70,7 @@ type rxCursor[T any, I RxItem] struct {
 	closed  bool // items is
 }
 
-func (c *rxCursor[T, I]) next(ctx context.Context) (value T, ok bool, err error) {
+func (c *rxCursor[T, I]) next(ctx context.Context, mayWait bool) (value T, ok bool, err error) {
 	if c.cancel == nil {
 		var observed context.Context
 		observed, c.cancel = context.WithCancel(ctx)
@@ -78,23 +78,32 @@ func (c *rxCursor[T, I]) next(ctx context.Context) (value T, ok bool, err error)
 			return value, false, err
 		}
 	}
-	for {
+	for ctx.Err() == nil {
+		var item I
 		select {
-		case <-ctx.Done():
-			return value, false, context.Cause(ctx)
-		case item, open := <-c.items:
-			if !open {
-				c.closed = true
-				return value, false, context.Cause(ctx) // RxGo also closes the channel when ctx ends
+		case item, ok = <-c.items:
+		default:
+			if !mayWait {
+				return value, false, errWouldWait
 			}
-			if value, err = rxValue[T](rxItem(item)); err == nil {
-				return value, true, nil
-			} else if !isSkip(err) {
-				c.claim.failed(err)
-				return value, false, err
+			select {
+			case item, ok = <-c.items:
+			case <-ctx.Done():
+				continue
 			}
 		}
+		if !ok {
+			c.closed = true
+			break // RxGo also closes the channel when ctx ends
+		}
+		if value, err = rxValue[T](rxItem(item)); err == nil {
+			return value, true, nil
+		} else if !isSkip(err) {
+			c.claim.failed(err)
+			return value, false, err
+		}
 	}
+	return value, false, context.Cause(ctx)
 }
 
 // close drains the channel, or the producer and its other observers would wait for it.

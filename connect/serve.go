@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/millrace-go/millrace"
@@ -12,6 +13,9 @@ import (
 
 // DefaultWriteTimeout is how long a client may stall without [WriteTimeout].
 const DefaultWriteTimeout = time.Minute
+
+// blockedStart is how long a source that blocks in place can hold the header of ServeSSE back.
+const blockedStart = time.Second
 
 // A ServeOption changes how [ServeNDJSON] and [ServeSSE] respond.
 type ServeOption func(*serveSettings)
@@ -76,7 +80,8 @@ func serve[T any](name string, w http.ResponseWriter, r *http.Request, src millr
 	out, ctx := newResponse(w, r, settings)
 	defer out.stop() // after a panic too
 	if settings.headerFirst {
-		src = newAnnouncer(src, out.sendHeader)
+		src = announce(src, out.sendHeader)
+		defer time.AfterFunc(blockedStart, out.sendHeader).Stop()
 	}
 	var buffer bytes.Buffer
 	return out.finish(consume(ctx, src, func(element T) error {
@@ -85,6 +90,17 @@ func serve[T any](name string, w http.ResponseWriter, r *http.Request, src millr
 			return unlessSkip(err)
 		}
 		return out.send(buffer.Bytes())
+	}))
+}
+
+// announce calls started once src has had its first request, unless it has failed by
+// then, as it has if a guard refused it. Or asks its streams in order.
+func announce[T any](src millrace.Publisher[T], started func()) flux.Flux[T] {
+	var failed atomic.Bool
+	return flux.From(src).DoOnError(func(error) { failed.Store(true) }).Or(flux.Never[T]().DoOnRequest(func(int64) {
+		if !failed.Load() {
+			started()
+		}
 	}))
 }
 

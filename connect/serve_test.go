@@ -17,6 +17,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/connect"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
 	"github.com/millrace-go/millrace/schedulers"
 )
@@ -30,12 +31,15 @@ func TestARefusedSSEStreamGetsItsStatus(t *testing.T) {
 		full, never := resilience.NewBulkhead("tenant", 1, 0), flux.Never[connect.Event]()
 		defer never.Guard(full).SubscribeFunc(t.Context(), nil, func(error) {}, nil).Cancel()
 		busy := connect.ErrorStatus(func(error) int { return http.StatusTooManyRequests })
-		for _, handle := range []handler{
+		for i, handle := range []handler{
 			sse(never.Guard(full), busy),
 			sse(flux.Error[connect.Event](errDown), busy),
+			sse(connect.Events(text("")).Guard(full), busy),
+			sse(flux.Just(0).TryMap(func(context.Context, int) (connect.Event, error) { return connect.Event{}, errDown }), busy),
+			sse(flux.FlatMapMany(mono.FromFunc(func(context.Context) (int, error) { return 0, errDown }), func(int) flux.Flux[connect.Event] { return never }), busy),
 			sse(never.Timeout(time.Hour), busy, connect.AwaitFirstEvent()),
 		} {
-			assert.ErrorContains(t, failure(connect.Events(start(handle).get())), "status 429")
+			assert.ErrorContains(t, failure(connect.Events(start(handle).get())), "status 429", "handler %d", i)
 		}
 	})
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
-	"github.com/millrace-go/millrace/schedulers"
 )
 
 // source is flux.Create behind a check of the arguments.
@@ -19,56 +18,6 @@ func source[T any](check fault.Args, produce func(context.Context, func(T) bool)
 		return flux.Error[T](check.Err)
 	}
 	return flux.Create(produce)
-}
-
-// A cursor is the state of one subscription to a source that is read on demand.
-type cursor[T any] interface {
-	// next returns an element, or false at the end. Its first call opens the source.
-	next(ctx context.Context) (element T, ok bool, err error)
-	// close is called once, after the last call of next if there was any.
-	// A cursor that reaches its end reports a failure to close from next.
-	close()
-}
-
-// ownGoroutine is for sources that may be silent for any length of time. In place
-// they would hold up their siblings in a Merge, and in a pool they would hold a slot.
-var ownGoroutine = schedulers.FromExecutor("connect", func(task func()) error {
-	go task()
-	return nil
-})
-
-// pull reads a new cursor for each subscription, on scheduler unless that is nil.
-func pull[T any](check fault.Args, scheduler schedulers.Scheduler, create func(context.Context) cursor[T]) flux.Flux[T] {
-	if check.Err != nil {
-		return flux.Error[T](check.Err)
-	}
-	return flux.Using(
-		func(ctx context.Context) (cursor[T], error) { return create(ctx), nil },
-		func(c cursor[T]) flux.Flux[T] {
-			elements := flux.Generate(c, advance[T])
-			if scheduler != nil {
-				return deliverOnChain(elements.SubscribeOn(scheduler))
-			}
-			return elements
-		},
-		func(_ context.Context, c cursor[T]) error {
-			c.close()
-			return nil
-		})
-}
-
-// deliverOnChain makes src the inner stream of a ConcatMap, which brings its elements
-// back to the scheduler of a SubscribeOn further down, without reading ahead.
-func deliverOnChain[T any](src millrace.Publisher[T]) flux.Flux[T] {
-	return flux.Range(0, 1).ConcatMap(func(int) millrace.Publisher[T] { return src })
-}
-
-func advance[T any](ctx context.Context, c *cursor[T]) (T, bool, error) {
-	element, ok, err := (*c).next(ctx)
-	if isSkip(err) { // cursors skip elements themselves, so this is from opening or reading
-		err = fmt.Errorf("connect: there is no element to skip: %v", err) //nolint:errorlint // Generate would call again
-	}
-	return element, ok, blame(ctx, err)
 }
 
 func isSkip(err error) bool { return err != nil && errors.Is(err, millrace.ErrSkip) }

@@ -1,0 +1,103 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+// A cursor is the state of one subscription to a source that may be silent for any length of time.
+type cursor[T any] interface {
+	// next returns an element, or false at the end. Unless it may wait, it returns
+	// errWouldWait in place of any I/O. Its first call may wait, and opens the source.
+	next(ctx context.Context, mayWait bool) (element T, ok bool, err error)
+	// close is called once, after the last call of next if there was any. A cursor
+	// that reaches its end reports a failure to close from next.
+	close()
+}
+
+var errWouldWait = errors.New("connect: nothing is buffered")
+
+var ownGoroutine = schedulers.FromExecutor("connect", func(task func()) error {
+	go task()
+	return nil
+})
+
+// pull reads a new cursor for each subscription. It waits on a goroutine of its own:
+// in place it would hold up its siblings in a Merge, and in a pool it would hold a
+// slot. What needs no waiting is sent in place, which saves a hop for each request.
+func pull[T any](check fault.Args, create func(context.Context) cursor[T]) flux.Flux[T] {
+	if check.Err != nil {
+		return flux.Error[T](check.Err)
+	}
+	refills := flux.Using(
+		func(ctx context.Context) (*puller[T], error) { return &puller[T]{cursor: create(ctx)}, nil },
+		func(p *puller[T]) flux.Flux[*puller[T]] { return flux.Generate(p, wait[T]).SubscribeOn(ownGoroutine) },
+		func(_ context.Context, p *puller[T]) error {
+			p.close()
+			return nil
+		})
+	return deliverOnChain(refills).ConcatMap(func(p *puller[T]) flux.Flux[T] { return flux.Generate(p, takeBuffered[T]) })
+}
+
+// deliverOnChain makes src the inner stream of a ConcatMap, which brings its elements
+// back to the scheduler of a SubscribeOn further down, without reading ahead.
+func deliverOnChain[T any](src millrace.Publisher[T]) flux.Flux[T] {
+	return flux.Range(0, 1).ConcatMap(func(int) millrace.Publisher[T] { return src })
+}
+
+// A puller waits for one element, and then sends it and those that are buffered
+// behind it. Only wait ends the stream, so that the cursor is closed first.
+type puller[T any] struct {
+	mu       sync.Mutex // a cancellation closes it while elements are being taken
+	cursor   cursor[T]  // nil once it is closed
+	first    T
+	hasFirst bool
+	err      error
+}
+
+func wait[T any](ctx context.Context, state **puller[T]) (*puller[T], bool, error) {
+	p := *state
+	if p.err == nil {
+		p.first, p.hasFirst, p.err = p.cursor.next(ctx, true)
+	}
+	return p, p.hasFirst, failureOf(ctx, p.err)
+}
+
+func takeBuffered[T any](ctx context.Context, state **puller[T]) (element T, ok bool, _ error) {
+	p := *state
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.hasFirst:
+		element, p.first, p.hasFirst = p.first, element, false
+		return element, true, nil
+	case p.cursor == nil:
+		return element, false, nil
+	}
+	element, ok, err := p.cursor.next(ctx, false)
+	if err != nil && !errors.Is(err, errWouldWait) {
+		p.err = err
+	}
+	return element, ok, nil
+}
+
+func (p *puller[T]) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cursor.close()
+	p.cursor = nil
+}
+
+func failureOf(ctx context.Context, err error) error {
+	if isSkip(err) { // cursors skip elements themselves, so this is from opening or reading
+		err = fmt.Errorf("connect: there is no element to skip: %v", err) //nolint:errorlint // Generate would call again
+	}
+	return blame(ctx, err)
+}
