@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -59,8 +60,13 @@ func (p *eventParser) next(mayWait bool) (Event, error) {
 }
 
 func (p *eventParser) setField(line []byte) {
-	field, value, _ := bytes.Cut(line, []byte(":"))
-	value = bytes.TrimPrefix(value, []byte(" "))
+	field, value := line, []byte(nil)
+	if colon := slices.Index(line, ':'); colon >= 0 {
+		field, value = line[:colon], line[colon+1:]
+	}
+	if len(value) > 0 && value[0] == ' ' {
+		value = value[1:]
+	}
 	switch string(field) {
 	case "data":
 		p.data = append(append(p.data, value...), '\n')

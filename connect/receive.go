@@ -3,6 +3,8 @@ package connect
 import (
 	"context"
 	"errors"
+	"io"
+	"net/http"
 	"sync"
 
 	"github.com/millrace-go/millrace"
@@ -101,10 +103,17 @@ func (r *reception[T]) end(err error) {
 	r.mu.Unlock()
 	switch {
 	case cancelled: // the error only says that the peer has been left
-	case isEnd(err):
+	case isEnd(err), isConnectEnd(err):
 		r.subscriber.OnComplete()
 	default:
 		r.first.failed(err)
 		r.subscriber.OnError(blame(r.ctx, err))
 	}
+}
+
+// isConnectEnd recognizes the end of a stream in connectrpc.com/connect, which wraps
+// io.EOF in its own Error. WebSocket libraries wrap it when the connection is lost.
+func isConnectEnd(err error) bool {
+	var rpcError interface{ Meta() http.Header }
+	return errors.Is(err, io.EOF) && errors.As(err, &rpcError)
 }

@@ -2,6 +2,7 @@ package connect_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"sync/atomic"
 	"testing"
@@ -61,6 +62,9 @@ func TestReceiveFails(t *testing.T) {
 	err := failure(connect.Receive(func() (int, error) { return 0, errDown }).Retry(1))
 	assert.ErrorIs(t, err, errDown)
 	assert.ErrorIs(t, err, connect.ErrConsumed)
+
+	lost := fmt.Errorf("failed to read frame header: %w", io.EOF)
+	assert.ErrorIs(t, failure(connect.Receive(func() (int, error) { return 0, lost })), lost)
 
 	var panicked *millrace.PanicError
 	assert.ErrorAs(t, failure(connect.Receive(func() (int, error) { panic("oops") })), &panicked)

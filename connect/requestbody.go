@@ -126,7 +126,8 @@ func adoptBody(ctx context.Context, r io.ReadCloser) io.ReadCloser {
 			return b.reader
 		}
 	}
-	if t := reflect.TypeOf(r); t.Kind() == reflect.Pointer && t.Elem().PkgPath() == "net/http" { // its bodies are unexported types
+	switch reflect.TypeOf(r).String() { // outside a served stream, only its unexported type tells
+	case "*http.body", "*http.expectContinueReader", "*http.maxBytesReader":
 		return detach(r)
 	}
 	return r

@@ -79,7 +79,9 @@ func (r *response) write(data []byte) error {
 	}
 	r.lastSent = time.Now()
 	r.allow(r.lastSent.Add(r.writeTimeout))
-	defer r.allow(time.Time{}) // HTTP/2 would enforce it while the source is silent
+	if r.request.ProtoMajor > 1 {
+		defer r.allow(time.Time{}) // HTTP/2 would enforce it while the source is silent
+	}
 	if _, err := r.w.Write(data); err != nil {
 		return err
 	}

@@ -143,10 +143,18 @@ func dial(t *testing.T, handle handler, request string) (net.Conn, <-chan error)
 }
 
 func TestAnyHandlerCanLeaveAStalledRequest(t *testing.T) {
-	_, served := dial(t, func(w http.ResponseWriter, r *http.Request) error {
-		return failure(connect.Lines(connect.Reader(http.MaxBytesReader(w, r.Body, 100))).PublishOn(schedulers.Parallel()).TakeUntil(func(string) bool { return true }))
-	}, "POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 50\r\n\r\n1\n")
-	assert.NoError(t, <-served)
+	for _, test := range []struct {
+		header string
+		limit  bool
+	}{{}, {limit: true}, {header: "Expect: 100-continue\r\n"}} {
+		_, served := dial(t, func(w http.ResponseWriter, r *http.Request) error {
+			if test.limit {
+				r.Body = http.MaxBytesReader(w, r.Body, 100)
+			}
+			return failure(connect.Lines(connect.Reader(r.Body)).PublishOn(schedulers.Parallel()).TakeUntil(func(string) bool { return true }))
+		}, "POST / HTTP/1.1\r\nHost: x\r\n"+test.header+"Content-Length: 50\r\n\r\n1\n")
+		assert.NoError(t, <-served)
+	}
 }
 
 func TestOnlyAWholeResponseEndsInOrderOverHTTP10(t *testing.T) {

@@ -48,30 +48,45 @@ func ServeSSE(w http.ResponseWriter, r *http.Request, src millrace.Publisher[Eve
 }
 
 func encodeEvent(to *bytes.Buffer, e Event) error {
-	check := fault.Check("ServeSSE").AtLeast("Event.Retry", e.Retry, 0)
-	for _, f := range [...]struct{ name, value string }{{"Event.Name", e.Name}, {"Event.ID", e.ID}} {
-		if strings.ContainsAny(f.value, "\r\n\x00") {
-			check = check.That(false, f.name, strconv.Quote(f.value), "no line break or NUL")
-		}
+	if e.Retry < 0 || !isOneLine(e.Name) || !isOneLine(e.ID) {
+		const want = "no line break or NUL"
+		return fault.Check("ServeSSE").AtLeast("Event.Retry", e.Retry, 0).
+			That(isOneLine(e.Name), "Event.Name", strconv.Quote(e.Name), want).
+			That(isOneLine(e.ID), "Event.ID", strconv.Quote(e.ID), want).Err
 	}
-	if check.Err != nil {
-		return check.Err
+	if e.Comment != "" {
+		writeField(to, ": ", e.Comment)
 	}
-	field := func(prefix, value string, present bool) {
-		if !present {
-			return
-		}
-		for line := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(value, "\r\n", "\n"), "\r", "\n"), "\n") {
-			to.WriteString(prefix)
-			to.WriteString(line)
-			to.WriteByte('\n')
-		}
+	if e.Name != "" {
+		writeField(to, "event: ", e.Name)
+	}
+	if e.ID != "" {
+		writeField(to, "id: ", e.ID)
+	}
+	if e.Retry > 0 {
+		writeField(to, "retry: ", strconv.FormatInt(e.Retry.Milliseconds(), 10))
 	}
 	onlyRetry := e.Retry > 0 && e == Event{Retry: e.Retry}
-	field(": ", e.Comment, e.Comment != "")
-	field("event: ", e.Name, e.Name != "")
-	field("id: ", e.ID, e.ID != "")
-	field("retry: ", strconv.FormatInt(e.Retry.Milliseconds(), 10), e.Retry > 0)
-	field("data: ", e.Data, e.Data != "" || e.Comment == "" && !onlyRetry)
+	if e.Data != "" || e.Comment == "" && !onlyRetry {
+		writeField(to, "data: ", e.Data)
+	}
 	return to.WriteByte('\n')
+}
+
+func isOneLine(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' || r == 0 })
+}
+
+// writeField repeats prefix for each line of value.
+func writeField(to *bytes.Buffer, prefix, value string) {
+	if strings.Contains(value, "\r") {
+		value = strings.ReplaceAll(strings.ReplaceAll(value, "\r\n", "\n"), "\r", "\n")
+	}
+	for more := true; more; {
+		var line string
+		line, value, more = strings.Cut(value, "\n")
+		to.WriteString(prefix)
+		to.WriteString(line)
+		to.WriteByte('\n')
+	}
 }

@@ -1,3 +1,3 @@
-// Package interop tests package connect against real gRPC and PostgreSQL. It is a
-// module of its own, so that the core requires neither.
+// Package interop tests package connect against real gRPC, Connect and PostgreSQL. It
+// is a module of its own, so that the core requires none of them.
 package interop
