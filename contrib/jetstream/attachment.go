@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,8 +22,8 @@ const (
 	mostFetched = 1 << 16
 )
 
-// An attachment is what one subscription of Consume holds. It outlives its
-// fetchers, because a pipeline that drains has messages to finish after its source ends.
+// An attachment is what one run of Consume holds. It outlives its
+// fetcher, because a flow that drains has messages to finish after its source ends.
 type attachment struct {
 	address
 	pullSubject  string
@@ -38,6 +37,8 @@ type attachment struct {
 	open    context.Context
 	shut    context.CancelFunc
 	running sync.WaitGroup
+	unwatch func()
+	aborted atomic.Pointer[error]
 }
 
 func attach(ctx context.Context, at address, s settings) (*attachment, error) {
@@ -58,13 +59,32 @@ func attach(ctx context.Context, at address, s settings) (*attachment, error) {
 		maxFetch:     capped(min(s.maxFetch, mostFetched), config.MaxRequestBatch),
 		pullExpiry:   capped(pullExpiry, config.MaxRequestExpires),
 		bytesAllowed: config.MaxRequestMaxBytes,
-		ledger:       &ledger{redeliverAfter: s.redeliverAfter, maxHold: s.maxHold, held: map[*Message]holding{}},
+		unwatch:      func() {},
 	}
 	a.lastSeen.Store(new(at.js.Conn().LastError()))
 	a.open, a.shut = context.WithCancel(context.Background())
-	ackWait := slices.Min(append(config.BackOff, config.AckWait))
-	a.running.Go(func() { a.ledger.markProgress(a.open, a.js.Conn(), ackWait) })
+	dead := &deadLetters{address: at, ctx: context.WithoutCancel(ctx), handle: s.onFailure, abort: a.abort}
+	a.ledger = &ledger{address: at, settings: s, config: config, dead: dead, abort: a.abort, held: map[*Message]struct{}{}}
+	if config.MaxDeliver > 0 {
+		if a.unwatch, err = dead.watch(); err != nil {
+			return nil, at.blame(err)
+		}
+	}
+	a.running.Go(func() { a.ledger.markProgress(a.open) })
 	return a, nil
+}
+
+// abort fails the flow from outside its stages.
+func (a *attachment) abort(err error) {
+	a.aborted.CompareAndSwap(nil, &err)
+	a.shut()
+}
+
+func (a *attachment) abortedWith() error {
+	if err := a.aborted.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // capped applies a limit of the server's, where 0 means none.
@@ -75,7 +95,7 @@ func capped[N int | time.Duration](value, limit N) N {
 	return value
 }
 
-// messages is the pipeline's source, which has a fetcher for each subscription.
+// messages is the flow's source.
 func (a *attachment) messages() flux.Flux[*Message] {
 	start := func(context.Context) (*fetcher, error) {
 		ctx, stop := context.WithCancel(a.open)
@@ -88,17 +108,6 @@ func (a *attachment) messages() flux.Flux[*Message] {
 	}
 	// DoFinally would run after the end, and so the end would not wait for close.
 	return flux.Using(start, use, func(_ context.Context, f *fetcher) error { f.stop(); return nil })
-}
-
-func (a *attachment) acknowledge(element Carrier) error {
-	m := element.carried()
-	if m == nil {
-		return a.blame(errors.New("the pipeline sent an element whose *Message is nil"))
-	}
-	if err := m.Ack(); err != nil {
-		return a.blame(fmt.Errorf("sending an ack: %w", err))
-	}
-	return nil
 }
 
 // forbidden returns the server's refusal of a pull or an ack for want of permission, once.
@@ -115,9 +124,11 @@ func (a *attachment) forbidden() error {
 func (a *attachment) close() error {
 	a.shut()
 	a.running.Wait()
-	a.ledger.nakAll()
+	a.unwatch()
+	a.ledger.handBackAll()
+	a.ledger.dead.pending.Wait()
 	if err := cmp.Or(a.js.Conn().FlushTimeout(a.js.Options().DefaultTimeout), a.forbidden()); err != nil {
-		return a.blame(fmt.Errorf("the last acks may not have arrived: %w", err))
+		return errors.Join(a.abortedWith(), a.blame(fmt.Errorf("the last acks may not have arrived: %w", err)))
 	}
-	return nil
+	return a.abortedWith()
 }

@@ -9,12 +9,14 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/delivery"
 )
 
 const benchMessages = 20_000
 
 func work(_ context.Context, m *message) (*message, error) { return m, nil }
+
+func one(*message) int { return 1 }
 
 // BenchmarkConsume times pipelines against the client's own loop, which reads 500
 // messages ahead. The two take turns, and the ratio of their throughputs is the
@@ -22,12 +24,13 @@ func work(_ context.Context, m *message) (*message, error) { return m, nil }
 func BenchmarkConsume(b *testing.B) {
 	for _, c := range []struct {
 		name     string
-		pipeline func(messages) messages
+		pipeline func(messages) delivery.Flow[int]
 	}{
-		{"TryMap", func(in messages) messages { return in.TryMap(work) }},
-		{"MapAsync16", func(in messages) messages { return in.MapAsync(work, 16) }},
-		{"LimitRate1024/MapAsync16", func(in messages) messages { return in.LimitRate(1024).MapAsync(work, 16) }},
-		{"Batches500", func(in messages) messages { return in.BufferTimeout(500, time.Second).FlatMapIterable(flux.Self) }},
+		{"TryMap", func(in messages) delivery.Flow[int] { return in.TryMap(work).Map(one) }},
+		{"MapAsync16", func(in messages) delivery.Flow[int] { return in.MapAsync(work, 16).Map(one) }},
+		{"Batches500", func(in messages) delivery.Flow[int] {
+			return in.BufferTimeout(500, time.Second).Map(func(batch []*message) int { return len(batch) })
+		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			broker := newBroker(b, patient)
@@ -36,10 +39,13 @@ func BenchmarkConsume(b *testing.B) {
 			for b.Loop() {
 				hand := broker.throughput(func(consumer natsjs.Consumer, done func()) { loopByHand(b, consumer, done) })
 				piped := broker.throughput(func(_ natsjs.Consumer, done func()) {
+					stop, drain := context.WithCancel(b.Context())
+					defer drain()
 					seen := 0
-					require.NoError(b, broker.consume(c.pipeline).Take(benchMessages).ForEach(b.Context(), func(*message) error {
-						if seen++; seen == benchMessages {
+					require.NoError(b, c.pipeline(broker.consume()).DrainOn(stop).ForEach(b.Context(), func(count int) error {
+						if seen += count; seen == benchMessages {
 							done()
+							drain()
 						}
 						return nil
 					}))

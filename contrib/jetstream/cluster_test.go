@@ -15,8 +15,6 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/millrace-go/millrace/connect"
 )
 
 // newCluster returns three servers by name, with a stream and a consumer on all of them.
@@ -58,16 +56,17 @@ func newCluster(t *testing.T, config natsjs.ConsumerConfig) (first *broker, node
 func TestAConsumerOutlastsAChangeOfLeader(t *testing.T) {
 	t.Parallel()
 	b, nodes := newCluster(t, patient)
-	numbers, stop := connect.ToChan(bounded(t), b.consume(func(in messages) messages { return in.MapAsync(work, 16) }).Map(numberOf))
+	seen := make(chan int, 20)
+	wait := numbers(t, b.consume().MapAsync(work, 16).DoOnNext(func(m *message) { seen <- numberOf(m) }), 20)
 	for range 2 {
 		leader := b.await(fetching).Cluster.Leader
 		require.NoError(t, nodes[leader].server.JetStreamStepdownConsumer(server.DEFAULT_GLOBAL_ACCOUNT, stream, consumer))
 		b.await(func(info *natsjs.ConsumerInfo) bool { return info.Cluster.Leader != leader && fetching(info) })
 		b.fill(10)
 		for want := range 10 {
-			assert.Equal(t, want, <-numbers)
+			assert.Equal(t, want, <-seen)
 		}
 		b.await(settled)
 	}
-	assert.ErrorIs(t, stop(), context.Canceled)
+	assert.Len(t, wait(), 20)
 }

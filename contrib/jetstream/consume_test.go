@@ -16,7 +16,6 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/contrib/jetstream"
-	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
 )
 
@@ -39,27 +38,25 @@ func isFirstDelivery(m *message) bool {
 
 func TestConsumeAcksInOrder(t *testing.T) {
 	b := parallelBroker(t, patient, 1200)
-	assert.Equal(t, upTo(1200), b.first(1200, unchanged))
+	assert.Equal(t, upTo(1200), b.first(1200))
 	assert.EqualValues(t, 1200, b.await(settled).Delivered.Consumer)
 }
 
-func TestDemandIsTheFetchSize(t *testing.T) {
+func TestTheFirstFetchIsTheDemand(t *testing.T) {
 	for name, c := range map[string]struct {
-		config   natsjs.ConsumerConfig
-		pipeline func(messages) messages
-		options  []jetstream.Option
-		want     int
+		config  natsjs.ConsumerConfig
+		options []jetstream.Option
+		want    int
 	}{
-		"Take":            {pipeline: unchanged, want: 30},
-		"LimitRate":       {pipeline: func(in messages) messages { return in.LimitRate(7) }, want: 7},
-		"MaxFetch":        {pipeline: unchanged, options: []jetstream.Option{jetstream.MaxFetch(5)}, want: 5},
-		"MaxRequestBatch": {pipeline: unchanged, config: natsjs.ConsumerConfig{MaxRequestBatch: 3, MaxRequestExpires: 200 * time.Millisecond}, want: 3},
+		"concurrency":     {want: 7},
+		"MaxFetch":        {options: []jetstream.Option{jetstream.MaxFetch(5)}, want: 5},
+		"MaxRequestBatch": {config: natsjs.ConsumerConfig{MaxRequestBatch: 3, MaxRequestExpires: 200 * time.Millisecond}, want: 3},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := parallelBroker(t, c.config, 100)
-			requests, err := b.js.Conn().SubscribeSync("$JS.API.CONSUMER.MSG.NEXT.>")
+			b := parallelBroker(t, c.config, 30)
+			requests, err := b.js.Conn().SubscribeSync(pulls)
 			require.NoError(t, err)
-			assert.Equal(t, upTo(30), b.first(30, c.pipeline, c.options...))
+			assert.Equal(t, upTo(30), numbers(t, b.consume(c.options...).MapAsync(work, 7), 30)())
 
 			request, err := requests.NextMsg(patience)
 			require.NoError(t, err)
@@ -70,71 +67,52 @@ func TestDemandIsTheFetchSize(t *testing.T) {
 	}
 }
 
-func TestNothingIsFetchedBeyondDemand(t *testing.T) {
-	b := parallelBroker(t, patient, 100)
-	b.first(10, unchanged)
-	assert.EqualValues(t, 90, b.await(func(info *natsjs.ConsumerInfo) bool { return info.NumAckPending == 0 }).NumPending)
+func TestSlowWorkIsLeftForOtherProcesses(t *testing.T) {
+	b := parallelBroker(t, patient, 200)
+	slow := b.consume().MapAsync(func(_ context.Context, m *message) (*message, error) {
+		time.Sleep(50 * time.Millisecond)
+		return m, nil
+	}, 2)
+	finished := numbers(t, slow, 10)()
+	assert.Less(t, int(b.await(func(*natsjs.ConsumerInfo) bool { return true }).Delivered.Stream), len(finished)+10)
 }
 
-func TestDiscardedMessagesComeAgain(t *testing.T) {
-	type job struct{ *message }
-	wrap := func(m *message) job { return job{m} }
-	unwrap := func(j job) *message { return j.message }
+func TestWhatIsDroppedOnPurposeIsAcked(t *testing.T) {
+	const count = 2500 // well past MaxAckPending
+	isLast := func(m *message) bool { return numberOf(m) == count-1 }
 	for name, pipeline := range map[string]func(messages) messages{
-		"Filter": func(in messages) messages {
-			return in.Filter(func(m *message) bool { return !isFirstDelivery(m) })
-		},
-		"ErrSkip": func(in messages) messages {
-			return in.MapAsync(func(_ context.Context, m *message) (*message, error) {
-				if isFirstDelivery(m) {
-					return nil, millrace.ErrSkip
-				}
-				return m, nil
-			}, 2)
-		},
-		"batch": func(in messages) messages {
-			return in.Buffer(1).Filter(func(batch []*message) bool { return !isFirstDelivery(batch[0]) }).FlatMapIterable(flux.Self)
-		},
-		"carrier": func(in messages) messages {
-			return in.Map(wrap).Filter(func(j job) bool { return !isFirstDelivery(j.message) }).Map(unwrap)
-		},
-		"Nak": func(in messages) messages {
-			return in.Filter(func(m *message) bool { return !isFirstDelivery(m) || m.Nak(time.Millisecond) != nil })
+		"Filter": func(in messages) messages { return in.Filter(isLast) },
+		"empty inner": func(in messages) messages {
+			return in.ConcatMap(func(m *message) mono.Mono[*message] { return mono.JustOrEmpty(m, isLast(m)) })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := parallelBroker(t, patient, 5)
-			assert.ElementsMatch(t, upTo(5), b.first(5, pipeline, jetstream.RedeliverAfter(time.Millisecond)))
-			assert.EqualValues(t, 10, b.await(settled).Delivered.Consumer)
+			b := parallelBroker(t, patient, count)
+			assert.Equal(t, []int{count - 1}, numbers(t, pipeline(b.consume()), 1)())
+			assert.EqualValues(t, count, b.await(settled).Delivered.Consumer)
 		})
 	}
 }
 
-func TestWhatIsDroppedOnPurposeStaysAway(t *testing.T) {
-	for name, settle := range map[string]func(*message) error{"Ack": (*message).Ack, "Term": (*message).Term} {
-		t.Run(name, func(t *testing.T) {
-			b := parallelBroker(t, patient, 10)
-			assert.Equal(t, []int{9}, b.first(1, func(in messages) messages {
-				return in.Filter(func(m *message) bool { return numberOf(m) == 9 || settle(m) != nil })
-			}))
-			assert.EqualValues(t, 10, b.await(settled).Delivered.Consumer)
-		})
-	}
+func TestABatchDoesNotWaitForMoreThanTheServerWillSend(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Hour, MaxAckPending: 10}, 10)
+	batches, err := take(bounded(t), b.consume().Map(numberOf).Buffer(100), 1)
+	require.NoError(t, err)
+	assert.Equal(t, [][]int{upTo(10)}, batches)
 }
 
-func TestARetryThatSucceedsIsAcked(t *testing.T) {
+func TestAMessageIsNotRedeliveredWhileItIsRetried(t *testing.T) {
 	b := parallelBroker(t, patient, 1)
 	attempts := 0
-	b.first(1, func(in messages) messages {
-		return in.ConcatMap(func(m *message) mono.Mono[*message] {
-			return mono.Just(m).TryMap(func(context.Context, *message) (*message, error) {
-				if attempts++; attempts < 3 {
-					return nil, errBoom
-				}
-				return m, nil
-			}).Retry(2)
-		})
-	}, jetstream.RedeliverAfter(time.Hour))
+	charge := func(_ context.Context, m *message) (*message, error) {
+		if attempts++; attempts < 3 {
+			return nil, errBoom
+		}
+		return m, nil
+	}
+	numbers(t, b.consume(jetstream.RedeliverAfter(time.Millisecond)).ConcatMap(func(m *message) mono.Mono[*message] {
+		return mono.Just(m).DelayElement(30 * time.Millisecond).TryMap(charge).Retry(2)
+	}), 1)()
 	assert.EqualValues(t, 1, b.await(settled).Delivered.Consumer)
 }
 
@@ -143,7 +121,7 @@ func TestEveryEndingHandsBackWhatIsLeft(t *testing.T) {
 		end  func(cancel context.CancelFunc) error
 		want error
 	}{
-		"error":  {func(context.CancelFunc) error { return errBoom }, errBoom},
+		"error":  {func(context.CancelFunc) error { return jetstream.ErrPermanent }, errBoom},
 		"panic":  {func(context.CancelFunc) error { panic(errBoom) }, errBoom},
 		"cancel": {func(cancel context.CancelFunc) error { cancel(); return context.Canceled }, context.Canceled},
 	} {
@@ -151,17 +129,16 @@ func TestEveryEndingHandsBackWhatIsLeft(t *testing.T) {
 			b := parallelBroker(t, patient, 50)
 			ctx, cancel := context.WithCancel(bounded(t))
 			defer cancel()
-			done, err := b.consume(func(in messages) messages {
-				return in.TryMap(func(_ context.Context, m *message) (*message, error) {
-					if numberOf(m) == 20 {
-						return nil, c.end(cancel)
-					}
-					return m, nil
-				})
-			}, jetstream.RedeliverAfter(time.Hour)).Map(numberOf).ToSlice(ctx)
+			refuse := func(context.Context, *message, error) error { return errBoom }
+			done, err := take(ctx, b.consume(jetstream.OnFailure(refuse)).Map(numberOf).TryMap(func(_ context.Context, n int) (int, error) {
+				if n == 20 {
+					return 0, c.end(cancel)
+				}
+				return n, nil
+			}), 50)
 			assert.ErrorIs(t, err, c.want)
 			assert.Equal(t, upTo(20), done)
-			assert.ElementsMatch(t, upTo(50)[20:], b.first(30, unchanged))
+			assert.ElementsMatch(t, upTo(50)[20:], b.first(30))
 			b.await(settled)
 		})
 	}
@@ -173,69 +150,50 @@ func TestSlowWorkIsNotRedeliveredEvenWhileDraining(t *testing.T) {
 	require.NoError(t, err)
 	stop, drain := context.WithCancel(t.Context())
 	defer drain()
-	done, err := b.consume(func(in messages) messages {
-		return in.DrainOn(stop).MapAsync(func(_ context.Context, m *message) (*message, error) {
-			drain()
-			_, err := rival.Next(natsjs.FetchMaxWait(3 * time.Second))
-			assert.ErrorIs(t, err, nats.ErrTimeout)
-			return m, nil
-		}, 1)
-	}).ToSlice(bounded(t))
-	require.NoError(t, err)
-	assert.Len(t, done, 1)
+	require.NoError(t, b.consume().DrainOn(stop).MapAsync(func(_ context.Context, m *message) (*message, error) {
+		drain()
+		_, err := rival.Next(natsjs.FetchMaxWait(3 * time.Second))
+		assert.ErrorIs(t, err, nats.ErrTimeout)
+		return m, nil
+	}, 1).ForEach(bounded(t), ignore))
 	assert.EqualValues(t, 1, b.await(settled).Delivered.Consumer)
 }
 
 func TestAMessageHeldTooLongIsHandedBack(t *testing.T) {
 	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: 400 * time.Millisecond}, 1)
-	assert.Equal(t, []int{0}, b.first(1, func(in messages) messages {
-		return in.FlatMap(func(m *message) mono.Mono[*message] {
-			if isFirstDelivery(m) {
-				return mono.Never[*message]()
-			}
-			return mono.Just(m)
-		}, 2)
-	}, jetstream.MaxHold(time.Millisecond)))
-}
-
-func TestRetryWithinThePipelineFetchesAfresh(t *testing.T) {
-	b := parallelBroker(t, patient, 20)
-	var failed atomic.Bool
-	assert.ElementsMatch(t, upTo(20), b.first(20, func(in messages) messages {
-		return in.TryMap(func(_ context.Context, m *message) (*message, error) {
-			if !failed.Swap(true) {
-				return nil, errBoom
-			}
-			return m, nil
-		}).Retry(1)
-	}, jetstream.RedeliverAfter(time.Millisecond)))
+	ctx, cancel := context.WithCancelCause(bounded(t))
+	defer cancel(nil)
+	err := b.consume(jetstream.MaxHold(time.Millisecond)).FlatMap(func(m *message) mono.Mono[*message] {
+		if !isFirstDelivery(m) {
+			cancel(errBoom)
+		}
+		return mono.Never[*message]()
+	}, 2).ForEach(ctx, ignore)
+	assert.ErrorIs(t, err, errBoom)
 }
 
 func TestAnIdleConsumerOutlastsARestart(t *testing.T) {
 	b := parallelBroker(t, patient, 0)
-	got := b.consume(unchanged).Map(numberOf).Take(3).CollectList().ToFuture(bounded(t))
+	wait := numbers(t, b.consume(), 3)
 	b.await(fetching)
 	b.stop()
 	b.start()
 	b.await(fetching)
 	b.fill(3)
-	numbers, err := mono.FromFuture(got).Block(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, upTo(3), numbers)
+	assert.Equal(t, upTo(3), wait())
 }
 
 func TestAnIdleConsumerRenewsItsPulls(t *testing.T) {
 	b := parallelBroker(t, natsjs.ConsumerConfig{MaxRequestExpires: 50 * time.Millisecond}, 0)
 	requests, err := b.js.Conn().SubscribeSync("$JS.API.CONSUMER.MSG.NEXT.>")
 	require.NoError(t, err)
-	got := b.consume(unchanged).Map(numberOf).Next().ToFuture(bounded(t))
+	wait := numbers(t, b.consume(), 1)
 	for range 3 {
 		_, err := requests.NextMsg(patience)
 		require.NoError(t, err)
 	}
 	b.fill(1)
-	_, err = mono.FromFuture(got).Block(t.Context())
-	assert.NoError(t, err)
+	assert.Equal(t, upTo(1), wait())
 }
 
 func TestAPullThatGetsLostIsReplaced(t *testing.T) {
@@ -249,21 +207,20 @@ func TestAPullThatGetsLostIsReplaced(t *testing.T) {
 	require.NoError(t, err)
 	lossy, err := natsjs.NewWithAPIPrefix(b.js.Conn(), "lossy")
 	require.NoError(t, err)
-	_, err = jetstream.Consume(lossy, stream, consumer, unchanged).BlockFirst(bounded(t))
+	_, err = take(bounded(t), jetstream.Consume(lossy, stream, consumer), 1)
 	assert.NoError(t, err)
 	assert.True(t, lost.Load())
 }
 
 func TestConsumeFollowsTheDomainOrPrefix(t *testing.T) {
-	b := parallelBroker(t, patient, 2)
+	b := parallelBroker(t, patient, 0)
 	inDomain, err := natsjs.NewWithDomain(b.js.Conn(), domain)
 	require.NoError(t, err)
 	byPrefix, err := natsjs.NewWithAPIPrefix(b.js.Conn(), "$JS."+domain+".API")
 	require.NoError(t, err)
-	for want, js := range []natsjs.JetStream{inDomain, byPrefix} {
-		got, err := jetstream.Consume(js, stream, consumer, unchanged).Map(numberOf).Take(1).ToSlice(bounded(t))
-		require.NoError(t, err)
-		assert.Equal(t, []int{want}, got)
+	for _, js := range []natsjs.JetStream{inDomain, byPrefix} {
+		b.fill(1)
+		assert.Equal(t, upTo(1), numbers(t, jetstream.Consume(js, stream, consumer), 1)())
 	}
 }
 
@@ -278,9 +235,7 @@ func TestLosingTheConsumerFailsTheStream(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := parallelBroker(t, patient, 1)
-			_, err := b.consume(func(in messages) messages {
-				return in.LimitRate(1).DoOnNext(func(*message) { c.lose(b) })
-			}).ToSlice(bounded(t))
+			err := b.consume().DoOnNext(func(*message) { c.lose(b) }).ForEach(bounded(t), ignore)
 			assert.ErrorIs(t, err, c.want)
 			assert.ErrorContains(t, err, `consumer "workers" of stream "JOBS"`)
 		})
@@ -291,8 +246,9 @@ func TestAMessageExposesItsHeaders(t *testing.T) {
 	b := parallelBroker(t, patient, 0)
 	_, err := b.js.PublishMsg(t.Context(), &nats.Msg{Subject: subject, Header: nats.Header{"tenant": {"a", "b"}}})
 	require.NoError(t, err)
-	m, err := b.consume(unchanged).BlockFirst(bounded(t))
+	got, err := take(bounded(t), b.consume(), 1)
 	require.NoError(t, err)
+	m := got[0]
 	assert.Equal(t, subject, m.Subject())
 	assert.Equal(t, "a", m.Header("tenant"))
 	assert.Equal(t, []string{"a", "b"}, m.Headers()["tenant"])
@@ -303,21 +259,19 @@ func TestConsumeNamesBadInput(t *testing.T) {
 	_, err := b.js.CreateConsumer(t.Context(), stream, natsjs.ConsumerConfig{Durable: "all", AckPolicy: natsjs.AckAllPolicy})
 	require.NoError(t, err)
 	for want, bad := range map[string]messages{
-		"MaxFetch is 0":        b.consume(unchanged, jetstream.MaxFetch(0)),
-		"RedeliverAfter is 0s": b.consume(unchanged, jetstream.RedeliverAfter(0)),
-		"MaxHold is -1s":       b.consume(unchanged, jetstream.MaxHold(-time.Second)),
-		"zero Option":          b.consume(unchanged, jetstream.Option{}),
-		"got nil":              b.consume(nil),
-		"AckAll":               jetstream.Consume(b.js, stream, "all", unchanged),
+		"MaxFetch is 0":        b.consume(jetstream.MaxFetch(0)),
+		"RedeliverAfter is 0s": b.consume(jetstream.RedeliverAfter(0)),
+		"MaxHold is -1s":       b.consume(jetstream.MaxHold(-time.Second)),
+		"zero Option":          b.consume(jetstream.Option{}),
+		"got nil":              jetstream.Consume(nil, stream, consumer),
+		"needs a handler":      b.consume(jetstream.OnFailure(nil)),
+		"AckAll":               jetstream.Consume(b.js, stream, "all"),
 	} {
-		_, err := bad.ToSlice(bounded(t))
+		err := bad.ForEach(bounded(t), ignore)
 		assert.ErrorIs(t, err, millrace.ErrInvalidArgument)
 		assert.ErrorContains(t, err, want)
 	}
 
-	_, err = jetstream.Consume(b.js, stream, "absent", unchanged).ToSlice(bounded(t))
+	err = jetstream.Consume(b.js, stream, "absent").ForEach(bounded(t), ignore)
 	assert.ErrorIs(t, err, natsjs.ErrConsumerNotFound)
-
-	_, err = b.consume(func(in messages) messages { return in.Map(func(*message) *message { return nil }) }).ToSlice(bounded(t))
-	assert.ErrorContains(t, err, "*Message is nil")
 }

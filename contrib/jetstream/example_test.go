@@ -25,17 +25,22 @@ func Example() {
 
 	stop, drain := context.WithCancel(ctx) // in a service, from signal.NotifyContext
 	defer drain()
-	grind := func(_ context.Context, m *jetstream.Message) (*jetstream.Message, error) { return m, nil }
-	report := func(m *jetstream.Message) error {
-		if fmt.Println(string(m.Data())); string(m.Data()) == "barley" {
+	grind := func(_ context.Context, m *jetstream.Message) (string, error) { return string(m.Data()), nil }
+	report := func(grain string) error {
+		if fmt.Println(grain); grain == "barley" {
 			drain()
 		}
 		return nil
 	}
+	deadLetter := func(_ context.Context, m *jetstream.Message, err error) error {
+		fmt.Println("dead letter:", string(m.Data()), err)
+		return nil
+	}
 
-	err = jetstream.Consume(js, "JOBS", "workers", func(in flux.Flux[*jetstream.Message]) flux.Flux[*jetstream.Message] {
-		return in.DrainOn(stop).MapAsync(grind, 16)
-	}).ForEach(ctx, report)
+	err = jetstream.Consume(js, "JOBS", "workers", jetstream.OnFailure(deadLetter)).
+		DrainOn(stop).
+		MapAsync(grind, 16).
+		ForEach(ctx, report)
 	fmt.Println(err)
 	// Output:
 	// 3 <nil>

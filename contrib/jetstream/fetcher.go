@@ -11,13 +11,14 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/flux"
 )
 
 // A fetcher turns demand into pulls. They overlap, to hide the round trip, and
 // share one subscription, which keeps their messages in order.
 //
-// It keeps asked+queued within the demand and maxFetch.
+// It keeps asked+queued within maxFetch, and within the demand and the pace together.
 type fetcher struct {
 	*attachment
 	stop    context.CancelFunc
@@ -29,6 +30,7 @@ type fetcher struct {
 	maxBytes int    // of one pull
 	demand   int64  // requested and not delivered
 	queued   int    // received and not delivered
+	pace     pace
 }
 
 // An inbox is where a run of pulls is answered. Its fields are under the fetcher's lock.
@@ -61,11 +63,14 @@ func (f *fetcher) requested(n int64) {
 }
 
 func (f *fetcher) delivered(*Message) {
-	f.update(func() { f.demand, f.queued = f.demand-1, f.queued-1 })
+	f.update(func() {
+		f.demand, f.queued = f.demand-1, f.queued-1
+		f.pace.record(1)
+	})
 }
 
 // update makes a change, and pulls if that would at least double what is on its
-// way. So pulls are few and large, and a pipeline that waits always has one open.
+// way. So pulls are few and large, and a flow that waits always has one open.
 func (f *fetcher) update(change func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -75,7 +80,7 @@ func (f *fetcher) update(change func()) {
 		return
 	}
 	coming := in.asked + f.queued
-	size := int(min(f.demand, int64(f.maxFetch))) - coming
+	size := min(int(min(f.demand, int64(f.maxFetch)))+f.pace.estimate, f.maxFetch) - coming
 	if size < max(coming, 1) || !f.js.Conn().IsConnected() {
 		return
 	}
@@ -106,12 +111,13 @@ func (f *fetcher) receive(in *inbox, msg *nats.Msg) {
 	case f.queue <- m:
 	default: // more than was asked for
 		f.update(func() { f.queued-- })
-		_ = m.Nak(0) // see ledger
+		f.ledger.handBack(m, delivery.ErrUnfinished)
 	}
 }
 
 // heed takes the server's notice that a pull has ended.
 func (f *fetcher) heed(in *inbox, notice *nats.Msg) {
+	f.pace.record(0)
 	left, err := readStatus(notice.Header)
 	if errors.Is(err, errCrowded) {
 		slot, _ := strconv.Atoi(strings.TrimPrefix(notice.Subject, in.prefix))

@@ -1,73 +1,140 @@
 package jetstream
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"log/slog"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	natsjs "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/millrace-go/millrace/delivery"
+	"github.com/millrace-go/millrace/internal/flow"
 )
 
-// A ledger knows every message that one subscription has fetched and not settled.
+// longestDelay is where a delay stops doubling, unless the first is longer.
+const longestDelay = 5 * time.Minute
+
+// A ledger knows every message that one run has fetched, and answers the server once for each.
 //
 // It ignores a progress mark or a nak that cannot be sent, since the server then
 // does what a nak asks for: it delivers the message again, after AckWait.
 type ledger struct {
-	redeliverAfter, maxHold time.Duration
+	address
+	settings
+	config natsjs.ConsumerConfig
+	dead   *deadLetters
+	abort  func(error)
 
 	mu   sync.Mutex
-	held map[*Message]holding
+	held map[*Message]struct{}
 }
 
-type holding struct {
-	since time.Time
-	nak   *time.Timer // set once the message has been discarded
-}
-
-func (l *ledger) add(delivery *nats.Msg) *Message {
-	m := &Message{delivery, l}
+func (l *ledger) add(delivered *nats.Msg) *Message {
+	m := &Message{delivery: delivered, received: time.Now()}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.held[m] = holding{since: time.Now()}
+	l.held[m] = struct{}{}
+	m.filled = len(l.held) == l.config.MaxAckPending
 	return m
 }
 
-// remove reports whether m was still unsettled.
+// remove reports whether m was still unanswered.
 func (l *ledger) remove(m *Message) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h, found := l.held[m]
-	if h.nak != nil {
-		h.nak.Stop()
-	}
+	before := len(l.held)
 	delete(l.held, m)
-	return found
+	return len(l.held) < before
 }
 
-// discard naks a message later. The wait is here and not at the server so that an
-// ack can still overtake it: a stage that fails discards its element even if a
-// Retry then succeeds with it.
-func (l *ledger) discard(c Carrier) {
-	m := c.carried()
+func (l *ledger) snapshot() []*Message {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if h, found := l.held[m]; found && h.nak == nil {
-		h.nak = time.AfterFunc(l.redeliverAfter, func() { _ = m.Nak(0) })
-		l.held[m] = h
+	return slices.Collect(maps.Keys(l.held))
+}
+
+func (l *ledger) isLast(m *Message) bool {
+	if l.config.MaxDeliver <= 0 {
+		return false
+	}
+	_, deliveries := m.place()
+	return deliveries >= l.config.MaxDeliver
+}
+
+// fail is the flow's failure handler. The answer waits for settle, as other values of m may be in flight.
+func (l *ledger) fail(ctx context.Context, m *Message, err error) error {
+	if l.isLast(m) || errors.Is(err, ErrPermanent) {
+		m.verdict, err = l.dead.bury(ctx, m, err)
+		return err
+	}
+	m.verdict = retry
+	l.log(ctx, slog.LevelWarn, "jetstream: a message failed, and will be delivered again", m, err)
+	return nil
+}
+
+func (l *ledger) settle(m *Message, outcome error) {
+	if outcome != nil && m.verdict != abandoned {
+		l.handBack(m, outcome)
+		return
+	}
+	if !l.remove(m) {
+		return
+	}
+	if m.verdict == retry {
+		_, deliveries := m.place()
+		_ = m.delivery.Respond(l.delayedNak(deliveries))
+	} else if err := m.answer(m.verdict); err != nil {
+		l.abort(l.blame(fmt.Errorf("sending an ack: %w", err)))
 	}
 }
 
-func (l *ledger) snapshot() map[*Message]holding {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return maps.Clone(l.held)
+// delayedNak returns the answer that has a message wait after so many failed deliveries.
+func (l *ledger) delayedNak(deliveries int) []byte {
+	expiry := l.config.AckWait
+	if backOff := l.config.BackOff; len(backOff) > 0 {
+		expiry = backOff[min(deliveries, len(backOff))-1]
+	}
+	delay := expiry
+	if l.redeliverAfter > 0 || len(l.config.BackOff) == 0 {
+		delay = cmp.Or(l.redeliverAfter, time.Second)
+		for n := 1; n < deliveries && delay < longestDelay; n++ {
+			delay = min(2*delay, longestDelay)
+		}
+	}
+	// The server dates the message so that AckWait would end after the delay, but then
+	// waits for its BackOff. The correction can be negative, which the client would not send.
+	return fmt.Appendf(nil, `-NAK {"delay":%d}`, delay+l.config.AckWait-expiry)
+}
+
+// handBack lets any process have m at once. The server counts even an untried delivery,
+// so on its last m becomes a dead letter.
+func (l *ledger) handBack(m *Message, why error) {
+	switch {
+	case !l.remove(m):
+	case l.isLast(m):
+		l.dead.buryLater(m, why)
+	default:
+		_ = m.delivery.Nak()
+	}
+}
+
+func (l *ledger) handBackAll() {
+	for _, m := range l.snapshot() {
+		l.handBack(m, delivery.ErrUnfinished)
+	}
 }
 
 // markProgress keeps the server from redelivering what is held, until ctx ends.
-func (l *ledger) markProgress(ctx context.Context, conn *nats.Conn, ackWait time.Duration) {
-	// A message gets its first mark within two periods, so half of ackWait is to spare.
-	period := max(ackWait/4, time.Millisecond)
+func (l *ledger) markProgress(ctx context.Context) {
+	// A message gets its first mark within two periods, so half of AckWait is to spare.
+	period := max(slices.Min(append(slices.Clone(l.config.BackOff), l.config.AckWait))/4, time.Millisecond)
 	ticker := time.NewTicker(period)
 	defer ticker.Stop()
 	for {
@@ -77,21 +144,37 @@ func (l *ledger) markProgress(ctx context.Context, conn *nats.Conn, ackWait time
 		case <-ticker.C:
 		}
 		// Marks would pile up in the connection's buffer, and leave no room for the acks.
-		if conn.IsReconnecting() {
+		if l.js.Conn().IsReconnecting() {
 			continue
 		}
-		for m, h := range l.snapshot() {
-			if age := time.Since(h.since); age > l.maxHold {
-				_ = m.Nak(0)
+		for _, m := range l.snapshot() {
+			if age := time.Since(m.received); age > l.maxHold {
+				l.handBack(m, fmt.Errorf("%w within MaxHold, %v", delivery.ErrUnfinished, l.maxHold))
 			} else if age >= period {
-				_ = m.delivery.InProgress()
+				l.mark(m)
 			}
 		}
 	}
 }
 
-func (l *ledger) nakAll() {
-	for m := range l.snapshot() {
-		_ = m.Nak(0)
+// mark holds the lock, because a mark that followed a nak would undo its delay.
+func (l *ledger) mark(m *Message) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, held := l.held[m]; held {
+		_ = m.delivery.InProgress()
 	}
+}
+
+// These implement flow.Log, so that a Buffer does not wait for more than the server will send.
+
+func (*ledger) Join(flow.Stages)        {}
+func (*ledger) Awaited(m *Message) bool { return m.filled }
+func (*ledger) Withdrawn(*Message) bool { return false }
+func (*ledger) Called(*Message)         {}
+
+func (l *ledger) Lag() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.held)
 }

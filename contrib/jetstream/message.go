@@ -6,20 +6,25 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// A Message is one delivery from a consumer. Its methods are safe for concurrent use.
-//
-// [Consume] settles it, unless Ack, Nak or Term does so first. Only the first
-// settlement counts: later ones do nothing and return nil.
+// A Message is one delivery from a consumer. Its flow acknowledges it.
 type Message struct {
 	delivery *nats.Msg
-	ledger   *ledger
+	stored   *nats.MsgMetadata // of one that was read from the stream, and not delivered
+
+	received time.Time
+	filled   bool // it took the last of the consumer's MaxAckPending
+	verdict  verdict
 }
 
-// A Carrier is a *[Message], or a type of yours that embeds one beside what was
-// made of it.
-type Carrier interface{ carried() *Message }
+// A verdict is what has become of a message's failure.
+type verdict int
 
-func (m *Message) carried() *Message { return m }
+const (
+	sound     verdict = iota
+	retry             // it is to come again, after a delay
+	buried            // it is done with, as a dead letter
+	abandoned         // it was logged, since no handler took it
+)
 
 // Subject returns the subject that the message was published to.
 func (m *Message) Subject() string { return m.delivery.Subject }
@@ -35,23 +40,31 @@ func (m *Message) Header(key string) string { return m.delivery.Header.Get(key) 
 func (m *Message) Headers() map[string][]string { return m.delivery.Header }
 
 // Metadata returns the message's place in the stream and its count of deliveries.
-func (m *Message) Metadata() (*nats.MsgMetadata, error) { return m.delivery.Metadata() }
-
-// Ack tells the server that the message is done with. Call it for one that the
-// pipeline drops on purpose, which would otherwise come again.
-func (m *Message) Ack() error { return m.settle(func() error { return m.delivery.Ack() }) }
-
-// Nak has the server deliver the message again after delay.
-func (m *Message) Nak(delay time.Duration) error {
-	return m.settle(func() error { return m.delivery.NakWithDelay(delay) })
+func (m *Message) Metadata() (*nats.MsgMetadata, error) {
+	if m.stored != nil {
+		return m.stored, nil
+	}
+	return m.delivery.Metadata()
 }
 
-// Term tells the server that the message can never be processed, and must not come again.
-func (m *Message) Term() error { return m.settle(func() error { return m.delivery.Term() }) }
+// place is Metadata's sequence and count. What the server never leaves out reads as a first delivery.
+func (m *Message) place() (sequence uint64, deliveries int) {
+	meta, err := m.Metadata()
+	if err != nil {
+		return 0, 1
+	}
+	return meta.Sequence.Stream, max(int(meta.NumDelivered), 1)
+}
 
-func (m *Message) settle(send func() error) error {
-	if !m.ledger.remove(m) {
+// answer tells the server of any verdict but retry. An abandoned message is left to run out
+// of deliveries, since a work queue would delete one that was terminated.
+func (m *Message) answer(v verdict) error {
+	switch v {
+	case buried:
+		return m.delivery.Term()
+	case abandoned:
+		_ = m.delivery.Nak() // see ledger
 		return nil
 	}
-	return send()
+	return m.delivery.Ack()
 }

@@ -1,6 +1,7 @@
 package jetstream
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -12,10 +13,11 @@ type Option struct{ apply func(*settings) error }
 
 type settings struct {
 	maxFetch                int
-	redeliverAfter, maxHold time.Duration
+	redeliverAfter, maxHold time.Duration // the first is 0 unless it was given
+	onFailure               func(context.Context, *Message, error) error
 }
 
-// MaxFetch caps the messages that are fetched and not yet in the pipeline, however
+// MaxFetch caps the messages that are fetched and not yet in the flow, however
 // high its demand. The default is 512, and more than 65,536 counts as that.
 func MaxFetch(n int) Option {
 	return Option{func(s *settings) error {
@@ -24,8 +26,26 @@ func MaxFetch(n int) Option {
 	}}
 }
 
-// RedeliverAfter sets how long after its discard a message is handed back to the
-// server. The default is a second.
+// OnFailure sets the handler of dead letters, in place of the log. It gets each message
+// that fails on the last delivery that the consumer's MaxDeliver allows, or with
+// [ErrPermanent]. If it returns nil the message is done with; its error fails the flow.
+// Its calls may overlap.
+//
+// It also gets, with delivery.ErrUnfinished, a message that has used up its deliveries
+// without failing: because flows ended, or processes were killed, while they held it.
+func OnFailure(handle func(ctx context.Context, m *Message, err error) error) Option {
+	return Option{func(s *settings) error {
+		if handle == nil {
+			return invalid("OnFailure needs a handler, and got nil")
+		}
+		s.onFailure = handle
+		return nil
+	}}
+}
+
+// RedeliverAfter sets how long a message waits after its first failure. The delay doubles
+// with each delivery, up to 5 minutes. The default is the consumer's BackOff if it has
+// one, and otherwise a second.
 func RedeliverAfter(delay time.Duration) Option {
 	return Option{func(s *settings) error {
 		s.redeliverAfter = delay
@@ -33,7 +53,7 @@ func RedeliverAfter(delay time.Duration) Option {
 	}}
 }
 
-// MaxHold sets how long a message may stay in the pipeline before it is taken for
+// MaxHold sets how long a message may stay in the flow before it is taken for
 // stuck, and handed back to the server. The default is an hour.
 func MaxHold(limit time.Duration) Option {
 	return Option{func(s *settings) error {
@@ -43,7 +63,7 @@ func MaxHold(limit time.Duration) Option {
 }
 
 func settingsOf(options []Option) (settings, error) {
-	s := settings{maxFetch: 512, redeliverAfter: time.Second, maxHold: time.Hour}
+	s := settings{maxFetch: 512, maxHold: time.Hour}
 	for _, option := range options {
 		if option.apply == nil {
 			return s, invalid("Consume got the zero Option")

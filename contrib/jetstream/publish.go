@@ -7,25 +7,16 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/flux"
 )
 
 // A Publication is an element whose message has been sent to the server.
-//
-// If the element is a [Carrier], the Publication stands for it, so a pipeline of
-// [Consume] that ends in [Publish] acknowledges a message once its successor is stored.
 type Publication[T any] struct {
 	Element T
 	Ack     *natsjs.PubAck // nil if it was discarded before the server confirmed it
 
 	future natsjs.PubAckFuture
-}
-
-func (p Publication[T]) carried() *Message {
-	if carrier, ok := any(p.Element).(Carrier); ok {
-		return carrier.carried()
-	}
-	return nil
 }
 
 // Publish stores the message that encode makes of each element, in order, and sends
@@ -40,27 +31,53 @@ func (p Publication[T]) carried() *Message {
 // server drops those that a retry repeats. An id with a line break, or with white space
 // at either end, is millrace.ErrInvalidArgument.
 func Publish[T any](js natsjs.JetStream, source millrace.Publisher[T], encode func(T) (*nats.Msg, error), maxUnconfirmed int) flux.Flux[Publication[T]] {
-	if js == nil || encode == nil {
-		return flux.Error[Publication[T]](invalid("Publish needs a JetStream and an encode function, and got nil"))
-	}
-	if err := positive("maxUnconfirmed", maxUnconfirmed); err != nil {
+	if err := checkPublish("Publish", js, encode != nil, maxUnconfirmed); err != nil {
 		return flux.Error[Publication[T]](err)
 	}
 	open := func(context.Context) (*publisher, error) { return newPublisher(js, maxUnconfirmed) }
 	use := func(to *publisher) flux.Flux[Publication[T]] {
-		return flux.From(source).
-			TryMap(func(_ context.Context, element T) (p Publication[T], err error) {
-				msg, err := encode(element)
-				if err == nil {
-					p.Element = element
-					p.future, err = to.send(msg)
-				}
-				return p, err
-			}).
-			MapAsync(func(ctx context.Context, p Publication[T]) (_ Publication[T], err error) {
-				p.Ack, err = to.confirmation(ctx, p.future)
-				return p, err
-			}, maxUnconfirmed)
+		return flux.From(source).TryMap(sending(to, encode)).MapAsync(to.confirm[T], maxUnconfirmed)
 	}
-	return flux.Using(open, use, func(_ context.Context, to *publisher) error { to.close(); return nil })
+	return flux.Using(open, use, closePublisher)
+}
+
+// Forward is [Publish] for a flow, whose messages are thus finished only once their
+// successors are stored. A value that cannot be stored fails as in any callback.
+func Forward[T any](js natsjs.JetStream, source delivery.Flow[T], encode func(T) (*nats.Msg, error), maxUnconfirmed int) delivery.Flow[Publication[T]] {
+	if err := checkPublish("Forward", js, encode != nil, maxUnconfirmed); err != nil {
+		return delivery.Error[Publication[T]](err)
+	}
+	open := func(context.Context) (*publisher, error) { return newPublisher(js, maxUnconfirmed) }
+	use := func(to *publisher) delivery.Flow[Publication[T]] {
+		return source.TryMap(sending(to, encode)).MapAsync(to.confirm[T], maxUnconfirmed)
+	}
+	return delivery.Using(open, use, closePublisher)
+}
+
+func checkPublish(name string, js natsjs.JetStream, canEncode bool, maxUnconfirmed int) error {
+	if js == nil || !canEncode {
+		return invalid("%s needs a JetStream and an encode function, and got nil", name)
+	}
+	return positive("maxUnconfirmed", maxUnconfirmed)
+}
+
+func sending[T any](to *publisher, encode func(T) (*nats.Msg, error)) func(context.Context, T) (Publication[T], error) {
+	return func(_ context.Context, element T) (p Publication[T], err error) {
+		msg, err := encode(element)
+		if err == nil {
+			p.Element = element
+			p.future, err = to.send(msg)
+		}
+		return p, err
+	}
+}
+
+func (p *publisher) confirm[T any](ctx context.Context, sent Publication[T]) (_ Publication[T], err error) {
+	sent.Ack, err = p.confirmation(ctx, sent.future)
+	return sent, err
+}
+
+func closePublisher(_ context.Context, to *publisher) error {
+	to.close()
+	return nil
 }

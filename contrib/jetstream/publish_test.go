@@ -31,7 +31,7 @@ func TestPublishKeepsTheOrder(t *testing.T) {
 	}).ToSlice(bounded(t))
 	require.NoError(t, err)
 	assert.Equal(t, upTo(1000), confirmed)
-	assert.Equal(t, upTo(1000), b.first(1000, unchanged))
+	assert.Equal(t, upTo(1000), b.first(1000))
 }
 
 func TestPublishStopsAtItsBoundAndTimesOut(t *testing.T) {
@@ -96,21 +96,27 @@ func TestARetriedPublishWithIDsStoresEachOnce(t *testing.T) {
 		return msg, err
 	}, 8).Retry(1).ToSlice(bounded(t))
 	require.NoError(t, err)
-	assert.ElementsMatch(t, upTo(50), b.first(50, unchanged))
+	assert.ElementsMatch(t, upTo(50), b.first(50))
 	b.await(settled)
 }
 
 func TestARelayAcksOnlyWhatIsStored(t *testing.T) {
 	b := parallelBroker(t, patient, 30)
-	relay := jetstream.Consume(b.js, stream, consumer, func(in messages) flux.Flux[jetstream.Publication[*message]] {
-		return jetstream.Publish(b.js, in, func(m *message) (*nats.Msg, error) { return &nats.Msg{Subject: "copies", Data: m.Data()}, nil }, 8)
-	}).Take(30)
-	_, err := relay.ToSlice(bounded(t))
-	assert.ErrorIs(t, err, natsjs.ErrNoStreamResponse)
+	ctx, cancel := context.WithCancel(bounded(t))
+	defer cancel()
+	relay := jetstream.Forward(b.js, b.consume(jetstream.RedeliverAfter(time.Millisecond)), func(m *message) (*nats.Msg, error) {
+		if !isFirstDelivery(m) && ctx.Err() == nil {
+			cancel()
+		}
+		return &nats.Msg{Subject: "copies", Data: m.Data()}, nil
+	}, 8)
+	stored, err := take(ctx, relay, 30)
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.Empty(t, stored)
 
 	copies, err := b.js.CreateStream(t.Context(), natsjs.StreamConfig{Name: "copies"})
 	require.NoError(t, err)
-	_, err = relay.ToSlice(bounded(t))
+	_, err = take(bounded(t), relay, 30)
 	require.NoError(t, err)
 	b.await(settled)
 	info, err := copies.Info(t.Context())
@@ -181,7 +187,7 @@ func TestTextInAHeaderForgesNeitherAHeaderNorAStatus(t *testing.T) {
 		}}, nil
 	}, 1).ToSlice(bounded(t))
 	require.NoError(t, err)
-	notes, err := b.consume(unchanged).Map(func(m *message) string { return m.Header("note") }).Take(2).ToSlice(bounded(t))
+	notes, err := take(bounded(t), b.consume().Map(func(m *message) string { return m.Header("note") }), 2)
 	require.NoError(t, err)
 	assert.Equal(t, slices.Repeat([]string{"é  Nats-Msg-Id: 1"}, 2), notes)
 }

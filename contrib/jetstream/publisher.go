@@ -2,6 +2,7 @@ package jetstream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/textproto"
 	"strings"
@@ -14,8 +15,8 @@ import (
 )
 
 // A publisher is what one subscription of Publish holds. It has a JetStream of its
-// own, because one counts a message against its limit until the confirmation comes,
-// even if that is never, and can forget its messages only all at once.
+// own, because one counts a message against its limit until it is confirmed or timed
+// out, also after a cancellation, and can forget its messages only all at once.
 type publisher struct {
 	js      natsjs.JetStream
 	timeout time.Duration
@@ -23,16 +24,17 @@ type publisher struct {
 }
 
 func newPublisher(shared natsjs.JetStream, maxUnconfirmed int) (*publisher, error) {
-	js, err := natsjs.New(shared.Conn(), natsjs.WithPublishAsyncMaxPending(maxUnconfirmed))
+	timeout := shared.Options().DefaultTimeout
+	js, err := natsjs.New(shared.Conn(), natsjs.WithPublishAsyncMaxPending(maxUnconfirmed), natsjs.WithPublishAsyncTimeout(timeout))
 	if err != nil {
 		return nil, err
 	}
-	return &publisher{js, shared.Options().DefaultTimeout, js.Conn().StatusChanged(nats.CLOSED)}, nil
+	return &publisher{js, timeout, js.Conn().StatusChanged(nats.CLOSED)}, nil
 }
 
 func (p *publisher) send(msg *nats.Msg) (natsjs.PubAckFuture, error) {
 	if msg == nil {
-		return nil, invalid("the encode function of Publish returned no message")
+		return nil, invalid("the encode function returned no message")
 	}
 	// The client would trim the id and turn its line breaks into spaces. The server
 	// could then take it for another, and confirm a message that it has dropped.
@@ -52,11 +54,12 @@ func (p *publisher) confirmation(ctx context.Context, future natsjs.PubAckFuture
 	case ack := <-future.Ok():
 		return ack, nil
 	case err := <-future.Err():
+		if errors.Is(err, natsjs.ErrAsyncPublishTimeout) {
+			err = fmt.Errorf("%w: no confirmation in %v", millrace.ErrTimeout, p.timeout)
+		}
 		return nil, unpublished(future.Msg(), err)
 	case <-p.closed:
 		return nil, unpublished(future.Msg(), nats.ErrConnectionClosed)
-	case <-time.After(p.timeout):
-		return nil, unpublished(future.Msg(), fmt.Errorf("%w: no confirmation in %v", millrace.ErrTimeout, p.timeout))
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

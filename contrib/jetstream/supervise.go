@@ -7,6 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/millrace-go/millrace/delivery"
 )
 
 const (
@@ -19,12 +21,14 @@ const (
 func (f *fetcher) run(ctx context.Context) {
 	if err := f.supervise(ctx); ctx.Err() == nil {
 		f.failure = f.blame(err)
+	} else {
+		f.failure = f.abortedWith()
 	}
 	close(f.queue)
-	// Other processes may have what the pipeline never saw, while it finishes the rest.
+	// Other processes may have what the flow never saw, while it finishes the rest.
 	<-ctx.Done()
 	for m := range f.queue {
-		_ = m.Nak(0) // see ledger
+		f.ledger.handBack(m, delivery.ErrUnfinished)
 	}
 }
 
@@ -54,21 +58,31 @@ func (f *fetcher) listen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	closed, drain, err := drainer(conn, subscription)
+	if err != nil {
+		return err
+	}
+	defer drain()
+	defer f.update(func() { f.inbox = nil })
+	return f.awaitTrouble(ctx, in, closed)
+}
+
+// drainer returns the function that ends a subscription, and waits for its handler to
+// have had all that was sent.
+func drainer(conn *nats.Conn, subscription *nats.Subscription) (_ <-chan struct{}, drain func(), _ error) {
 	closed := make(chan struct{})
 	subscription.SetClosedHandler(func(string) { close(closed) })
-	// The pulls bound what is pending. This fails only if the inbox has closed
+	// The consumer bounds what is pending. This fails only if the subscription has closed
 	// already, perhaps before it had a handler.
 	if subscription.SetPendingLimits(-1, -1) != nil {
-		return nats.ErrConnectionClosed
+		return nil, nil, nats.ErrConnectionClosed
 	}
-	defer func() {
-		f.update(func() { f.inbox = nil })
+	return closed, func() {
 		if !conn.IsConnected() || subscription.Drain() != nil {
 			_ = subscription.Unsubscribe() // fails only if it has closed already
 		}
 		<-closed
-	}()
-	return f.awaitTrouble(ctx, in, closed)
+	}, nil
 }
 
 func (f *fetcher) awaitTrouble(ctx context.Context, in *inbox, closed <-chan struct{}) error {

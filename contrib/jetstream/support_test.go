@@ -3,6 +3,7 @@ package jetstream_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
 	"strconv"
@@ -15,8 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/millrace-go/millrace/contrib/internal/fleet"
 	"github.com/millrace-go/millrace/contrib/jetstream"
-	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/delivery"
 )
 
 const (
@@ -31,11 +33,12 @@ const (
 
 type (
 	message  = jetstream.Message
-	messages = flux.Flux[*message]
+	messages = delivery.Flow[*message]
 )
 
 func TestMain(m *testing.M) {
-	if url := os.Getenv(workerURL); url != "" {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	if url := fleet.Address(); url != "" {
 		if err := runWorker(url); err != nil {
 			fmt.Fprintln(os.Stderr, "worker:", err)
 			os.Exit(1)
@@ -144,16 +147,42 @@ func (b *broker) fill(count int) {
 	}
 }
 
-func (b *broker) consume(pipeline func(messages) messages, options ...jetstream.Option) messages {
-	return jetstream.Consume(b.js, stream, consumer, pipeline, options...)
+func (b *broker) consume(options ...jetstream.Option) messages {
+	return jetstream.Consume(b.js, stream, consumer, options...)
 }
 
-// first returns the numbers of the first count messages that pipeline finishes.
-func (b *broker) first(count int, pipeline func(messages) messages, options ...jetstream.Option) []int {
-	numbers, err := b.consume(pipeline, options...).Map(numberOf).Take(count).ToSlice(bounded(b.t))
-	require.NoError(b.t, err)
-	return numbers
+// take drains the flow once it has finished count values, and returns all that it did finish.
+func take[T any](ctx context.Context, f delivery.Flow[T], count int) (values []T, err error) {
+	stop, drain := context.WithCancel(context.Background())
+	defer drain()
+	err = f.DrainOn(stop).ForEach(ctx, func(value T) error {
+		if values = append(values, value); len(values) == count {
+			drain()
+		}
+		return nil
+	})
+	return values, err
 }
+
+// numbers starts to take count messages, and returns the function that waits for their numbers.
+func numbers(t testing.TB, f messages, count int) (wait func() []int) {
+	var taken []int
+	ctx, done := bounded(t), make(chan error, 1)
+	go func() {
+		var err error
+		taken, err = take(ctx, f.Map(numberOf), count)
+		done <- err
+	}()
+	return func() []int {
+		t.Helper()
+		require.NoError(t, <-done)
+		return taken
+	}
+}
+
+func (b *broker) first(count int) []int { return numbers(b.t, b.consume(), count)() }
+
+func ignore[T any](T) error { return nil }
 
 // await polls the server, which applies acks in the background, until the consumer is as wanted.
 func (b *broker) await(wanted func(*natsjs.ConsumerInfo) bool) *natsjs.ConsumerInfo {
@@ -189,5 +218,3 @@ func upTo(count int) []int {
 	}
 	return numbers
 }
-
-func unchanged(in messages) messages { return in }

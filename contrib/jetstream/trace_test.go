@@ -25,13 +25,10 @@ func TestACallContinuesTheTraceOfItsMessage(t *testing.T) {
 	require.NoError(t, err)
 	defer telemetry.Close()
 
-	var seen string
-	_, err = b.consume(func(in messages) messages {
-		return in.MapAsync(func(ctx context.Context, m *message) (*message, error) {
-			seen = trace.SpanContextFromContext(ctx).TraceID().String()
-			return m, nil
-		}, 1)
-	}).Name("jobs").BlockFirst(telemetry.Watch(bounded(t)))
+	// The trace is the message's, also after the value has changed its type.
+	seen, err := take(telemetry.Watch(bounded(t)), b.consume().Map((*message).Subject).MapAsync(func(ctx context.Context, _ string) (string, error) {
+		return trace.SpanContextFromContext(ctx).TraceID().String(), nil
+	}, 1).Name("jobs"), 1)
 	require.NoError(t, err)
-	assert.Equal(t, traceID, seen)
+	assert.Equal(t, []string{traceID}, seen)
 }

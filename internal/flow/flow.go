@@ -9,8 +9,8 @@ type Settings struct {
 	Log       any // Log[T]
 }
 
-// A Log is a source that commits positions, and so cannot read far past a message
-// that is unfinished. Its methods are called from any goroutine.
+// A Log is a source that cannot read far past a message that is unfinished, as when it
+// commits positions. Its methods are called from any goroutine.
 type Log[T any] interface {
 	// Join is called once, before the first message is read.
 	Join(Stages)

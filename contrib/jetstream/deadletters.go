@@ -1,0 +1,115 @@
+package jetstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/delivery"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// ErrPermanent marks a failure that another delivery cannot cure, such as a body that does
+// not parse. Wrap it in a callback's error, and the message goes to [OnFailure] at once.
+var ErrPermanent = errors.New("jetstream: permanent failure")
+
+const gaveUp = "jetstream: giving up on a message"
+
+// deadLetters gives the user's handler, or the log, each message that will not come again.
+type deadLetters struct {
+	address
+	ctx    context.Context // has the values of the run, and does not end
+	handle func(context.Context, *Message, error) error
+	abort  func(error)
+
+	pending sync.WaitGroup
+	serial  sync.Mutex // keeps those that come in hundreds from swamping the handler
+}
+
+// bury returns the handler's error.
+func (d *deadLetters) bury(ctx context.Context, m *Message, why error) (_ verdict, err error) {
+	if d.handle != nil {
+		if err = d.handle(ctx, m, why); err == nil || errors.Is(err, millrace.ErrSkip) {
+			return buried, nil
+		}
+	}
+	d.log(ctx, slog.LevelError, gaveUp, m, errors.Join(why, err))
+	if d.handle == nil && errors.Is(why, ErrPermanent) {
+		return buried, nil
+	}
+	return abandoned, err
+}
+
+// buryLater is for a message that has left the flow unfinished.
+func (d *deadLetters) buryLater(m *Message, why error) {
+	d.pending.Go(func() {
+		d.serial.Lock()
+		defer d.serial.Unlock()
+		fault.Guard(func() {
+			v, err := d.bury(d.ctx, m, why)
+			if err != nil {
+				d.abort(err)
+			}
+			if m.stored == nil {
+				_ = m.answer(v) // if it is lost, the server's notice follows
+			}
+		}, d.abort)
+	})
+}
+
+// watch takes the server's notices of messages that have used up their deliveries, as when
+// their process was killed. Each notice goes to one of the processes that are running.
+func (d *deadLetters) watch() (stop func(), err error) {
+	conn := d.js.Conn()
+	subject := "$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES." + d.stream + "." + d.name
+	subscription, err := conn.QueueSubscribe(subject, "millrace", d.expired)
+	if err != nil {
+		return nil, err
+	}
+	_, stop, err = drainer(conn, subscription)
+	return stop, err
+}
+
+func (d *deadLetters) expired(notice *nats.Msg) {
+	var event struct {
+		Sequence   uint64 `json:"stream_seq"`
+		Deliveries uint64 `json:"deliveries"`
+	}
+	why := fmt.Errorf("%w: it has used up its deliveries", delivery.ErrUnfinished)
+	err := json.Unmarshal(notice.Data, &event)
+	m := &Message{stored: &nats.MsgMetadata{
+		Stream: d.stream, Consumer: d.name, Sequence: nats.SequencePair{Stream: event.Sequence}, NumDelivered: event.Deliveries,
+	}}
+	if err == nil && d.handle != nil {
+		err = d.load(m)
+	}
+	if err != nil {
+		d.log(d.ctx, slog.LevelError, gaveUp, m, errors.Join(why, err))
+		return
+	}
+	d.buryLater(m, why)
+}
+
+func (d *deadLetters) load(m *Message) error {
+	stream, err := d.js.Stream(d.ctx, d.stream)
+	if err != nil {
+		return err
+	}
+	raw, err := stream.GetMsg(d.ctx, m.stored.Sequence.Stream)
+	if err != nil {
+		return err
+	}
+	m.delivery, m.stored.Timestamp = &nats.Msg{Subject: raw.Subject, Header: raw.Header, Data: raw.Data}, raw.Time
+	return nil
+}
+
+func (a address) log(ctx context.Context, level slog.Level, text string, m *Message, err error) {
+	sequence, deliveries := m.place()
+	slog.Log(ctx, level, text, "stream", a.stream, "consumer", a.name, "sequence", sequence, "deliveries", deliveries, "error", err)
+}

@@ -1,0 +1,128 @@
+package jetstream_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	natsjs "github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace/contrib/jetstream"
+	"github.com/millrace-go/millrace/delivery"
+)
+
+type deadLetter struct {
+	number int
+	why    error
+}
+
+func deadLetters() (jetstream.Option, <-chan deadLetter) {
+	letters := make(chan deadLetter, 1000)
+	return jetstream.OnFailure(func(_ context.Context, m *message, why error) error {
+		letters <- deadLetter{numberOf(m), why}
+		return nil
+	}), letters
+}
+
+func TestAMessageThatFailsComesAgainAloneUntilItIsADeadLetter(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Hour, MaxDeliver: 3}, 400)
+	onFailure, letters := deadLetters()
+	stop, drain := context.WithCancel(t.Context())
+	defer drain()
+	tries, total := map[int]int{}, 0
+	require.NoError(t, b.consume(onFailure, jetstream.RedeliverAfter(time.Millisecond)).DrainOn(stop).Map(numberOf).ForEach(bounded(t), func(n int) error {
+		if tries[n], total = tries[n]+1, total+1; total == 402 {
+			drain()
+		}
+		return map[int]error{7: errBoom, 9: fmt.Errorf("%w: unreadable", jetstream.ErrPermanent)}[n]
+	}))
+	assert.Len(t, tries, 400)
+	assert.Equal(t, 3, tries[7])
+	require.Len(t, letters, 2)
+	first, second := <-letters, <-letters
+	assert.Equal(t, map[int]string{7: "boom", 9: "jetstream: permanent failure: unreadable"}, map[int]string{first.number: first.why.Error(), second.number: second.why.Error()})
+	assert.EqualValues(t, 402, b.await(settled).Delivered.Consumer)
+}
+
+func TestTheDelayGrowsAsPromised(t *testing.T) {
+	const ms = time.Millisecond
+	after := []jetstream.Option{jetstream.RedeliverAfter(100 * ms)}
+	for name, c := range map[string]struct {
+		config  natsjs.ConsumerConfig
+		options []jetstream.Option
+		want    []time.Duration
+	}{
+		"by default":         {patient, nil, []time.Duration{time.Second}},
+		"doubling":           {patient, after, []time.Duration{100 * ms, 200 * ms, 400 * ms}},
+		"by BackOff":         {natsjs.ConsumerConfig{BackOff: []time.Duration{500 * ms, 900 * ms}}, nil, []time.Duration{500 * ms, 900 * ms, 900 * ms}},
+		"under long BackOff": {natsjs.ConsumerConfig{BackOff: []time.Duration{time.Minute, time.Hour}}, after, []time.Duration{100 * ms, 200 * ms, 400 * ms}},
+		"over short BackOff": {natsjs.ConsumerConfig{BackOff: []time.Duration{time.Hour, time.Minute}}, after, []time.Duration{100 * ms, 200 * ms, 400 * ms}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := parallelBroker(t, c.config, 1)
+			var seen []time.Time
+			// A delay that is far too long outlasts the test's patience.
+			numbers(t, b.consume(c.options...).TryMap(func(_ context.Context, m *message) (*message, error) {
+				if seen = append(seen, time.Now()); len(seen) <= len(c.want) {
+					return nil, errBoom
+				}
+				return m, nil
+			}), 1)()
+			for i, want := range c.want {
+				assert.GreaterOrEqual(t, seen[i+1].Sub(seen[i]), want)
+			}
+		})
+	}
+}
+
+func TestMessagesThatWereNeverTriedDoNotRunOutUnnoticed(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Hour, MaxDeliver: 3}, 400)
+	onFailure, letters := deadLetters()
+	for range 3 {
+		err := b.consume(onFailure).Buffer(400).ForEach(bounded(t), func([]*message) error { panic(errBoom) })
+		require.ErrorIs(t, err, errBoom)
+	}
+	require.Len(t, letters, 400)
+	assert.ErrorIs(t, (<-letters).why, delivery.ErrUnfinished)
+	b.await(settled)
+}
+
+func TestTheLastDeliveryOfAProcessThatDiedIsADeadLetter(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Second, MaxDeliver: 1}, 0)
+	onFailure, letters := deadLetters()
+	release := make(chan struct{})
+	wait := numbers(t, holdUntil(b.consume(onFailure), release, 1), 1)
+	b.await(fetching)
+	b.fill(3)
+	silent, err := b.js.Consumer(t.Context(), stream, consumer)
+	require.NoError(t, err)
+	_, err = silent.Next()
+	require.NoError(t, err)
+
+	select {
+	case letter := <-letters:
+		assert.Positive(t, letter.number)
+		assert.ErrorIs(t, letter.why, delivery.ErrUnfinished)
+	case <-bounded(t).Done():
+		t.Error("no dead letter")
+	}
+	close(release)
+	wait()
+}
+
+func TestWithoutAHandlerADeadLetterIsLogged(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	b := newBroker(t, natsjs.ConsumerConfig{MaxDeliver: 1})
+	b.fill(2)
+	numbers(t, b.consume().TryMap(func(_ context.Context, m *message) (*message, error) {
+		return m, map[int]error{0: errBoom}[numberOf(m)]
+	}), 1)()
+	assert.Contains(t, log.String(), `level=ERROR msg="jetstream: giving up on a message" stream=JOBS consumer=workers sequence=1 deliveries=1 error=boom`)
+}

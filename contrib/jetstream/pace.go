@@ -1,0 +1,21 @@
+package jetstream
+
+import "time"
+
+// readAhead is how much work a fetcher asks for beyond the demand: enough to hide a
+// round trip, and too little to keep slow work from other processes.
+const readAhead = 10 * time.Millisecond
+
+// A pace estimates how many messages a flow takes within readAhead.
+type pace struct {
+	since    time.Time
+	taken    int
+	estimate int
+}
+
+func (p *pace) record(taken int) {
+	p.taken += taken
+	if elapsed := time.Since(p.since); elapsed >= readAhead/4 {
+		*p = pace{since: time.Now(), estimate: int(time.Duration(p.taken) * readAhead / elapsed)}
+	}
+}
