@@ -9,21 +9,15 @@ import (
 	"strings"
 	"time"
 
-	natsjs "github.com/nats-io/nats.go/jetstream"
-
 	"github.com/millrace-go/millrace/connect"
-	"github.com/millrace-go/millrace/contrib/jetstream"
 	"github.com/millrace-go/millrace/flux"
 )
 
-const (
-	maxUnconfirmed = 256
-	maxLineBytes   = 512 << 10 // well within the server's limit on a message
-)
+const maxLineBytes = 512 << 10 // well within either server's limit on a message
 
 type config struct {
-	input, database string
-	rows, workers   int
+	broker, input, database string
+	rows, workers           int
 }
 
 func (c config) lines() flux.Flux[connect.Line] {
@@ -52,13 +46,13 @@ func coordinate(stop context.Context, c config) error {
 		return fmt.Errorf("setting up %s: %w", c.database, err)
 	}
 
-	server, err := startServer(dir)
+	address, shutDown, err := brokers[c.broker].serve(dir, c.workers)
 	if err != nil {
 		return err
 	}
-	defer server.Shutdown()
+	defer shutDown()
 
-	queued, err := distribute(stop, c, server.ClientURL())
+	queued, err := distribute(stop, c, address, books)
 	if err != nil {
 		return err
 	}
@@ -71,22 +65,12 @@ func coordinate(stop context.Context, c config) error {
 }
 
 // distribute queues the input for a crew of workers, and returns when they have ended.
-func distribute(stop context.Context, c config, url string) (queued int64, err error) {
+func distribute(stop context.Context, c config, address string, books ledger) (queued int64, err error) {
 	ctx := context.WithoutCancel(stop)
-	js, err := dial(url)
-	if err != nil {
-		return 0, err
-	}
-	defer js.Conn().Close()
-	queue, err := createQueue(ctx, js, c.workers)
-	if err != nil {
-		return 0, err
-	}
-
 	var workers crew
 	defer workers.dismiss()
 	for range c.workers {
-		if err := workers.hire(url, c.database); err != nil {
+		if err := workers.hire(c.broker, address, c.database); err != nil {
 			return 0, err
 		}
 	}
@@ -96,14 +80,17 @@ func distribute(stop context.Context, c config, url string) (queued int64, err e
 		workers.running.Wait()
 	}()
 
-	queued, err = jetstream.Publish(js, c.lines().DrainOn(staffed), encode, maxUnconfirmed).Count().Block(ctx)
+	queued, err = brokers[c.broker].enqueue(ctx, address, c.lines().DrainOn(staffed))
 	if err != nil {
 		return 0, err
 	}
 	finished, err := flux.Interval(50*time.Millisecond).
 		DrainOn(staffed).
-		MapAsync(func(ctx context.Context, _ int64) (*natsjs.ConsumerInfo, error) { return queue.Info(ctx) }, 1).
-		Any(func(info *natsjs.ConsumerInfo) bool { return info.NumPending == 0 && info.NumAckPending == 0 }).
+		MapAsync(func(context.Context, int64) (int64, error) {
+			stored, dead, err := books.totals()
+			return stored + dead, err
+		}, 1).
+		Any(func(handled int64) bool { return handled == queued }).
 		Block(ctx)
 	if err == nil && !finished && stop.Err() == nil {
 		err = errNoWorkers

@@ -17,12 +17,12 @@ type crew struct {
 
 var errNoWorkers = errors.New("every worker has ended")
 
-func (c *crew) hire(url, database string) error {
+func (c *crew) hire(broker, address, database string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	worker := exec.Command(self, "-join", url, "-db", database)
+	worker := exec.Command(self, "-broker", broker, "-join", address, "-db", database)
 	worker.Stdout, worker.Stderr = os.Stdout, os.Stderr
 	input, err := worker.StdinPipe()
 	if err != nil {

@@ -31,27 +31,27 @@ func openLedger(path string) (ledger, error) {
 }
 
 // store commits a batch. A row that was delivered before changes nothing.
-func (l ledger) store(ctx context.Context, batch []*row) ([]*row, error) {
+func (l ledger) store(ctx context.Context, batch []*row) error {
 	tx, err := l.BeginTx(ctx, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it only matters after another error
 	insert, err := tx.Prepare(`INSERT INTO payments VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, r := range batch {
-		if r.rejection == nil {
-			_, err = insert.Exec(r.line, r.ID, r.Account, r.euroCents)
-		} else {
-			_, err = tx.Exec(`INSERT INTO dead_letters VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, r.line, string(r.Data()), r.rejection.Error())
-		}
-		if err != nil {
-			return nil, fmt.Errorf("storing line %d: %w", r.line, err)
+		if _, err := insert.Exec(r.line, r.ID, r.Account, r.euroCents); err != nil {
+			return fmt.Errorf("storing line %s: %w", r.line, err)
 		}
 	}
-	return batch, tx.Commit()
+	return tx.Commit()
+}
+
+func (l ledger) bury(ctx context.Context, m message, reason error) error {
+	_, err := l.ExecContext(ctx, `INSERT INTO dead_letters VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, m.line, string(m.text), reason.Error())
+	return err
 }
 
 func (l ledger) totals() (stored, dead int64, err error) {

@@ -92,50 +92,63 @@ func finishedRows(t *testing.T, output string) (sum int64) {
 	return sum
 }
 
-func TestAFileIsStoredOrRejectedRowByRow(t *testing.T) {
+func onEachBroker(t *testing.T, test func(t *testing.T, broker string)) {
 	t.Parallel()
-	input := filepath.Join(t.TempDir(), "payments.jsonl")
-	require.NoError(t, os.WriteFile(input, []byte(`{"id":"p1","account":"björn","cents":1000,"currency":"USD"}
+	for broker := range brokers {
+		t.Run(broker, func(t *testing.T) {
+			t.Parallel()
+			test(t, broker)
+		})
+	}
+}
+
+func TestAFileIsStoredOrRejectedRowByRow(t *testing.T) {
+	onEachBroker(t, func(t *testing.T, broker string) {
+		input := filepath.Join(t.TempDir(), "payments.jsonl")
+		require.NoError(t, os.WriteFile(input, []byte(`{"id":"p1","account":"björn","cents":1000,"currency":"USD"}
 
 not JSON
 {"id":"p2","account":"ada","currency":"EUR"}
 {"id":"p3","account":"ada","cents":5,"currency":"XXX"}
 {"id":"p4","account":"ada","cents":9000000000000000000,"currency":"EUR"}
 {"id":"p5","account":"o'hara","cents":-200,"currency":"GBP"}`), 0o600))
-	p := start(t, "-in", input)
-	output, err := p.wait()
-	require.NoError(t, err, output)
-	assert.Contains(t, output, "6 rows queued: 2 stored, 4 dead letters, 0 not begun")
-	assert.Equal(t, "1 björn 920,7 o'hara -234", p.query(`SELECT group_concat(concat_ws(' ', line, account, euro_cents) ORDER BY line) FROM payments`))
-	assert.Equal(t, "3,4,5,6", p.query(`SELECT group_concat(line ORDER BY line) FROM dead_letters`))
-	assert.Contains(t, p.query(`SELECT reason FROM dead_letters WHERE line = 5`), `"XXX"`)
+		p := start(t, "-broker", broker, "-in", input)
+		output, err := p.wait()
+		require.NoError(t, err, output)
+		assert.Contains(t, output, "6 rows queued: 2 stored, 4 dead letters, 0 not begun")
+		assert.Equal(t, "1 björn 920,7 o'hara -234", p.query(`SELECT group_concat(concat_ws(' ', line, account, euro_cents) ORDER BY line) FROM payments`))
+		assert.Equal(t, "3,4,5,6", p.query(`SELECT group_concat(line ORDER BY line) FROM dead_letters`))
+		assert.Contains(t, p.query(`SELECT reason FROM dead_letters WHERE line = 5`), `"XXX"`)
+	})
 }
 
 func TestTheOthersTakeOverFromAKilledWorker(t *testing.T) {
-	t.Parallel()
-	p := start(t, "-rows", "6000")
-	victim := p.nextWorker()
-	p.awaitRows()
-	require.NoError(t, syscall.Kill(victim, syscall.SIGKILL))
-	output, err := p.wait()
-	require.NoError(t, err, output)
-	assert.Contains(t, output, fmt.Sprintf("worker %d was lost", victim))
-	assert.Contains(t, output, "6000 rows queued: 5994 stored, 6 dead letters, 0 not begun")
+	onEachBroker(t, func(t *testing.T, broker string) {
+		p := start(t, "-broker", broker, "-rows", "6000")
+		victim := p.nextWorker()
+		p.awaitRows()
+		require.NoError(t, syscall.Kill(victim, syscall.SIGKILL))
+		output, err := p.wait()
+		require.NoError(t, err, output)
+		assert.Contains(t, output, fmt.Sprintf("worker %d was lost", victim))
+		assert.Contains(t, output, "6000 rows queued: 5994 stored, 6 dead letters, 0 not begun")
+	})
 }
 
 func TestCtrlCFinishesWhatWasBegunOnce(t *testing.T) {
-	t.Parallel()
-	p := start(t, "-rows", "100000000")
-	p.nextWorker()
-	p.awaitRows()
-	require.NoError(t, syscall.Kill(-p.command.Process.Pid, syscall.SIGINT))
-	output, err := p.wait()
-	assert.Error(t, err)
-	assert.Contains(t, output, "interrupt")
-	stored, dead, err := p.books.totals()
-	require.NoError(t, err)
-	assert.Contains(t, output, fmt.Sprintf("%d stored, %d dead letters", stored, dead))
-	assert.Equal(t, stored+dead, finishedRows(t, output), output)
+	onEachBroker(t, func(t *testing.T, broker string) {
+		p := start(t, "-broker", broker, "-rows", "100000000")
+		p.nextWorker()
+		p.awaitRows()
+		require.NoError(t, syscall.Kill(-p.command.Process.Pid, syscall.SIGINT))
+		output, err := p.wait()
+		assert.Error(t, err)
+		assert.Contains(t, output, "interrupt")
+		stored, dead, err := p.books.totals()
+		require.NoError(t, err)
+		assert.Contains(t, output, fmt.Sprintf("%d stored, %d dead letters", stored, dead))
+		assert.Equal(t, stored+dead, finishedRows(t, output), output)
+	})
 }
 
 func TestLosingEveryWorkerEndsTheJob(t *testing.T) {
@@ -150,10 +163,11 @@ func TestLosingEveryWorkerEndsTheJob(t *testing.T) {
 func TestBadInputIsNamed(t *testing.T) {
 	t.Parallel()
 	for want, args := range map[string][]string{
-		"-workers is 0": {"-workers", "0"},
-		"-rows is -1":   {"-rows", "-1"},
-		`"stray"`:       {"stray"},
-		"absent.jsonl":  {"-workers", "1", "-in", filepath.Join(t.TempDir(), "absent.jsonl")},
+		"-workers is 0":     {"-workers", "0"},
+		`-broker is "mail"`: {"-broker", "mail"},
+		"-rows is -1":       {"-rows", "-1"},
+		`"stray"`:           {"stray"},
+		"absent.jsonl":      {"-workers", "1", "-in", filepath.Join(t.TempDir(), "absent.jsonl")},
 	} {
 		output, err := start(t, args...).wait()
 		assert.Error(t, err)

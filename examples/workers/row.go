@@ -5,7 +5,6 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/millrace-go/millrace/connect"
 	"github.com/millrace-go/millrace/contrib/jetstream"
@@ -25,23 +24,26 @@ type payment struct {
 	Currency string `json:"currency"`
 }
 
-// A row embeds its message, so that Consume can settle it.
 type row struct {
-	*jetstream.Message
 	payment
-	line      int64
+	line      string
 	euroCents int64
-	rejection error // if set, the row is stored as a dead letter
 }
 
-func enrich(_ context.Context, m *jetstream.Message) (*row, error) {
-	line, err := strconv.ParseInt(m.Header(lineHeader), 10, 64)
-	if err != nil {
-		return nil, fmt.Errorf("reading the header %s: %w", lineHeader, err)
+// A badRowError is why a row can never be stored.
+type badRowError struct{ error }
+
+// Is keeps JetStream from delivering the row again.
+func (badRowError) Is(target error) bool { return target == jetstream.ErrPermanent }
+
+func enrich(_ context.Context, m message) (*row, error) {
+	r := &row{line: m.line}
+	err := json.Unmarshal(m.text, &r.payment)
+	if err == nil {
+		r.euroCents, err = r.inEuros()
 	}
-	r := &row{Message: m, line: line}
-	if r.rejection = json.Unmarshal(m.Data(), &r.payment); r.rejection == nil {
-		r.euroCents, r.rejection = r.inEuros()
+	if err != nil {
+		return nil, badRowError{err}
 	}
 	return r, nil
 }

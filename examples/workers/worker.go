@@ -2,13 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"time"
 
 	streamctx "github.com/millrace-go/millrace/context"
-	"github.com/millrace-go/millrace/contrib/jetstream"
-	"github.com/millrace-go/millrace/flux"
 )
 
 const (
@@ -18,14 +18,9 @@ const (
 	grace       = 30 * time.Second
 )
 
-// work stores rows until stop ends. Each is acknowledged as it leaves the
-// pipeline, which is after its batch was committed.
-func work(stop context.Context, url, database string) error {
-	js, err := dial(url)
-	if err != nil {
-		return err
-	}
-	defer js.Conn().Close()
+// work stores rows until stop ends. The flow settles each with the broker once its
+// batch, or its dead letter, is in the database.
+func work(stop context.Context, from broker, address, database string) error {
 	books, err := openLedger(database)
 	if err != nil {
 		return err
@@ -34,17 +29,31 @@ func work(stop context.Context, url, database string) error {
 	ctx, cancel := streamctx.WithGrace(stop, grace)
 	defer cancel()
 
-	done, err := jetstream.Consume(js, stream, consumer, func(messages flux.Flux[*jetstream.Message]) flux.Flux[*row] {
-		return messages.
-			DrainOn(stop).
-			MapAsyncUnordered(enrich, concurrency).
-			BufferTimeout(batchSize, batchWait).
-			MapAsync(books.store, 1).
-			FlatMapIterable(flux.Self)
-	}).Count().Block(ctx)
+	var finished atomic.Int64
+	reject := func(ctx context.Context, m message, reason error) error {
+		bad, is := errors.AsType[badRowError](reason)
+		if !is {
+			return reason // no fault of the row: leave it to the other workers
+		}
+		finished.Add(1)
+		return books.bury(ctx, m, bad)
+	}
+	store := func(batch []*row) error {
+		err := books.store(ctx, batch)
+		if err == nil {
+			finished.Add(int64(len(batch)))
+		}
+		return err
+	}
+
+	err = from.consume(address, reject).
+		DrainOn(stop).
+		MapAsyncUnordered(enrich, concurrency).
+		BufferTimeout(batchSize, batchWait).
+		ForEach(ctx, store)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("worker %d finished %d rows\n", os.Getpid(), done)
+	fmt.Printf("worker %d finished %d rows\n", os.Getpid(), finished.Load())
 	return nil
 }

@@ -1,0 +1,61 @@
+package kafka
+
+import (
+	"context"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/millrace-go/millrace/delivery"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/flow"
+	"github.com/millrace-go/millrace/schedulers"
+)
+
+// Consume returns the flow of one member of a consumer group. Each run makes a client of
+// its own from config, which names the brokers and the credentials. The flow sets the
+// options for the group, the topics, commits and the rebalance callbacks itself.
+//
+// Partitions take turns, each in its own order, so MapAsyncByKey runs many records of one
+// partition at once and keeps the order of each key. Once a second, and at the end, the
+// longest finished prefix of each partition is committed. A record that fails goes to
+// [OnFailure], or fails the flow.
+//
+// A partition that is slow is paused, and the others go on: see [Window]. If the first
+// stage that holds records is a MapAsyncByKey, one partition of several gets at most three
+// quarters of its concurrency.
+//
+// When a partition is revoked, its records in flight get half of the client's
+// RebalanceTimeout to finish, and are committed before it is handed over. Those that are
+// left then, or when a partition is lost, start no further call and are never committed.
+//
+// The flow fails if no broker answers at the start, if a topic does not exist, if a commit
+// fails other than by a rebalance, or on an error that the client cannot retry.
+func Consume(config []kgo.Opt, group string, topics []string, options ...Option) delivery.Flow[*Record] {
+	s, err := configure(fault.Check("kafka.Consume").
+		That(group != "", "group", "empty", "a name").
+		That(len(topics) > 0 && !slices.Contains(topics, ""), "topics", topics, "one name or more"), options)
+	if err != nil {
+		return delivery.Error[*Record](err)
+	}
+	open := func(ctx context.Context) (*member, error) { return join(ctx, config, group, topics, s.window) }
+	use := func(m *member) delivery.Flow[*Record] {
+		records := flux.Generate(struct{}{}, func(ctx context.Context, _ *struct{}) (*Record, bool, error) {
+			r, err := m.held.next(ctx)
+			return r, true, err
+		})
+		options := []delivery.Option{func(s *flow.Settings) { s.Log = m.held }}
+		if s.onFailure != nil {
+			options = append(options, delivery.OnFailure(s.onFailure))
+		}
+		return delivery.From(records.SubscribeOn(ownGoroutine), m.held.settle, options...)
+	}
+	return delivery.Using(open, use, func(ctx context.Context, m *member) error { return m.leave(ctx) })
+}
+
+// ownGoroutine is where the source waits for records, which may take any time.
+var ownGoroutine = schedulers.FromExecutor("kafka", func(task func()) error {
+	go task()
+	return nil
+})

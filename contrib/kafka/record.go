@@ -1,0 +1,22 @@
+package kafka
+
+import "github.com/twmb/franz-go/pkg/kgo"
+
+// A Record is one record of a partition. Its flow commits it.
+type Record struct {
+	*kgo.Record
+
+	from   *partition
+	number int64 // in the window of from
+	called bool  // it no longer counts against its partition's share
+}
+
+// HeaderMap returns the headers by key. To continue the trace that they name, pass
+// otel.ElementHeaders((*kafka.Record).HeaderMap) to otel.New.
+func (r *Record) HeaderMap() map[string][]string {
+	headers := make(map[string][]string, len(r.Headers))
+	for _, h := range r.Headers {
+		headers[h.Key] = append(headers[h.Key], string(h.Value))
+	}
+	return headers
+}
