@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.opentelemetry.io/otel/propagation"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
@@ -185,7 +186,7 @@ func TestACallContinuesTheTraceOfItsRecord(t *testing.T) {
 	traced := numbered(0, 0, 0)
 	traced.Headers = []kgo.RecordHeader{{Key: "traceparent", Value: []byte("00-" + traceID + "-0123456789abcdef-01")}}
 	require.NoError(t, tp.client.ProduceSync(t.Context(), traced).FirstErr())
-	telemetry, err := otel.New(otel.TracerProvider(sdktrace.NewTracerProvider()), otel.ElementHeaders((*kafka.Record).HeaderMap))
+	telemetry, err := otel.New(otel.TracerProvider(sdktrace.NewTracerProvider()), otel.Propagator(propagation.TraceContext{}), otel.ElementHeaders((*kafka.Record).HeaderMap))
 	require.NoError(t, err)
 	defer telemetry.Close()
 
