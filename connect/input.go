@@ -59,13 +59,10 @@ const maxChunkBytes = 1 << 30
 // of size, which may be up to 1 GiB.
 func Chunks(in Input, size int) flux.Flux[[]byte] {
 	check := fault.Check("Chunks").AtLeast("size", size, 1).That(size <= maxChunkBytes, "size", size, "at most 1 GiB")
-	return fromInput(check, in, func(r io.Reader) decoder[[]byte] {
+	return pullUnbuffered(check.Given("in", in != nil), inputCursors(in, func(r io.Reader) decoder[[]byte] {
 		buffer := make([]byte, size)
 		var err error // may come with the last bytes
-		return func(_ context.Context, mayWait bool) ([]byte, error) {
-			if !mayWait {
-				return nil, errWouldWait
-			}
+		return func(context.Context, bool) ([]byte, error) {
 			for err == nil {
 				var n int
 				if n, err = r.Read(buffer); n > 0 {
@@ -74,7 +71,7 @@ func Chunks(in Input, size int) flux.Flux[[]byte] {
 			}
 			return nil, err
 		}
-	})
+	}))
 }
 
 // A decoder returns the next element of an input, or io.EOF, as the next of a cursor does.
@@ -82,9 +79,13 @@ type decoder[T any] func(ctx context.Context, mayWait bool) (T, error)
 
 // fromInput sends what a new decoder makes of in.
 func fromInput[T any](check fault.Args, in Input, newDecoder func(io.Reader) decoder[T]) flux.Flux[T] {
-	return pull(check.Given("in", in != nil), func(ctx context.Context) cursor[T] {
+	return pull(check.Given("in", in != nil), inputCursors(in, newDecoder))
+}
+
+func inputCursors[T any](in Input, newDecoder func(io.Reader) decoder[T]) func(context.Context) cursor[T] {
+	return func(ctx context.Context) cursor[T] {
 		return &inputCursor[T]{in: expectInput(ctx, in), newDecoder: newDecoder}
-	})
+	}
 }
 
 type inputCursor[T any] struct {

@@ -29,21 +29,36 @@ var ownGoroutine = schedulers.FromExecutor("connect", func(task func()) error {
 	return nil
 })
 
-// pull reads a new cursor for each subscription. It waits on a goroutine of its own:
-// in place it would hold up its siblings in a Merge, and in a pool it would hold a
-// slot. What needs no waiting is sent in place, which saves a hop for each request.
+// pull reads a new cursor for each subscription. What needs no waiting is sent in
+// place, which saves a hop for each request.
 func pull[T any](check fault.Args, create func(context.Context) cursor[T]) flux.Flux[T] {
 	if check.Err != nil {
 		return flux.Error[T](check.Err)
 	}
-	refills := flux.Using(
+	return waitAside(create, waitForFirst[T]).ConcatMap(func(p *puller[T]) flux.Flux[T] { return flux.Generate(p, takeBuffered[T]) })
+}
+
+// pullUnbuffered is pull for a cursor that waits for every element.
+func pullUnbuffered[T any](check fault.Args, create func(context.Context) cursor[T]) flux.Flux[T] {
+	if check.Err != nil {
+		return flux.Error[T](check.Err)
+	}
+	return waitAside(create, func(ctx context.Context, p **puller[T]) (T, bool, error) {
+		element, ok, err := (*p).cursor.next(ctx, true)
+		return element, ok, failureOf(ctx, err)
+	})
+}
+
+// waitAside calls wait on a goroutine of its own. In place it would hold up its
+// siblings in a Merge, and in a pool it would hold a slot.
+func waitAside[T, R any](create func(context.Context) cursor[T], wait func(context.Context, **puller[T]) (R, bool, error)) flux.Flux[R] {
+	return deliverOnChain(flux.Using(
 		func(ctx context.Context) (*puller[T], error) { return &puller[T]{cursor: create(ctx)}, nil },
-		func(p *puller[T]) flux.Flux[*puller[T]] { return flux.Generate(p, wait[T]).SubscribeOn(ownGoroutine) },
+		func(p *puller[T]) flux.Flux[R] { return flux.Generate(p, wait).SubscribeOn(ownGoroutine) },
 		func(_ context.Context, p *puller[T]) error {
 			p.close()
 			return nil
-		})
-	return deliverOnChain(refills).ConcatMap(func(p *puller[T]) flux.Flux[T] { return flux.Generate(p, takeBuffered[T]) })
+		}))
 }
 
 // deliverOnChain makes src the inner stream of a ConcatMap, which brings its elements
@@ -53,7 +68,7 @@ func deliverOnChain[T any](src millrace.Publisher[T]) flux.Flux[T] {
 }
 
 // A puller waits for one element, and then sends it and those that are buffered
-// behind it. Only wait ends the stream, so that the cursor is closed first.
+// behind it. Only waitForFirst ends the stream, so that the cursor is closed first.
 type puller[T any] struct {
 	mu       sync.Mutex // a cancellation closes it while elements are being taken
 	cursor   cursor[T]  // nil once it is closed
@@ -62,7 +77,7 @@ type puller[T any] struct {
 	err      error
 }
 
-func wait[T any](ctx context.Context, state **puller[T]) (*puller[T], bool, error) {
+func waitForFirst[T any](ctx context.Context, state **puller[T]) (*puller[T], bool, error) {
 	p := *state
 	if p.err == nil {
 		p.first, p.hasFirst, p.err = p.cursor.next(ctx, true)
