@@ -1,12 +1,12 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -77,7 +77,7 @@ type csvTable struct {
 	header  csvHeader
 	decoder *csvutil.Decoder
 	fields  []string
-	padded  bool // one of the fields has spaces around it
+	values  valueCleaner
 }
 
 // next decodes a row into value. It returns what is bad about that row, or why there is none.
@@ -115,7 +115,7 @@ func (t *csvTable) readHeader() (err error) {
 	if t.decoder, err = csvutil.NewDecoder(t, t.header.names...); err != nil {
 		return err
 	}
-	t.decoder.Map = t.trimUnlessText
+	t.values.separator, t.decoder.Map = t.header.separator, t.values.clean
 	return nil
 }
 
@@ -130,22 +130,14 @@ func (t *csvTable) decode(value any) error {
 	if slices.Equal(t.fields, t.header.cells) {
 		return errors.New("the row repeats the header")
 	}
-	t.padded = false
+	t.values.padded, t.values.err = false, nil
 	for i, field := range t.fields {
 		t.fields[i] = unescapeFormula(field)
-		t.padded = t.padded || len(strings.TrimSpace(field)) != len(field)
+		t.values.padded = t.values.padded || len(strings.TrimSpace(field)) != len(field)
 	}
 	err := t.decoder.Decode(value)
 	if bad, ok := errors.AsType[*csvutil.DecodeError](err); ok {
 		return fmt.Errorf("column %q: %w", bad.Field, bad.Err)
 	}
-	return err
-}
-
-// trimUnlessText drops the spaces around a number, a date or the like.
-func (t *csvTable) trimUnlessText(field, _ string, zero any) string {
-	if !t.padded || reflect.TypeOf(zero).Kind() == reflect.String {
-		return field
-	}
-	return strings.TrimSpace(field)
+	return cmp.Or(err, t.values.err)
 }

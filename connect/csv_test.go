@@ -154,3 +154,29 @@ func TestCSVReadsTheSameWhereverTheReadsEnd(t *testing.T) {
 		require.Equal(r, want, read(connect.Reader(io.MultiReader(strings.NewReader(file[:cut]), strings.NewReader(file[cut:])))))
 	})
 }
+
+func TestNumbersAsSpreadsheetsSaveThem(t *testing.T) {
+	type row struct {
+		N int
+		X float64
+	}
+	for input, want := range map[string][]row{
+		"n,x\n80.0,1.234\n80.00,-1e3": {{80, 1.234}, {80, -1000}},
+		"n;x\n1;0,125\n2;1,234":       {{1, 0.125}, {2, 1.234}},
+		"n;x\n1;1.5\n2;1.234":         {{1, 1.5}, {2, 1.234}},
+	} {
+		got, err := connect.CSV[row](text(input)).ToSlice(strict(t))
+		assert.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+	for input, want := range map[string]string{
+		"n;x\n1;1.234":        `line 2: column "X": 1.234 could have decimals or thousands`,
+		"n;x\n1;1,5\n2;1.234": `line 3: column "X": 1.234 could have decimals or thousands`,
+		"n;x\n1;1.234,5":      `cannot unmarshal "1.234,5"`,
+		"n,x\n1,\"1,234\"":    `cannot unmarshal "1,234"`,
+		"n,x\n4.000,1":        `cannot unmarshal "4.000"`,
+		"n,x\n1.23457E+18,1":  `cannot unmarshal "1.23457E+18"`,
+	} {
+		assert.ErrorContains(t, failure(connect.CSV[row](text(input))), want)
+	}
+}
