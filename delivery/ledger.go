@@ -34,7 +34,7 @@ func (l *ledger[M]) issue(message M) *entry[M] {
 	}
 	e := &entry[M]{ledger: l, message: message}
 	l.issued = append(l.issued, e)
-	l.unsettled.Add(1)
+	l.count(1)
 	return e
 }
 
@@ -43,7 +43,7 @@ func (l *ledger[M]) close(e *entry[M], outcome error) {
 	if rejection := e.rejection.Load(); rejection != nil {
 		outcome = *rejection
 	}
-	l.unsettled.Add(-1)
+	l.count(-1)
 	l.settling.Lock()
 	defer l.settling.Unlock()
 	// The stage that happens to release the receipt must not take a panic for its own.
@@ -62,6 +62,12 @@ func (l *ledger[M]) closeRest(_ context.Context, outcome error) error {
 		}
 	}
 	return nil
+}
+
+func (l *ledger[M]) count(change int64) {
+	if l.log == nil { // one has a lag of its own
+		l.unsettled.Add(change)
+	}
 }
 
 func (l *ledger[M]) lag() int { return int(l.unsettled.Load()) }

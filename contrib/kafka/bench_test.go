@@ -56,9 +56,9 @@ func (tp *topic) newGroup(m *meter) records {
 	return kafka.Consume(config(tp.brokers), rand.Text(), []string{tp.name}).DrainOn(m.stop)
 }
 
-// pollLoop gives handle each fetch of a new group, which commits by itself.
+// pollLoop gives handle each fetch of a new group, which commits by itself. Its fetches have the size of the flow's.
 func (tp *topic) pollLoop(m *meter, handle func(kgo.Fetches)) {
-	client, err := kgo.NewClient(config(tp.brokers, kgo.ConsumerGroup(rand.Text()), kgo.ConsumeTopics(tp.name))...)
+	client, err := kgo.NewClient(config(tp.brokers, kgo.ConsumerGroup(rand.Text()), kgo.ConsumeTopics(tp.name), kgo.FetchMaxPartitionBytes(256<<10))...)
 	require.NoError(tp.t, err)
 	defer client.Close()
 	for m.stop.Err() == nil {
@@ -151,13 +151,13 @@ func BenchmarkMemory(b *testing.B) {
 	live := func() int64 {
 		var stats runtime.MemStats
 		runtime.GC()
+		runtime.GC() // the first keeps what the client allocated while it ran
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
 	for _, count := range []int{100_000, 1_000_000} {
 		b.Run(strconv.Itoa(count), func(b *testing.B) {
 			tp := newTopic(b, benchPartitions)
-			tp.client = tp.connect(kgo.ProducerBatchCompression(kgo.NoCompression()))
 			tp.fill(count, benchKeys, benchPartitions)
 			before, peak := live(), int64(0)
 			for b.Loop() {

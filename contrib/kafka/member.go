@@ -34,7 +34,7 @@ type member struct {
 func join(ctx context.Context, config []kgo.Opt, group string, topics []string, window int) (*member, error) {
 	m := &member{group: group, held: newHoldings(window), ready: make(chan struct{})}
 	m.ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
-	defaults := []kgo.Opt{kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(fetchMaxWait)}
+	defaults := []kgo.Opt{kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(fetchMaxWait), kgo.FetchMaxPartitionBytes(fetchBytes)}
 	client, err := kgo.NewClient(slices.Concat(defaults, config, []kgo.Opt{
 		kgo.ConsumerGroup(group), kgo.ConsumeTopics(topics...), kgo.DisableAutoCommit(), kgo.KeepControlRecords(),
 		kgo.OnPartitionsAssigned(m.callback(m.assigned)),

@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	// fetchBytes is the default size of a partition's fetch. Decoded, it takes several times as much.
+	fetchBytes = 256 << 10
 	// backlogBytes is the least that a partition may hold before it is paused.
 	backlogBytes = 1 << 20
 	// recordOverhead is about what a record takes beside its key and value.
@@ -51,7 +53,9 @@ func newFetch(records []*kgo.Record) *fetch {
 	f := &fetch{records: make([]Record, len(records))}
 	for i, r := range records {
 		f.records[i].Record = r
-		f.bytes += len(r.Key) + len(r.Value) + recordOverhead
+		if f.bytes < backlogBytes { // more would change nothing, and costs a cache miss for each record
+			f.bytes += len(r.Key) + len(r.Value) + recordOverhead
+		}
 	}
 	return f
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/millrace-go/millrace/contrib/kafka"
 )
 
+const fleetPartitions = 6
+
 // runWorker takes the name of the topic and the brokers, with commas between them.
 func runWorker(address string) error {
 	parts := strings.Split(address, ",")
@@ -23,22 +25,29 @@ func runWorker(address string) error {
 }
 
 func newFleet(t *testing.T) (*topic, *fleet.Fleet) {
-	tp := filledTopic(t, fleet.Total, fleet.Keys, 6)
+	tp := filledTopic(t, 0, fleet.Keys, fleetPartitions)
 	return tp, fleet.New(t, tp.name+","+strings.Join(tp.brokers, ","))
 }
 
-// awaitMembers does not read what the workers write, so they wait with records in flight.
-func (tp *topic) awaitMembers(count int) {
+// fillFor fills the topic once so many members have partitions, so that each gets a share.
+func (tp *topic) fillFor(members int) {
 	tp.await("the members", func() bool {
-		groups, err := tp.admin.DescribeGroups(tp.t.Context(), tp.name)
-		return err == nil && groups[tp.name].State == "Stable" && len(groups[tp.name].Members) == count
+		groups, _ := tp.admin.DescribeGroups(tp.t.Context(), tp.name)
+		busy := 0
+		for _, member := range groups[tp.name].Members {
+			if assigned, ok := member.Assigned.AsConsumer(); ok && len(assigned.Topics) > 0 {
+				busy++
+			}
+		}
+		return busy == members
 	})
+	tp.fill(fleet.Total, fleet.Keys, fleetPartitions)
 }
 
 func TestAKillAndAJoinLoseNothing(t *testing.T) {
 	tp, f := newFleet(t)
 	victim, first, second := f.StartHanging(), f.Start(), f.Start()
-	tp.awaitMembers(3)
+	tp.fillFor(3)
 	f.Kill(victim)
 	joiner := f.Start()
 	f.Reach(100)
@@ -51,7 +60,7 @@ func TestAKillAndAJoinLoseNothing(t *testing.T) {
 func TestGracefulDrainsRepeatNothing(t *testing.T) {
 	tp, f := newFleet(t)
 	first, second, third := f.Start(), f.Start(), f.Start()
-	tp.awaitMembers(3)
+	tp.fillFor(3)
 	f.Reach(20)
 	f.Drain(first)
 	joiner := f.Start()

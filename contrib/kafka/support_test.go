@@ -101,12 +101,14 @@ func (tp *topic) consume(options ...kafka.Option) records {
 	return kafka.Consume(config(tp.brokers), tp.name, []string{tp.name}, options...)
 }
 
+// numbered returns a record of 100 bytes, which compress to about half, as JSON does.
 func numbered(n, key, partition int) *kgo.Record {
-	return &kgo.Record{Partition: int32(partition), Key: strconv.AppendInt(nil, int64(key), 10), Value: fmt.Appendf(nil, "%0100d", n)}
+	value := fmt.Appendf(nil, "%048d%s%s", n, rand.Text(), rand.Text())
+	return &kgo.Record{Partition: int32(partition), Key: strconv.AppendInt(nil, int64(key), 10), Value: value}
 }
 
 func numberOf(r *kafka.Record) int {
-	n, err := strconv.Atoi(string(r.Value))
+	n, err := strconv.Atoi(string(r.Value[:48]))
 	if err != nil {
 		panic(err)
 	}

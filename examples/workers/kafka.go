@@ -39,6 +39,9 @@ func (kafkaBroker) enqueue(ctx context.Context, address string, lines flux.Flux[
 func (kafkaBroker) consume(address string, reject func(context.Context, message, error) error) delivery.Flow[message] {
 	decode := func(r *kafka.Record) message { return message{string(r.Key), r.Value} }
 	onFailure := kafka.OnFailure(func(ctx context.Context, r *kafka.Record, err error) error { return reject(ctx, decode(r), err) })
-	config := []kgo.Opt{kgo.SeedBrokers(address), kgo.SessionTimeout(takeOverAfter), kgo.HeartbeatInterval(takeOverAfter / 20)}
+	config := []kgo.Opt{
+		kgo.SeedBrokers(address), kgo.SessionTimeout(takeOverAfter), kgo.HeartbeatInterval(takeOverAfter / 20),
+		kgo.RebalanceTimeout(2 * takeOverAfter), // for a worker that dies in the middle of one
+	}
 	return kafka.Consume(config, group, []string{queue}, onFailure).Map(decode)
 }
