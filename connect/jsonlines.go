@@ -94,6 +94,11 @@ func newJSONEncoder[T any]() encoder[T] {
 	var current T
 	return func(to *bytes.Buffer, element T) error {
 		current = element
-		return json.NewEncoder(to).Encode(&current)
+		start := to.Len()
+		if err := jsonv2.MarshalWrite(to, &current, json.DefaultOptionsV1()); err != nil {
+			to.Truncate(start)
+			return err
+		}
+		return to.WriteByte('\n')
 	}
 }
