@@ -3,6 +3,9 @@ package delivery_test
 import (
 	"context"
 	"errors"
+	"flag"
+	"net/http"
+	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -15,6 +18,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/inspect"
 	"github.com/millrace-go/millrace/mono"
 )
 
@@ -23,7 +27,10 @@ var (
 	errHung = errors.New("the flow hung")
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.checks", "2000") // the command line comes later, and wins
+	goleak.VerifyTestMain(m)
+}
 
 func ignore[T any](T) error { return nil }
 
@@ -138,6 +145,18 @@ func TestABatchDoesNotWaitForASourceThatWaitsForIt(t *testing.T) {
 	})
 }
 
+func TestADelayedErrorStopsASourceThatCannotCommitPastIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		committed := 0
+		err := delivery.Committed(flux.Range(0, 100), func(_ context.Context, n int) error {
+			committed = n
+			return nil
+		}, delivery.Window(10)).MapAsync(failAt(5), 2, flux.DelayErrors()).ForEach(t.Context(), ignore)
+		assert.ErrorIs(t, err, errBoom)
+		assert.Equal(t, 4, committed)
+	})
+}
+
 func TestAFailedCommitIsTheFlowsErrorAndItsLast(t *testing.T) {
 	for name, src := range map[string]flux.Flux[int]{"at the end": flux.Just(1), "while the source is silent": flux.Just(1, 2).ConcatWith(flux.Never[int]())} {
 		for how, fail := range map[string]func() error{"error": func() error { return errBoom }, "panic": func() error { panic(errBoom) }} {
@@ -221,4 +240,25 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	assert.ErrorIs(t, f.ForEach(t.Context(), nil), millrace.ErrInvalidArgument)
+}
+
+func TestTheLivePageShowsTheStagesOfAFlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inspector := inspect.New()
+		defer inspector.Close()
+		f := delivery.Using(
+			func(context.Context) (int, error) { return 100, nil },
+			func(count int) delivery.Flow[int] { f, _ := numbers(count); return f },
+			func(context.Context, int) error { return nil },
+		)
+		require.NoError(t, f.MapAsync(func(_ context.Context, n int) (int, error) {
+			time.Sleep(time.Second)
+			return n, nil
+		}, 16).Name("jobs").ForEach(inspector.Watch(t.Context()), ignore))
+		page := httptest.NewRecorder()
+		inspector.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/?format=json", nil))
+		for _, want := range []string{`"jobs"`, `"MapAsync"`, `"Range"`} {
+			assert.Contains(t, page.Body.String(), want)
+		}
+	})
 }

@@ -73,7 +73,7 @@ func TestACommitNeverPassesAnUnfinishedRecord(t *testing.T) {
 }
 
 func TestAStuckPartitionIsPausedAndHoldsUpNoOther(t *testing.T) {
-	const count = 90_000
+	const count = 36_000
 	for name, c := range map[string]struct {
 		keys  int
 		stuck func(*kafka.Record) bool
@@ -86,7 +86,7 @@ func TestAStuckPartitionIsPausedAndHoldsUpNoOther(t *testing.T) {
 			tp := filledTopic(t, count, c.keys, 3)
 			release, fetched := make(chan struct{}), new(fetchCounter)
 			small := config(tp.brokers, kgo.FetchMaxPartitionBytes(1), kgo.WithHooks(fetched))
-			member := tp.start(kafka.Consume(small, tp.name, []string{tp.name}).MapAsyncByKey(keyOf, holding(release, c.stuck), 16))
+			member := tp.start(kafka.Consume(small, tp.name, []string{tp.name}, kafka.Window(1000)).MapAsyncByKey(keyOf, holding(release, c.stuck), 16))
 			tp.await("the other partitions", func() bool { return maps.Equal(tp.committed(), map[int32]int64{1: count / 3, 2: count / 3}) })
 			assert.Less(t, fetched.Load(), int64(count/3))
 			close(release)
