@@ -9,7 +9,7 @@ shift
 checkout=$PWD
 
 # All that a user of the core may end up requiring: its libraries and testify's.
-allowed='millrace-go/millrace$|x/exp$|x/time$|stretchr/testify$|/goleak$|/rapid$|/yaml|/go-spew$|/go-difflib$'
+allowed='millrace-go/millrace$|x/exp$|x/text$|jszwec/csvutil$|x/time$|stretchr/testify$|/goleak$|/rapid$|/yaml|/go-spew$|/go-difflib$'
 
 # Other modules come from this cache, where they have been verified already.
 for dir; do go -C "$dir" mod download; done
@@ -58,7 +58,7 @@ try() (
 	[ "$printed" = '[1 4 9 16 25] <nil>' ] || fail "$module by $1 printed: $printed"
 
 	if [ "$module" = "$core" ]; then
-		required=$(go list -deps -f '{{with .Module}}{{.Path}}{{end}}' "$core/...")
+		required=$(go list -mod=mod -deps -f '{{with .Module}}{{.Path}}{{end}}' "$core/...")
 		extra=$(echo "$required" | sort -u | grep -Ev "$allowed" || true)
 		[ -z "$extra" ] || fail "a user of the core depends on: $extra"
 	fi
