@@ -16,6 +16,7 @@ type pace struct {
 func (p *pace) record(taken int) {
 	p.taken += taken
 	if elapsed := time.Since(p.since); elapsed >= readAhead/4 {
-		*p = pace{since: time.Now(), estimate: int(time.Duration(p.taken) * readAhead / elapsed)}
+		// It falls by halves, since one pause of the process or the server says little.
+		*p = pace{since: time.Now(), estimate: max(int(time.Duration(p.taken)*readAhead/elapsed), p.estimate/2)}
 	}
 }
