@@ -1,6 +1,7 @@
 package millrace
 
 import (
+	"context"
 	"errors"
 	"fmt"
 )
@@ -10,8 +11,12 @@ import (
 var (
 	// ErrEmpty means that a value was needed and the stream had none.
 	ErrEmpty = errors.New("millrace: no value")
-	// ErrTimeout means that a source stayed silent for too long.
-	ErrTimeout = errors.New("millrace: timeout")
+	// ErrTimeout means that a source stayed silent for too long. It also matches
+	// context.DeadlineExceeded, and is a net.Error whose Timeout method reports true.
+	ErrTimeout error = timeoutError{}
+	// ErrLost means that a retry or a fallback was refused, because it would have hidden
+	// the loss of elements that their source cannot send again.
+	ErrLost = errors.New("millrace: elements lost")
 	// ErrOverflow means that more elements came than there was room for.
 	ErrOverflow = errors.New("millrace: overflow")
 	// ErrInvalidRequest means that a subscriber requested fewer than one element.
@@ -20,8 +25,15 @@ var (
 	ErrInvalidArgument = errors.New("millrace: invalid argument")
 )
 
-// ErrSkip is what the function of TryMap, MapAsync or their kin returns to discard
-// its element and let the stream go on.
+type timeoutError struct{}
+
+func (timeoutError) Error() string        { return "millrace: timeout" }
+func (timeoutError) Timeout() bool        { return true }
+func (timeoutError) Temporary() bool      { return true }
+func (timeoutError) Is(target error) bool { return target == context.DeadlineExceeded }
+
+// ErrSkip is what a callback returns to discard its element and let the stream go
+// on. A Mono whose function returns it is empty.
 var ErrSkip = errors.New("millrace: skip this element")
 
 // PanicError is the error of a stream whose callback panicked or called

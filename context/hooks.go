@@ -3,8 +3,8 @@ package streamctx
 import (
 	"context"
 
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // WithDroppedErrorHook returns a context whose subscriptions call hook with each
@@ -13,5 +13,5 @@ import (
 // own, which the stream waits for.
 func WithDroppedErrorHook(ctx context.Context, hook func(context.Context, error)) context.Context {
 	fault.Check("WithDroppedErrorHook").Given("hook", hook != nil).Must()
-	return engine.Configure(ctx, func(s *engine.Settings) { s.OnDroppedError = hook })
+	return scope.Configure(ctx, func(s *scope.Settings) { s.OnDroppedError = hook })
 }

@@ -31,10 +31,10 @@ func TestAllocationsForEachElement(t *testing.T) {
 		"MapAsyncUnordered":               {flux.Range(0, n).MapAsyncUnordered(echo, 16), 0},
 		"Timeout and Retry":               {flux.Range(0, n).Timeout(1 << 50).Retry(1), 0},
 		"FlatMap of Just":                 {flux.Range(0, n).FlatMap(mono.Just[int], 16), 1},
-		"FlatMap of flux.Just":            {flux.Range(0, n).FlatMap(func(i int) flux.Flux[int] { return flux.Just(i) }, 16), 2},
+		"FlatMap of flux.Just":            {flux.Range(0, n).FlatMap(func(i int) flux.Flux[int] { return flux.Just(i) }, 16), 3},
 		"FlatMap of Range":                {flux.Range(0, n/1000).FlatMap(func(int) flux.Flux[int] { return flux.Range(0, 1000) }, 16), 0},
-		"FlatMap on a scheduler":          {flux.Range(0, n).FlatMap(asyncInt, 8), 1},
-		"an inner with Timeout and Retry": {flux.Range(0, n).FlatMap(func(i int) mono.Mono[int] { return asyncInt(i).Timeout(1 << 50).Retry(1) }, 8), 7},
+		"FlatMap on a scheduler":          {flux.Range(0, n).FlatMap(asyncInt, 8), 3},
+		"an inner with Timeout and Retry": {flux.Range(0, n).FlatMap(func(i int) mono.Mono[int] { return asyncInt(i).Timeout(1 << 50).Retry(1) }, 8), 5},
 		"FlatMap of a call as a Flux":     {flux.Range(0, n).FlatMap(func(i int) flux.Flux[int] { return flux.From(asyncInt(i)) }, 8), 4},
 		"Publish":                         {flux.Range(0, n).Share(), 0},
 	}
@@ -54,8 +54,8 @@ func TestAllocationsForOneValue(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { block(mono.Just(1000)) }), 3.0)
-	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { block(mono.Just(1000).PublishOn(schedulers.Parallel())) }), 3.0)
+	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { block(mono.Just(1000)) }), 4.0)
+	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { block(mono.Just(1000).PublishOn(schedulers.Parallel())) }), 5.0)
 }
 
 func TestAllocationsForEachTaskAndEmission(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace-go/millrace"
+	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/schedulers"
@@ -40,15 +41,26 @@ func TestAFailedCommitIsReturnedThoughCallbacksOutliveTheEnd(t *testing.T) {
 	}
 }
 
-func TestUsingCompletesAheadOfWhatBlockDoesNotWaitFor(t *testing.T) {
+func TestOnlyATimeoutBelowUsingStopsTheWaitForItsRelease(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		start, stuck := time.Now(), make(chan struct{})
-		defer close(stuck)
-		call := func(context.Context, int) (int, error) { <-stuck; return 0, nil }
-		_, err := using(flux.Just(1).MapAsync(call, 1).Timeout(time.Second).OnErrorComplete(), nil).ToSlice(t.Context())
-		require.NoError(t, err)
-		assert.Equal(t, time.Second, time.Since(start))
+		call := func(context.Context, int) (int, error) { time.Sleep(time.Minute); return 0, nil }
+		work := using(flux.Just(1).MapAsync(call, 1).Timeout(time.Second).OnErrorComplete(), errPlanted)
 
+		start := time.Now()
+		_, err := work.ToSlice(t.Context())
+		require.ErrorIs(t, err, errPlanted)
+		assert.Equal(t, time.Minute, time.Since(start))
+
+		start, dropped := time.Now(), make(chan error, 1)
+		_, err = work.Timeout(2 * time.Second).ToSlice(streamctx.WithDroppedErrorHook(t.Context(), func(_ context.Context, err error) { dropped <- err }))
+		require.ErrorIs(t, err, millrace.ErrTimeout)
+		assert.Equal(t, 2*time.Second, time.Since(start))
+		assert.ErrorIs(t, <-dropped, errPlanted)
+	})
+}
+
+func TestUsingOfWindowsCompletesAheadOfTheirReaders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
 		windows, err := using(using(flux.Range(0, 4).Window(2), nil), nil).ToSlice(t.Context())
 		require.NoError(t, err)
 		assert.Len(t, windows, 2)
@@ -117,7 +129,7 @@ func TestAReleaseAfterTheCallHasReturnedRunsToItsEnd(t *testing.T) {
 		released, io := make(chan int), schedulers.BoundedElastic()
 		handle := transaction(deaf(time.Minute, io).Timeout(time.Second).OnErrorReturn(0), func(error) mono.Mono[int] {
 			return mono.Just(0).Timeout(time.Hour).Then(deaf(time.Second, io)).DoOnNext(func(v int) { released <- v })
-		}).SubscribeFunc(t.Context(), nil, nil, nil)
+		}).Timeout(2*time.Second).OnErrorComplete().SubscribeFunc(t.Context(), nil, nil, nil)
 		require.NoError(t, handle.Wait())
 		assert.Equal(t, 1, <-released)
 	})

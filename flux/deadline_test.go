@@ -72,17 +72,6 @@ func TestTimeoutStillLimitsTheWaitAfterCancellation(t *testing.T) {
 	})
 }
 
-func TestAMonoWhoseValueCameInTimeDoesNotTimeOut(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		start := time.Now()
-		got, err := asyncInt(1).DoOnTerminate(func() { time.Sleep(time.Minute) }).Timeout(time.Second).Block(t.Context())
-		require.NoError(t, err)
-		assert.Equal(t, 1, got)
-		assert.Equal(t, time.Second, time.Since(start), "the wait is still limited")
-		time.Sleep(time.Hour)
-	})
-}
-
 func TestATimeoutStaysTheCauseWhenTheCallerEndsLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var cause atomic.Value

@@ -26,4 +26,6 @@ func FirstWithValue[T any](sources ...millrace.Publisher[T]) Flux[T] {
 }
 
 // Or is [FirstWithSignal] of the stream and other.
-func (f Flux[T]) Or[_ lazy](other millrace.Publisher[T]) Flux[T] { return FirstWithSignal(f, other) }
+func (f Flux[T]) Or[_ lazy](other millrace.Publisher[T]) Flux[T] {
+	return f.leading(FirstWithSignal(f, other))
+}

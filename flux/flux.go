@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/stream"
 	"github.com/millrace-go/millrace/operators"
 )
 
@@ -12,7 +12,7 @@ import (
 // millrace.ErrInvalidArgument.
 type Flux[T any] struct{ ref[T] }
 
-type ref[T any] = engine.Ref[T]
+type ref[T any] = stream.Ref[T]
 
 // lazy is the constraint of a type parameter that only postpones compilation.
 type lazy interface{ struct{} }
@@ -21,13 +21,13 @@ type lazy interface{ struct{} }
 // module is held to the rules of Reactive Streams. Its Request calls never overlap,
 // but Cancel may come during one: nothing else could stop a source that works in place.
 func From[T any](publisher millrace.Publisher[T]) Flux[T] {
-	return Flux[T]{engine.RefTo(engine.PlanOf(publisher))}
+	return Flux[T]{stream.RefTo(stream.PlanOf(publisher))}
 }
 
 // Subscribe implements [millrace.Publisher]. Work that no scheduler moves away
 // runs within this call, or within a later Request.
 func (f Flux[T]) Subscribe(ctx context.Context, subscriber millrace.Subscriber[T]) {
-	engine.Deref(f.ref).Subscribe(ctx, subscriber)
+	stream.Deref(f.ref).Subscribe(ctx, subscriber)
 }
 
 // An Option adjusts an operator. Each operator's doc names those it takes.

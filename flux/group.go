@@ -1,6 +1,8 @@
 package flux
 
 import (
+	"time"
+
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/operators"
 )
@@ -49,3 +51,7 @@ func newGroup[K comparable, T any, G Group[K, T]](key K, elements millrace.Publi
 func (f Flux[T]) GroupBy[K comparable, G Group[K, T]](key func(T) K, options ...Option) Flux[G] {
 	return From(operators.GroupBy(f, key, newGroup[K, T, G], options...))
 }
+
+// IdleTimeout makes [Flux.GroupBy] complete a group that has been read to its end and has had
+// no element for d. That frees its slot below, and a later element starts a new group.
+func IdleTimeout(d time.Duration) Option { return operators.IdleTimeout(d) }

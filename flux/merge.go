@@ -2,12 +2,14 @@ package flux
 
 import (
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/stream"
 	"github.com/millrace-go/millrace/operators"
 )
 
 // MergeWith is [Merge] of the stream and other. It takes [Prefetch] and [DelayErrors].
 func (f Flux[T]) MergeWith[_ lazy](other millrace.Publisher[T], options ...Option) Flux[T] {
-	return From(operators.Merge([]millrace.Publisher[T]{f, other}, options...))
+	return f.leading(operators.Merge([]millrace.Publisher[T]{f, other}, options...))
 }
 
 // MergeDelayError is [Merge] with [DelayErrors].
@@ -41,7 +43,7 @@ func MergeComparingDelayError[T any](compare func(a, b T) int, sources ...millra
 // MergeComparingWith is [MergeComparing] of the stream and other. It takes
 // [Prefetch] and [DelayErrors].
 func (f Flux[T]) MergeComparingWith[_ lazy](other millrace.Publisher[T], compare func(a, b T) int, options ...Option) Flux[T] {
-	return From(operators.MergeComparing([]millrace.Publisher[T]{f, other}, compare, options...))
+	return f.leading(operators.MergeComparing([]millrace.Publisher[T]{f, other}, compare, options...))
 }
 
 // MergePriority is [MergeComparing] that waits for no source: whenever there is
@@ -53,4 +55,9 @@ func MergePriority[T any](compare func(a, b T) int, sources ...millrace.Publishe
 // MergePriorityDelayError is [MergePriority] with [DelayErrors].
 func MergePriorityDelayError[T any](compare func(a, b T) int, sources ...millrace.Publisher[T]) Flux[T] {
 	return From(operators.MergePriority(sources, compare, DelayErrors()))
+}
+
+// leading returns merged, a stream that f is part of, so that it keeps to a PublishOn in f.
+func (f Flux[T]) leading[_ lazy](merged millrace.Publisher[T]) Flux[T] {
+	return From(loop.Following(stream.PlanOf(f), stream.PlanOf(merged)))
 }

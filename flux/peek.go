@@ -1,6 +1,9 @@
 package flux
 
-import "github.com/millrace-go/millrace/operators"
+import (
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/operators"
+)
 
 // DoOnNext calls fn with each element before passing it on.
 func (f Flux[T]) DoOnNext[_ lazy](fn func(T)) Flux[T] { return From(operators.DoOnNext(f, fn)) }
@@ -10,3 +13,8 @@ func (f Flux[T]) DoOnNext[_ lazy](fn func(T)) Flux[T] { return From(operators.Do
 // reaches the consumer. Several goroutines may call fn at once. Each attempt of a
 // Retry accounts for its own elements.
 func (f Flux[T]) DoOnDiscard[D any](fn func(D)) Flux[T] { return From(operators.DoOnDiscard(f, fn)) }
+
+// DoOnDiscardReason is [Flux.DoOnDiscard] that also tells fn why the element was discarded.
+func (f Flux[T]) DoOnDiscardReason[D any](fn func(D, millrace.DiscardReason)) Flux[T] {
+	return From(operators.DoOnDiscardReason(f, fn))
+}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strconv"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 )
 
@@ -136,4 +138,15 @@ func ExampleFlux_Log() {
 	// level=INFO msg=next value=a
 	// level=INFO msg=cancel
 	// [a] <nil>
+}
+
+func ExampleFlux_DoOnDiscardReason() {
+	_, _ = flux.Just("1", "", "x").
+		Filter(func(s string) bool { return s != "" }).
+		TryMap(func(_ context.Context, s string) (int, error) { return strconv.Atoi(s) }).
+		DoOnDiscardReason(func(s string, why millrace.DiscardReason) { fmt.Printf("%q %s\n", s, why) }).
+		ToSlice(context.Background())
+	// Output:
+	// "" filtered
+	// "x" failed
 }

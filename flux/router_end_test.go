@@ -29,7 +29,7 @@ func TestACallWaitsForTheDiscardsOfARouter(t *testing.T) {
 		})
 		err := flux.Range(0, 1000).DoOnNext(func(int) { sent.Add(1) }).PublishOn(pool).
 			GroupBy(modulo(3)).
-			FlatMap(func(g intGroup) intFlux { return g.Flux }, 1).
+			FlatMap(func(g intGroup) intFlux { return g.Timeout(time.Hour) }, 1).
 			DoOnDiscard(func(int) {
 				time.Sleep(time.Nanosecond)
 				settled.Add(1)

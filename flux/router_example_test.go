@@ -298,3 +298,12 @@ func ExampleParallelFlux_Checkpoint() {
 	fmt.Println(strings.Contains(err.Error(), "pricing"))
 	// Output: true
 }
+
+func ExampleIdleTimeout() {
+	// One slot serves ten keys, because each group ends when it has been idle.
+	fmt.Println(flux.Range(0, 1000).
+		GroupBy(func(i int) int { return i / 100 }, flux.IdleTimeout(time.Millisecond)).
+		ConcatMap(func(g flux.Group[int, int]) flux.Flux[int] { return g.Flux }).
+		Count().Block(context.Background()))
+	// Output: 1000 <nil>
+}

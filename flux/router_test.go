@@ -44,7 +44,7 @@ func TestGroupByWithMoreKeysThanConcurrencyProgressesOrNamesTheCause(t *testing.
 			groups.ConcatMap(ungroup),
 			groups.PublishOn(schedulers.Parallel()).FlatMap(ungroup, 2),
 			groups.FlatMap(ungroup, 2).SubscribeOn(schedulers.Parallel()),
-			groups.TryMap(func(ctx context.Context, g intGroup) (int, error) { return g.Last().Block(ctx) }),
+			groups.FlatMap(func(g intGroup) mono.Mono[int] { return g.MapAsync(echo, 2).Last() }, 2),
 		} {
 			_, err = stuck.ToSlice(t.Context())
 			assert.ErrorIs(t, err, millrace.ErrOverflow)
@@ -124,12 +124,11 @@ func TestAWindowCanBeReadLaterButOnlyOnce(t *testing.T) {
 	assert.ErrorContains(t, err, "one subscriber")
 }
 
-func TestAWindowThatWasGivenUpSaysSo(t *testing.T) {
+func TestWindowsThatAreCollectedAndNotReadNameTheCause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		windows, err := flux.Range(0, 1000).Window(10).ToSlice(t.Context())
-		require.NoError(t, err)
-		_, err = windows[0].ToSlice(t.Context())
+		_, err := flux.Range(0, 1000).Window(10).ToSlice(t.Context())
 		assert.ErrorIs(t, err, millrace.ErrOverflow)
+		assert.ErrorContains(t, err, "collected")
 	})
 }
 

@@ -104,9 +104,9 @@ func TestTimelines(t *testing.T) {
 			"a1@3 b1@7 b2@11 |@13",
 		},
 		"GroupJoin": {
-			drawn("-a-----b------c|").GroupJoin(drawn("--12-------3"), lasting(5), lasting(2),
+			drawn("-a-----b------c|").GroupJoin(drawn("--12-------3|"), lasting(5), lasting(2),
 				func(s string, met []string) string { return s + strings.Join(met, "") }, 2),
-			"a12@6 b3@12 c@19 |@19",
+			"a12@6 b3@12 c@15 |@15",
 		},
 		"Elapsed": {
 			drawn("-a--b|").Elapsed(func(s string, d time.Duration) string { return fmt.Sprint(s, int(d/oneFrame)) }),

@@ -15,9 +15,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/resilience"
 )
 
@@ -90,7 +90,7 @@ func New(options ...Option) *Inspector {
 
 // Watch returns a context whose named subscriptions are on the page.
 func (in *Inspector) Watch(ctx context.Context) context.Context {
-	return engine.Observe(ctx, &in.monitor, nil)
+	return observe.With(ctx, &in.monitor, nil)
 }
 
 // Report returns what the page shows, which is renewed each second. Its slices

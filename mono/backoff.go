@@ -1,7 +1,7 @@
 package mono
 
 import (
-	"github.com/millrace-go/millrace/operators"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/resilience"
 )
 
@@ -9,5 +9,8 @@ import (
 // the retries are used up, the error matches both the last one and
 // resilience.ErrExhausted.
 func (m Mono[T]) RetryBackoff[_ lazy](policy resilience.Backoff) Mono[T] {
-	return wrap(operators.RetryBackoff(m.plan(), policy))
+	if _, err := policy.Start(); err != nil {
+		return Error[T](err)
+	}
+	return of(single.Retry("RetryBackoff", m.node(), policy))
 }

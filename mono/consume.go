@@ -3,14 +3,15 @@ package mono
 import (
 	"context"
 
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/operators"
 )
 
 // Block runs the Mono and returns its value, or millrace.ErrEmpty if it has none.
+// A Mono[struct{}] that completes gives nil, with a value or without.
 // A value that arrived just before ctx ended is returned beside the error.
 func (m Mono[T]) Block[_ lazy](ctx context.Context) (T, error) {
-	return engine.BlockSketch(ctx, m.content)
+	return single.Block(ctx, m.node())
 }
 
 // A Handle cancels or waits for a subscription made by [Mono.SubscribeFunc].

@@ -3,12 +3,18 @@ package mono
 import (
 	"context"
 
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/operators"
 )
 
 // Defer calls create for each subscription, with its context, and runs the Mono
 // that it returns.
-func Defer[T any](create func(context.Context) Mono[T]) Mono[T] { return wrap(operators.Defer(create)) }
+func Defer[T any](create func(context.Context) Mono[T]) Mono[T] {
+	if create == nil {
+		return missing[T]("Defer", "create")
+	}
+	return of(single.Lazy[T]("Defer", nil, single.Create[T, Mono[T]](create)))
+}
 
 // Transform applies fn now, so that a chain of operators can be named and reused.
 func (m Mono[T]) Transform[R any](fn func(Mono[T]) Mono[R]) Mono[R] {

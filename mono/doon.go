@@ -3,17 +3,26 @@ package mono
 import (
 	"context"
 
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/operators"
 	"github.com/millrace-go/millrace/schedulers"
 )
 
 // DoFirst calls fn when a subscription starts, before the stages above it do. So of
 // several, the last in the chain is called first.
-func (m Mono[T]) DoFirst[_ lazy](fn func()) Mono[T] { return wrap(operators.DoFirst(m.plan(), fn)) }
+func (m Mono[T]) DoFirst[_ lazy](fn func()) Mono[T] {
+	if fn == nil {
+		return missing[T]("DoFirst", "fn")
+	}
+	return of(single.Lazy("DoFirst", m.node(), single.First[T](fn)))
+}
 
 // DoOnSubscribe is [Mono.DoFirst] with the subscription's context.
 func (m Mono[T]) DoOnSubscribe[_ lazy](fn func(context.Context)) Mono[T] {
-	return wrap(operators.DoOnSubscribe(m.plan(), fn))
+	if fn == nil {
+		return missing[T]("DoOnSubscribe", "fn")
+	}
+	return of(single.Lazy("DoOnSubscribe", m.node(), single.OnSubscribe[T](fn)))
 }
 
 // DoOnRequest calls fn with each request, until the demand is unbounded. It runs
@@ -30,31 +39,46 @@ func (m Mono[T]) DoOnCancel[_ lazy](fn func()) Mono[T] {
 
 // DoOnSuccess calls fn with the value and true or, if there is none, with false.
 func (m Mono[T]) DoOnSuccess[_ lazy](fn func(value T, found bool)) Mono[T] {
-	return wrap(operators.DoOnSuccess(m.plan(), fn))
+	if fn == nil {
+		return missing[T]("DoOnSuccess", "fn")
+	}
+	return of(single.DoOnSuccess(m.node(), fn))
 }
 
 // DoOnError calls fn before it passes on an error from above. The end of the
 // context is a cancellation here; [Mono.DoFinally] sees both.
 func (m Mono[T]) DoOnError[_ lazy](fn func(error)) Mono[T] {
-	return wrap(operators.DoOnError(m.plan(), fn))
+	if fn == nil {
+		return missing[T]("DoOnError", "fn")
+	}
+	return of(single.DoOnError(m.node(), fn))
 }
 
 // DoOnTerminate calls fn before it passes on completion or an error.
 func (m Mono[T]) DoOnTerminate[_ lazy](fn func()) Mono[T] {
-	return wrap(operators.DoOnTerminate(m.plan(), fn))
+	if fn == nil {
+		return missing[T]("DoOnTerminate", "fn")
+	}
+	return of(single.DoOnTerminate(m.node(), fn))
 }
 
 // DoAfterTerminate calls fn after it has passed on completion or an error. A panic
 // in fn goes to the hook.
 func (m Mono[T]) DoAfterTerminate[_ lazy](fn func()) Mono[T] {
-	return wrap(operators.DoAfterTerminate(m.plan(), fn))
+	if fn == nil {
+		return missing[T]("DoAfterTerminate", "fn")
+	}
+	return of(single.Finally("DoAfterTerminate", m.node(), single.UnlessCancelled(fn)))
 }
 
 // DoFinally calls fn once, after the end has been passed on: with nil, the error,
 // the context's cause, or an error that matches context.Canceled. A panic in fn
 // goes to the hook. To release what callbacks may still be using, see [Using].
 func (m Mono[T]) DoFinally[_ lazy](fn func(outcome error)) Mono[T] {
-	return wrap(operators.DoFinally(m.plan(), fn))
+	if fn == nil {
+		return missing[T]("DoFinally", "fn")
+	}
+	return of(single.Finally("DoFinally", m.node(), single.Always(fn)))
 }
 
 // DoOnEach calls fn before it passes on an element, completion or an error.

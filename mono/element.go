@@ -1,6 +1,9 @@
 package mono
 
-import "github.com/millrace-go/millrace/operators"
+import (
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/operators"
+)
 
 // Single fails with millrace.ErrEmpty if there is no value.
 func (m Mono[T]) Single[_ lazy]() Mono[T] { return wrap(operators.Single(m.plan())) }
@@ -11,4 +14,6 @@ func (m Mono[T]) SingleOptional[P *T]() Mono[P] {
 }
 
 // HasElement has whether there is a value, which it discards.
-func (m Mono[T]) HasElement[_ lazy]() Mono[bool] { return wrap(operators.HasElements(m.plan())) }
+func (m Mono[T]) HasElement[_ lazy]() Mono[bool] {
+	return of(single.HasElement(m.node()))
+}

@@ -1,6 +1,9 @@
 package mono
 
-import "github.com/millrace-go/millrace/operators"
+import (
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/operators"
+)
 
 // FirstWithSignal ends as the first of the Monos to end does, and cancels the
 // others. They start in order, so one that blocks needs a SubscribeOn of its own.
@@ -16,4 +19,6 @@ func FirstWithValue[T any](sources ...Mono[T]) Mono[T] {
 }
 
 // Or is [FirstWithSignal] of the Mono and other.
-func (m Mono[T]) Or[_ lazy](other Mono[T]) Mono[T] { return FirstWithSignal(m, other) }
+func (m Mono[T]) Or[_ lazy](other Mono[T]) Mono[T] {
+	return wrap(loop.Following(m.node(), FirstWithSignal(m, other).plan()))
+}

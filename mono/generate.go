@@ -3,6 +3,7 @@ package mono
 import (
 	"context"
 
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/operators"
 )
 
@@ -15,12 +16,20 @@ func JustOrEmpty[T any](value T, ok bool) Mono[T] {
 }
 
 // FromSupplier is [FromFunc] for a function that cannot fail.
-func FromSupplier[T any](fn func() T) Mono[T] { return wrap(operators.FromSupplier(fn)) }
+func FromSupplier[T any](fn func() T) Mono[T] {
+	if fn == nil {
+		return missing[T]("FromSupplier", "fn")
+	}
+	return of(single.Func[T](single.Supplier[T](fn)))
+}
 
 // FromRunnable calls fn for each subscription, and is empty or fails with its
 // error. Having no value, it waits for no demand.
 func FromRunnable(fn func(context.Context) error) Mono[struct{}] {
-	return wrap(operators.FromRunnable(fn))
+	if fn == nil {
+		return missing[struct{}]("FromRunnable", "fn")
+	}
+	return of(single.Runnable(fn))
 }
 
 // Create adapts an API that reports to a callback. It calls start when the value

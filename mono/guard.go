@@ -1,7 +1,8 @@
 package mono
 
 import (
-	"github.com/millrace-go/millrace/operators"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/resilience"
 )
 
@@ -13,5 +14,8 @@ import (
 // until the callbacks above have really returned, even past a Timeout, and is
 // back before the stages below get the value.
 func (m Mono[T]) Guard[_ lazy](guard resilience.Guard) Mono[T] {
-	return wrap(operators.Guard(m.plan(), guard))
+	if err := fault.Check("Guard").NotNil("guard", guard).Err; err != nil {
+		return Error[T](err)
+	}
+	return of(single.Guard(m.node(), guard))
 }

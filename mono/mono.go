@@ -9,39 +9,46 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stream"
 	"github.com/millrace-go/millrace/operators"
 )
 
 // A Mono ends with a value, with none, or with an error. Its zero value fails
-// with millrace.ErrInvalidArgument. Like functions, Monos must not be compared.
-type Mono[T any] struct{ content[T] }
+// with millrace.ErrInvalidArgument.
+type Mono[T any] struct{ ref[T] }
 
-type content[T any] = engine.Sketch[T]
+type ref[T any] = single.Ref[T]
 
 // lazy is the constraint of a type parameter that only postpones compilation.
 type lazy interface{ struct{} }
 
 // From returns the first element of any Publisher as a Mono, and cancels the rest.
 func From[T any](publisher millrace.Publisher[T]) Mono[T] {
-	plan := engine.PlanOf(publisher)
-	if plan.Is(engine.Single) {
+	plan := stream.PlanOf(publisher)
+	if plan.Is(meta.Single) {
 		return wrap(plan)
 	}
-	return wrap(operators.Take(plan, 1))
+	return wrap(operators.Next(plan))
 }
 
 // wrap is for a stream that an operator has just made, and that has at most one element.
 func wrap[T any](publisher millrace.Publisher[T]) Mono[T] {
-	plan, ok := publisher.(*engine.Plan[T])
-	if !ok {
-		plan = engine.PlanOf(publisher)
-	}
-	return Mono[T]{engine.SketchOf(engine.MarkSingle(plan))}
+	return of(stream.ToNode(stream.MarkSingle(stream.PlanOf(publisher))))
 }
 
-// plan is m as a Publisher that takes no allocation to pass.
-func (m Mono[T]) plan[_ lazy]() *engine.Plan[T] { return engine.Build(m.content) }
+func of[T any](node *single.Node[T]) Mono[T] { return Mono[T]{single.RefTo(node)} }
+
+// missing is the Mono of an operator whose argument is nil.
+func missing[T any](operator, argument string) Mono[T] {
+	return of(single.Missing[T](operator, argument))
+}
+
+func (m Mono[T]) node[_ lazy]() *single.Node[T] { return single.Deref(m.ref) }
+
+// plan is m for the operators that it shares with Flux.
+func (m Mono[T]) plan[_ lazy]() *stream.Plan[T] { return stream.FromNode(m.node()) }
 
 // Subscribe implements [millrace.Publisher]. Work that no scheduler moves away
 // runs within this call, or within a later Request.

@@ -132,3 +132,11 @@ func ExampleMono_Log() {
 	// level=INFO msg=complete
 	// a <nil>
 }
+
+func ExampleMono_DoOnDiscardReason() {
+	_, _ = mono.Just(1).
+		TryMap(func(context.Context, int) (int, error) { return 0, millrace.ErrSkip }).
+		DoOnDiscardReason(func(v int, why millrace.DiscardReason) { fmt.Println(v, why) }).
+		Block(context.Background())
+	// Output: 1 skipped
+}

@@ -1,6 +1,10 @@
 package mono
 
-import "github.com/millrace-go/millrace/operators"
+import (
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/operators"
+)
 
 // Handle has what fn emits, at most once, for the value. If it emits nothing, the
 // value is discarded. An error fails the Mono, and discards what was emitted.
@@ -13,15 +17,23 @@ func (m Mono[T]) Handle[R any](fn func(value T, emit func(R)) error) Mono[R] {
 
 // MapNotNull has the result of fn if it reports true. Otherwise it discards the value and is empty.
 func (m Mono[T]) MapNotNull[R any](fn func(T) (R, bool)) Mono[R] {
-	return wrap(operators.MapNotNull(m.plan(), fn))
+	if fn == nil {
+		return missing[R]("MapNotNull", "fn")
+	}
+	return of(single.Transform[T, R]("MapNotNull", m.node(), rule.MapSome[T, R](fn)))
 }
 
 // OfType keeps the value if its dynamic type is or implements R. Otherwise it discards it and is empty.
-func (m Mono[T]) OfType[R any]() Mono[R] { return wrap(operators.OfType[R](m.plan())) }
+func (m Mono[T]) OfType[R any]() Mono[R] {
+	return of(single.Transform[T, R]("OfType", m.node(), rule.Assert[T, R]{}))
+}
 
 // Cast is [Mono.OfType] that fails with millrace.ErrInvalidArgument for a value of another type.
-func (m Mono[T]) Cast[R any]() Mono[R] { return wrap(operators.Cast[R](m.plan())) }
+func (m Mono[T]) Cast[R any]() Mono[R] {
+	return of(single.Transform[T, R]("Cast", m.node(), rule.Assert[T, R]{Strict: true}))
+}
 
-// Hide passes everything on, and keeps the stages below from taking short cuts
-// for a known source, such as using the value of [Just] without subscribing.
-func (m Mono[T]) Hide[_ lazy]() Mono[T] { return wrap(operators.Hide(m.plan())) }
+// Hide passes everything on. It changes no result.
+func (m Mono[T]) Hide[_ lazy]() Mono[T] {
+	return of(single.Transform[T, T]("Hide", m.node(), rule.Peek[T](nil)))
+}

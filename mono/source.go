@@ -3,27 +3,46 @@ package mono
 import (
 	"context"
 
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/operators"
 )
 
 // Just has the given value, which is discarded if the Mono is cancelled before it.
-func Just[T any](value T) Mono[T] { return Mono[T]{engine.SketchJust(value)} }
+func Just[T any](value T) Mono[T] {
+	return of(single.Just(value))
+}
 
 // Empty completes with no value.
-func Empty[T any]() Mono[T] { return wrap(operators.Empty[T]()) }
+func Empty[T any]() Mono[T] {
+	return of(single.Ended[T](nil))
+}
 
 // Never does not end.
 func Never[T any]() Mono[T] { return wrap(operators.Never[T]()) }
 
 // Error fails at once with err.
-func Error[T any](err error) Mono[T] { return wrap(operators.Error[T](err)) }
+func Error[T any](err error) Mono[T] {
+	if err == nil {
+		return missing[T]("Error", "err")
+	}
+	return of(single.Ended[T](err))
+}
 
 // FromFunc calls fn, once for each subscription, when its value is first
-// requested. If fn blocks, follow it with [Mono.SubscribeOn].
+// requested. It runs in place: if fn blocks, use [Go], or follow it with [Mono.SubscribeOn].
+// If fn returns millrace.ErrSkip, the Mono is empty.
 func FromFunc[T any](fn func(context.Context) (T, error)) Mono[T] {
-	if fn != nil {
-		return Mono[T]{engine.SketchFunc(fn)}
+	if fn == nil {
+		return missing[T]("FromFunc", "fn")
 	}
-	return wrap(operators.FromFunc(fn))
+	return of(single.Func[T](single.Fallible[T](fn)))
+}
+
+// Go is [FromFunc] on a goroutine, with no pool to size.
+func Go[T any](fn func(context.Context) (T, error)) Mono[T] {
+	if fn == nil {
+		return missing[T]("Go", "fn")
+	}
+	return of(single.SubscribeOn(single.Func[T](single.Fallible[T](fn)), pool.Goroutines))
 }

@@ -118,3 +118,10 @@ func ExampleFromFuture() {
 	fmt.Println(mono.FromFuture(future).Map(func(n int) int { return 2 * n }).Block(context.Background()))
 	// Output: 42 <nil>
 }
+
+func ExampleGo() {
+	user := mono.Go(func(context.Context) (string, error) { return "Ada", nil })
+	orders := mono.Go(func(context.Context) (int, error) { return 3, nil })
+	fmt.Println(mono.Zip2(user, orders, func(name string, n int) string { return fmt.Sprint(name, " has ", n) }).Block(context.Background()))
+	// Output: Ada has 3 <nil>
+}

@@ -3,15 +3,18 @@ package mono
 import (
 	"time"
 
-	"github.com/millrace-go/millrace/operators"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/single"
 )
 
-// Timeout fails with millrace.ErrTimeout when the value has not come within limit
-// of being requested. Once it has, the wait for the end is limited too, but is no failure.
+// Timeout fails with millrace.ErrTimeout when the Mono has not ended within limit of being
+// requested. The callbacks above it see that as the deadline of their ctx, so drivers pass it on.
 //
-// It cancels the ctx of the callbacks above it and moves on, from the timer's
-// goroutine. A callback keeps its slot and its permit until it really returns,
+// It moves on from the timer's goroutine, without waiting for them. A callback keeps its slot and its permit until it really returns,
 // and one that runs on the caller's own goroutine keeps the caller too.
 func (m Mono[T]) Timeout[_ lazy](limit time.Duration) Mono[T] {
-	return wrap(operators.Timeout(m.plan(), limit))
+	if err := fault.Check("Timeout").Positive("limit", limit).Err; err != nil {
+		return Error[T](err)
+	}
+	return of(single.Timeout(m.node(), limit))
 }

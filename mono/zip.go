@@ -2,16 +2,21 @@ package mono
 
 import (
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/operators"
 )
 
 // ZipWith runs both Monos at once, and has fn of their values. One that blocks
-// needs a SubscribeOn of its own to run beside the other.
+// needs [Go] or a SubscribeOn of its own to run beside the other.
 //
 // If either is empty or fails, so does the result: the other is cancelled, and
 // its value discarded. With flux.DelayErrors both finish, and the errors are joined.
 func (m Mono[T]) ZipWith[U, R any](other Mono[U], fn func(T, U) R, options ...operators.Option) Mono[R] {
-	return wrap(operators.ZipWith(m.plan(), other, fn, options...))
+	return zip(single.ZipKind{Name: "ZipWith", OfUpstream: true}, fn != nil, options, func(kind single.ZipKind) *single.Node[R] {
+		return single.Zip[T, U, single.None, single.None, R](kind, m.node(), other.node(), nil, nil, single.Pair[T, U, R](fn))
+	})
 }
 
 // ZipWhen runs the Mono that other makes of the value, and has fn of both values.
@@ -22,18 +27,18 @@ func (m Mono[T]) ZipWhen[U, R any](other func(T) Mono[U], fn func(T, U) R) Mono[
 
 // Zip is [Mono.ZipWith] for any number of Monos of one type, and has their values
 // in order. With no Monos it has an empty slice.
-func Zip[T any](sources ...Mono[T]) Mono[[]T] { return zipAll(sources) }
+func Zip[T any](sources ...Mono[T]) Mono[[]T] { return zipAll(sources, false) }
 
 // ZipDelayError is [Zip] that lets every Mono finish, and joins their errors.
 func ZipDelayError[T any](sources ...Mono[T]) Mono[[]T] {
-	return zipAll(sources, operators.DelayErrors())
+	return zipAll(sources, true)
 }
 
-func zipAll[T any](sources []Mono[T], options ...operators.Option) Mono[[]T] {
+func zipAll[T any](sources []Mono[T], delayErrors bool) Mono[[]T] {
 	if len(sources) == 0 {
 		return Just([]T{})
 	}
-	return wrap(operators.Zip(asPublishers(sources), options...))
+	return of(single.ZipAll[T](single.ZipKind{Name: "Zip", DelayErrors: delayErrors}, sources))
 }
 
 func asPublishers[T any](sources []Mono[T]) []millrace.Publisher[T] {
@@ -46,15 +51,30 @@ func asPublishers[T any](sources []Mono[T]) []millrace.Publisher[T] {
 
 // Zip2 is [Mono.ZipWith] as a function.
 func Zip2[A, B, R any](a Mono[A], b Mono[B], fn func(A, B) R, options ...operators.Option) Mono[R] {
-	return wrap(operators.Zip2(a, b, fn, options...))
+	return zip(single.ZipKind{Name: "Zip2"}, fn != nil, options, func(kind single.ZipKind) *single.Node[R] {
+		return single.Zip[A, B, single.None, single.None, R](kind, a.node(), b.node(), nil, nil, single.Pair[A, B, R](fn))
+	})
 }
 
 // Zip3 is [Zip2] for three Monos.
 func Zip3[A, B, C, R any](a Mono[A], b Mono[B], c Mono[C], fn func(A, B, C) R, options ...operators.Option) Mono[R] {
-	return wrap(operators.Zip3(a, b, c, fn, options...))
+	return zip(single.ZipKind{Name: "Zip3"}, fn != nil, options, func(kind single.ZipKind) *single.Node[R] {
+		return single.Zip[A, B, C, single.None, R](kind, a.node(), b.node(), c.node(), nil, single.Triple[A, B, C, R](fn))
+	})
 }
 
 // Zip4 is [Zip2] for four Monos.
 func Zip4[A, B, C, D, R any](a Mono[A], b Mono[B], c Mono[C], d Mono[D], fn func(A, B, C, D) R, options ...operators.Option) Mono[R] {
-	return wrap(operators.Zip4(a, b, c, d, fn, options...))
+	return zip(single.ZipKind{Name: "Zip4"}, fn != nil, options, func(kind single.ZipKind) *single.Node[R] {
+		return single.Zip[A, B, C, D, R](kind, a.node(), b.node(), c.node(), d.node(), single.Quadruple[A, B, C, D, R](fn))
+	})
+}
+
+func zip[R any](kind single.ZipKind, hasFn bool, options []operators.Option, build func(single.ZipKind) *single.Node[R]) Mono[R] {
+	s, err := rule.Configure(fault.Check(kind.Name).Given("fn", hasFn), 1, options, "Prefetch", "DelayErrors")
+	if err != nil {
+		return Error[R](err)
+	}
+	kind.DelayErrors = s.DelayErrors
+	return of(build(kind))
 }

@@ -4,8 +4,11 @@ import (
 	"fmt"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // An Overflow says what a full [OnBackpressureBuffer] does with one more element.
@@ -23,8 +26,8 @@ func LimitRate[T any](src millrace.Publisher[T], n int) millrace.Publisher[T] {
 	if err := fault.Check("LimitRate").AtLeast("n", n, 1).Err; err != nil {
 		return Error[T](err)
 	}
-	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: "LimitRate", Upstream: plan, Buffer: n}, func(m *engine.Machine[T]) func() {
+	plan := stream.PlanOf(src)
+	return loop.NewMachine(meta.Stage{Name: "LimitRate", Upstream: plan, Buffer: n, Keeps: meta.Tied}, func(m *loop.Machine[T]) func() {
 		in := m.Open(plan, n)
 		in.DelayError = true
 		return func() {
@@ -41,7 +44,7 @@ func OnBackpressureBuffer[T any](src millrace.Publisher[T], size int, policy Ove
 	if err := fault.Check("OnBackpressureBuffer").AtLeast("size", size, 1).That(known, "policy", policy, "an Overflow constant").Err; err != nil {
 		return Error[T](err)
 	}
-	limits := engine.MailboxLimits[T]{Size: size, DropOldest: policy == OverflowDropOldest}
+	limits := loop.MailboxLimits[T]{Size: size, DropOldest: policy == OverflowDropOldest}
 	if policy == OverflowError {
 		limits.Overflow = func() error {
 			return fmt.Errorf("%w: OnBackpressureBuffer: more than %d elements wait for the consumer", millrace.ErrOverflow, size)
@@ -52,14 +55,15 @@ func OnBackpressureBuffer[T any](src millrace.Publisher[T], size int, policy Ove
 
 // OnBackpressureLatest requests everything, and keeps the latest element that finds no demand.
 func OnBackpressureLatest[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
-	return absorb("OnBackpressureLatest", src, engine.MailboxLimits[T]{Size: 1, DropOldest: true})
+	return absorb("OnBackpressureLatest", src, loop.MailboxLimits[T]{Size: 1, DropOldest: true})
 }
 
-func absorb[T any](name string, src millrace.Publisher[T], limits engine.MailboxLimits[T]) millrace.Publisher[T] {
-	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: name, Upstream: plan, Buffer: limits.Size}, func(m *engine.Machine[T]) func() {
+func absorb[T any](name string, src millrace.Publisher[T], limits loop.MailboxLimits[T]) millrace.Publisher[T] {
+	plan := stream.PlanOf(src)
+	return loop.NewMachine(meta.Stage{Name: name, Upstream: plan, Buffer: limits.Size, Traits: meta.Unpaced}, func(m *loop.Machine[T]) func() {
 		limits := limits
 		limits.Credit = &m.Outlet
+		m.Scope().Raise(scope.Unpaced)
 		in := m.OpenMailbox(plan, limits)
 		in.DelayError = true
 		return func() {
@@ -92,7 +96,8 @@ func OnBackpressureError[T any](src millrace.Publisher[T]) millrace.Publisher[T]
 var errNoDemand = fmt.Errorf("%w: OnBackpressureError: an element came that the consumer had not requested", millrace.ErrOverflow)
 
 func unbuffered[T any](name string, src millrace.Publisher[T], overflow error) millrace.Publisher[T] {
-	return engine.NewRelay(engine.Stage{Name: name}, engine.PlanOf(src), func(r *engine.Relay[T]) func(T) bool {
+	return stream.NewRelay(meta.Stage{Name: name, Traits: meta.Unpaced}, stream.PlanOf(src), func(r *stream.Relay[T]) func(T) bool {
+		r.Scope().Raise(scope.Unpaced)
 		r.OnRequest = func(_, _ int64) int64 { return millrace.Unbounded }
 		return func(v T) bool {
 			if r.HasDemand() {

@@ -2,8 +2,9 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // firstBatch caps what is allocated for a batch before one of its size has filled.
@@ -14,10 +15,10 @@ func Buffer[T any, S ~[]T](src millrace.Publisher[T], size int) millrace.Publish
 	if err := fault.Check("Buffer").AtLeast("size", size, 1).Err; err != nil {
 		return Error[S](err)
 	}
-	return engine.NewRelay(engine.Stage{Name: "Buffer", Buffer: size}, engine.PlanOf(src), func(r *engine.Relay[S]) func(T) bool {
+	return stream.NewRelay(meta.Stage{Name: "Buffer", Buffer: size}, stream.PlanOf(src), func(r *stream.Relay[S]) func(T) bool {
 		b := &batcher[T, S]{relay: r, size: size, capacity: min(size, firstBatch)}
 		r.Transparent = true
-		r.OnRequest = func(n, _ int64) int64 { return engine.Times(n, int64(size)) }
+		r.OnRequest = func(n, _ int64) int64 { return stream.Times(n, int64(size)) }
 		r.OnEnd = func(outcome error) error { return endBatch(r, b.batch, outcome) }
 		return func(v T) bool {
 			if n := len(b.batch); n+1 < cap(b.batch) {
@@ -33,7 +34,7 @@ func Buffer[T any, S ~[]T](src millrace.Publisher[T], size int) millrace.Publish
 
 // A batcher is one subscription of a Buffer. The capacity of its batch never exceeds size.
 type batcher[T any, S ~[]T] struct {
-	relay          *engine.Relay[S]
+	relay          *stream.Relay[S]
 	batch          S
 	size, capacity int
 }

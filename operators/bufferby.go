@@ -4,14 +4,16 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // BufferBy ends a slice at each element of boundary. It completes when either stream does.
 func BufferBy[T, U any, S ~[]T](src millrace.Publisher[T], boundary millrace.Publisher[U]) millrace.Publisher[S] {
-	return bufferBy[T, U, S]("BufferBy", engine.PlanOf(src), engine.PlanOf(boundary))
+	return bufferBy[T, U, S]("BufferBy", stream.PlanOf(src), stream.PlanOf(boundary))
 }
 
 // BufferEvery ends a slice once a period.
@@ -19,11 +21,11 @@ func BufferEvery[T any, S ~[]T](src millrace.Publisher[T], period time.Duration)
 	if err := fault.Check("BufferEvery").Positive("period", period).Err; err != nil {
 		return Error[S](err)
 	}
-	return bufferBy[T, int64, S]("BufferEvery", engine.PlanOf(src), engine.PlanOf(Interval(period, period)))
+	return bufferBy[T, int64, S]("BufferEvery", stream.PlanOf(src), stream.PlanOf(Interval(period, period)))
 }
 
-func bufferBy[T, U any, S ~[]T](name string, src *engine.Plan[T], boundary *engine.Plan[U]) millrace.Publisher[S] {
-	return engine.NewMachine(triggered(name, src, boundary, engine.Collects), func(m *engine.Machine[S]) func() {
+func bufferBy[T, U any, S ~[]T](name string, src *stream.Plan[T], boundary *stream.Plan[U]) millrace.Publisher[S] {
+	return loop.NewMachine(triggered(name, src, boundary, meta.Collects), func(m *loop.Machine[S]) func() {
 		cuts, in := m.Open(boundary, 1), m.Open(src, hopPrefetch)
 		var batch S
 		due := false
@@ -60,12 +62,12 @@ func BufferWhen[T, U, V any, S ~[]T, P millrace.Publisher[V]](src millrace.Publi
 	if err := fault.Check("BufferWhen").Given("closing", closing != nil).AtLeast("maxOpen", maxOpen, 1).Err; err != nil {
 		return Error[S](err)
 	}
-	plan, opener := engine.PlanOf(src), engine.PlanOf(openings)
-	stage := triggered("BufferWhen", plan, opener, engine.Collects)
+	plan, opener := stream.PlanOf(src), stream.PlanOf(openings)
+	stage := triggered("BufferWhen", plan, opener, meta.Collects)
 	stage.Concurrency = maxOpen
-	return engine.NewMachine(stage, func(m *engine.Machine[S]) func() {
+	return loop.NewMachine(stage, func(m *loop.Machine[S]) func() {
 		starts, in := m.Open(opener, 1), m.Open(plan, innerPrefetch)
-		open := spans[*sharedBatch[T], V]{core: &m.Core, name: stage.Name, limit: maxOpen}
+		open := spans[*sharedBatch[T], V]{loop: &m.Loop, name: stage.Name, limit: maxOpen}
 		var due queue.FIFO[*sharedBatch[T]]
 		end := func(b *sharedBatch[T]) {
 			if len(b.cells) > 0 {

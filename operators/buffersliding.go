@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // BufferSliding starts a slice of size elements at every step-th element.
@@ -13,8 +15,8 @@ func BufferSliding[T any, S ~[]T](src millrace.Publisher[T], size, step int) mil
 	if err := fault.Check("BufferSliding").AtLeast("size", size, 1).AtLeast("step", step, 1).Err; err != nil {
 		return Error[S](err)
 	}
-	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: "BufferSliding", Upstream: plan, Buffer: size}, func(m *engine.Machine[S]) func() {
+	plan := stream.PlanOf(src)
+	return loop.NewMachine(meta.Stage{Name: "BufferSliding", Upstream: plan, Buffer: size}, func(m *loop.Machine[S]) func() {
 		in := m.Open(plan, 0)
 		var window S
 		var delivered, gap int // elements at the front of window that were sent; elements still to skip
@@ -35,7 +37,7 @@ func BufferSliding[T any, S ~[]T](src millrace.Publisher[T], size, step int) mil
 					return
 				case gap > 0:
 					gap--
-					m.Scope().Discard(in.Take())
+					m.Scope().Drop(in.Take())
 				default:
 					window = append(window, in.Take())
 				}

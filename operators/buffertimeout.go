@@ -4,8 +4,10 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // BufferTimeout sends the elements in slices of up to size, each due at most wait
@@ -14,8 +16,8 @@ func BufferTimeout[T any, S ~[]T](src millrace.Publisher[T], size int, wait time
 	if err := fault.Check("BufferTimeout").AtLeast("size", size, 1).Positive("wait", wait).Err; err != nil {
 		return Error[S](err)
 	}
-	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: "BufferTimeout", Upstream: plan, Buffer: size}, func(m *engine.Machine[S]) func() {
+	plan := stream.PlanOf(src)
+	return loop.NewMachine(meta.Stage{Name: "BufferTimeout", Upstream: plan, Buffer: size, Keeps: meta.Tied}, func(m *loop.Machine[S]) func() {
 		in, timer := m.Open(plan, 0), m.NewTimer()
 		in.Request(int64(size))
 		var batch S

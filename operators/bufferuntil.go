@@ -2,7 +2,8 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // BufferUntil ends a slice with each element that last accepts.
@@ -53,14 +54,14 @@ func bufferByTest[T any, S ~[]T](name, argument string, src millrace.Publisher[T
 }
 
 func bufferAtCuts[T any, S ~[]T](name string, src millrace.Publisher[T], where batchCut, setup func() (cuts func(T) bool)) millrace.Publisher[S] {
-	return engine.NewRelay(engine.Stage{Name: name, Buffer: engine.Collects}, engine.PlanOf(src), func(r *engine.Relay[S]) func(T) bool {
+	return stream.NewRelay(meta.Stage{Name: name, Buffer: meta.Collects}, stream.PlanOf(src), func(r *stream.Relay[S]) func(T) bool {
 		var batch S
 		cuts := setup()
 		r.OnEnd = func(outcome error) error { return endBatch(r, batch, outcome) }
 		return func(v T) bool {
 			if !cuts(v) {
 				batch = append(batch, v)
-				return false
+				return r.Keep()
 			}
 			full := batch
 			switch batch = nil; where {
@@ -71,13 +72,13 @@ func bufferAtCuts[T any, S ~[]T](name string, src millrace.Publisher[T], where b
 			case cutOut:
 				r.Drop(v)
 			}
-			return len(full) > 0 && r.Emit(full)
+			return len(full) > 0 && r.Emit(full) || r.Keep()
 		}
 	})
 }
 
 // endBatch sends the unfinished batch on completion, and otherwise discards it.
-func endBatch[T any, S ~[]T](r *engine.Relay[S], batch S, outcome error) error {
+func endBatch[T any, S ~[]T](r *stream.Relay[S], batch S, outcome error) error {
 	if outcome != nil {
 		r.Scope().DiscardAll(batch)
 	} else if len(batch) > 0 {

@@ -5,30 +5,31 @@ import (
 	"math"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // MapAsyncByKey is [MapAsyncUnordered] that runs the elements of one key one after
 // another, in order. It takes [Prefetch] and [DelayErrors].
 func MapAsyncByKey[T any, K comparable, R any](src millrace.Publisher[T], key func(T) K, fn func(context.Context, T) (R, error), concurrency int, options ...Option) millrace.Publisher[R] {
 	args := fault.Check("MapAsyncByKey").Given("key", key != nil).Given("fn", fn != nil).AtLeast("concurrency", concurrency, 1)
-	s, err := configure(args, hopPrefetch, options, "Prefetch", "DelayErrors")
+	s, err := rule.Configure(args, hopPrefetch, options, "Prefetch", "DelayErrors")
 	if err != nil {
 		return Error[R](err)
 	}
-	plan, bound := engine.PlanOf(src), min(engine.Plus(int64(concurrency), int64(s.prefetch)), math.MaxInt)
-	stage := engine.Stage{Name: "MapAsyncByKey", Upstream: plan, Concurrency: concurrency, Buffer: int(bound)}
-	return engine.NewMachine(stage, func(m *engine.Machine[R]) func() {
+	plan, bound := stream.PlanOf(src), min(stream.Plus(int64(concurrency), int64(s.Prefetch)), math.MaxInt)
+	stage := meta.Stage{Name: "MapAsyncByKey", Upstream: plan, Concurrency: concurrency, Buffer: int(bound), Keeps: meta.Tied}
+	return loop.NewMachine(stage, func(m *loop.Machine[R]) func() {
 		d := &keyDispatcher[T, K, R]{
-			m: m, in: m.Open(plan, 0), key: key, fn: fn, concurrency: concurrency,
+			m: m, in: m.Open(plan, 0), key: key, fn: callsOf(m.Scope(), fn), concurrency: concurrency,
 			behind: map[K]*queue.FIFO[T]{},
 		}
-		if m.Scope().Observed() {
-			d.fn = engine.ObserveCalls(m.Scope(), fn)
-		}
-		d.in.DelayError, m.OnClose = s.delayErrors, d.abandon
+		d.in.DelayError, m.OnClose = s.DelayErrors, d.abandon
 		d.in.Request(bound)
 		return d.step
 	})
@@ -37,8 +38,8 @@ func MapAsyncByKey[T any, K comparable, R any](src millrace.Publisher[T], key fu
 // A keyDispatcher gives each key one turn at a time. The turn lasts until the
 // result has been sent on, and a key with no element in flight is forgotten.
 type keyDispatcher[T any, K comparable, R any] struct {
-	m           *engine.Machine[R]
-	in          *engine.Inlet[T]
+	m           *loop.Machine[R]
+	in          *loop.Inlet[T]
 	key         func(T) K
 	fn          func(context.Context, T) (R, error)
 	concurrency int
@@ -48,7 +49,7 @@ type keyDispatcher[T any, K comparable, R any] struct {
 	active   int
 	answered queue.FIFO[*keyCall[T, K, R]]
 	idle     []*keyCall[T, K, R]
-	errs     []error
+	errs     delayedErrors
 }
 
 type keyTurn[T any, K comparable] struct {
@@ -57,8 +58,9 @@ type keyTurn[T any, K comparable] struct {
 }
 
 type keyCall[T any, K comparable, R any] struct {
-	*engine.Job[T, R]
-	key K
+	*loop.Call[R]
+	caller single.Caller[T, R]
+	key    K
 }
 
 func (d *keyDispatcher[T, K, R]) step() {
@@ -67,7 +69,7 @@ func (d *keyDispatcher[T, K, R]) step() {
 		case d.active < d.concurrency && d.turns.Len() > 0:
 			d.start(d.turns.Pop())
 		case d.answered.Len() > 0 && d.m.Wanted():
-			d.m.Hurry()
+			d.m.FlushRequests()
 			call := d.answered.Pop()
 			d.m.Emit(call.Take())
 			d.finish(call)
@@ -78,9 +80,7 @@ func (d *keyDispatcher[T, K, R]) step() {
 		}
 	}
 	if d.active == 0 && d.in.Done() && d.m.Live() {
-		err := fault.Several(append(d.errs, d.in.Err())...)
-		d.errs = nil
-		d.m.Close(err)
+		d.m.Close(d.errs.take(d.in.Err()))
 	}
 }
 
@@ -116,21 +116,18 @@ func (d *keyDispatcher[T, K, R]) start(turn keyTurn[T, K]) {
 	}
 	d.active++
 	call.key = turn.key
-	call.Load(turn.element)
-	d.m.Launch()
+	call.Run(call.caller.Start(d.m.Scope(), d.fn, turn.element, call.Call))
 }
 
 func (d *keyDispatcher[T, K, R]) newCall() *keyCall[T, K, R] {
-	call := &keyCall[T, K, R]{Job: engine.NewJob(&d.m.Core, d.fn)}
+	call := &keyCall[T, K, R]{Call: loop.NewCall[R](&d.m.Loop)}
 	call.DelayError = d.in.DelayError
 	call.OnSignal = func() {
 		if call.Ready() {
 			d.answered.Push(call)
 			return
 		}
-		if err := call.Err(); err != nil { // a skipped element has none
-			d.errs = append(d.errs, err)
-		}
+		d.errs.add(call.Err())
 		d.finish(call)
 	}
 	return call
@@ -149,14 +146,14 @@ func (d *keyDispatcher[T, K, R]) finish(call *keyCall[T, K, R]) {
 }
 
 func (d *keyDispatcher[T, K, R]) abandon(error) {
-	scope := d.m.Scope()
+	sc := d.m.Scope()
 	for d.turns.Len() > 0 {
-		scope.Discard(d.turns.Pop().element)
+		sc.Discard(d.turns.Pop().element)
 	}
 	for _, later := range d.behind {
 		for later != nil && later.Len() > 0 {
-			scope.Discard(later.Pop())
+			sc.Discard(later.Pop())
 		}
 	}
-	scope.Report(fault.Several(d.errs...))
+	d.errs.report(sc)
 }

@@ -8,9 +8,12 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/clock"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/hub"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // A Retention limits what [Replay] and the caches keep.
@@ -22,15 +25,15 @@ type Retention struct {
 func History(n int) Retention {
 	return Retention{func(c *hub.Config, args fault.Args) fault.Args {
 		c.History = n
-		return args.AtLeast("History", n, 1)
+		return args.AtLeast("History", n, 0)
 	}}
 }
 
 // TTL keeps things only for d.
 func TTL(d time.Duration) Retention {
 	return Retention{func(c *hub.Config, args fault.Args) fault.Args {
-		c.MaxAge = d
-		return args.Positive("TTL", d)
+		c.MaxAge = cmp.Or(d, hub.Instant)
+		return args.AtLeast("TTL", d, 0)
 	}}
 }
 
@@ -67,7 +70,7 @@ func CacheOne[T any](src millrace.Publisher[T], limits ...Retention) millrace.Pu
 		return Error[T](err)
 	}
 	c := &valueCache[T]{keepsEmpty: true}
-	if config.MaxAge > 0 {
+	if config.MaxAge != 0 {
 		c.stale = func(r *cachedResult[T]) bool { return clock.Now()-r.loaded >= config.MaxAge }
 	}
 	return c.over("Cache", src)
@@ -88,12 +91,12 @@ func CacheInvalidateWhen[T, U any, P millrace.Publisher[U]](src millrace.Publish
 		return missing[T]("CacheInvalidateWhen", "trigger")
 	}
 	c := new(valueCache[T])
-	c.watch = func(value T) func(*engine.Scope, func()) {
-		first := engine.Detach(engine.PlanOf(Take(trigger(value), 1)))
-		return func(scope *engine.Scope, forget func()) {
-			engine.SubscribeFunc(context.WithoutCancel(scope), first, nil, func(err error) {
+	c.watch = func(value T) func(*scope.Scope, func()) {
+		first := stream.Detach(stream.PlanOf(Take(trigger(value), 1)))
+		return func(sc *scope.Scope, forget func()) {
+			stream.SubscribeFunc(context.WithoutCancel(sc), first, nil, func(err error) {
 				forget()
-				scope.Report(err)
+				sc.Report(err)
 			}, forget)
 		}
 	}
@@ -105,24 +108,24 @@ type valueCache[T any] struct {
 	result     atomic.Pointer[cachedResult[T]]
 	keepsEmpty bool
 	stale      func(*cachedResult[T]) bool
-	watch      func(T) (start func(scope *engine.Scope, forget func()))
+	watch      func(T) (start func(sc *scope.Scope, forget func()))
 }
 
 type cachedResult[T any] struct {
-	plan   *engine.Plan[T]
+	plan   *stream.Plan[T]
 	value  T
 	loaded time.Duration
 }
 
 func (c *valueCache[T]) over(name string, src millrace.Publisher[T]) millrace.Publisher[T] {
-	load := engine.NewRelay(engine.Stage{Name: name}, engine.PlanOf(src), c.remember)
+	load := stream.NewRelay(meta.Stage{Name: name}, stream.PlanOf(src), c.remember)
 	// A subscriber can miss just before a load ends, so the next load looks again.
 	shared := hub.NewShared(c.orElse(name, load), oneValue).Plan(name, hub.Terms{Quorum: 1, Once: true})
 	return c.orElse(name, shared)
 }
 
-func (c *valueCache[T]) orElse(name string, miss *engine.Plan[T]) *engine.Plan[T] {
-	return engine.Lazy(engine.Stage{Name: name, Others: []engine.Node{miss}, Buffer: 1}, func(*engine.Scope) (*engine.Plan[T], error) {
+func (c *valueCache[T]) orElse(name string, miss *stream.Plan[T]) *stream.Plan[T] {
+	return stages.Lazy(meta.Stage{Name: name, Others: []meta.Node{miss}, Buffer: 1}, func(*scope.Scope) (*stream.Plan[T], error) {
 		r := c.result.Load()
 		if r != nil && (c.stale == nil || !c.stale(r)) {
 			return r.plan, nil
@@ -135,8 +138,8 @@ func (c *valueCache[T]) orElse(name string, miss *engine.Plan[T]) *engine.Plan[T
 }
 
 // remember holds the value back until the load has completed and is stored.
-func (c *valueCache[T]) remember(r *engine.Relay[T]) func(T) bool {
-	result, found := &cachedResult[T]{plan: engine.Ended[T](nil)}, false
+func (c *valueCache[T]) remember(r *stream.Relay[T]) func(T) bool {
+	result, found := &cachedResult[T]{plan: stream.Ended[T](nil)}, false
 	r.OnEnd = func(outcome error) error {
 		if found {
 			r.Last(result.value)
@@ -147,14 +150,14 @@ func (c *valueCache[T]) remember(r *engine.Relay[T]) func(T) bool {
 		return outcome
 	}
 	return func(v T) bool {
-		result.plan, result.value, found = engine.Just(v), v, true
+		result.plan, result.value, found = stream.Just(v), v, true
 		return true
 	}
 }
 
-func (c *valueCache[T]) store(scope *engine.Scope, result *cachedResult[T]) {
+func (c *valueCache[T]) store(sc *scope.Scope, result *cachedResult[T]) {
 	if c.watch != nil {
-		defer c.watch(result.value)(scope, func() { c.result.CompareAndSwap(result, nil) })
+		defer c.watch(result.value)(sc, func() { c.result.CompareAndSwap(result, nil) })
 	}
 	result.loaded = clock.Now()
 	c.result.Store(result)

@@ -4,13 +4,15 @@ import (
 	"slices"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // ReduceWith is [Reduce] with a new seed for each subscription.
 func ReduceWith[T, A any](src millrace.Publisher[T], seed func() A, fn func(A, T) A) millrace.Publisher[A] {
-	return engine.MarkSingle(engine.PlanOf(seeded("ReduceWith", src, seed, fn, Reduce)))
+	return stream.MarkSingle(stream.PlanOf(seeded("ReduceWith", src, seed, fn, Reduce)))
 }
 
 // Collect adds every element to a container that create makes for each subscription.
@@ -29,7 +31,7 @@ func CollectSortedList[T any, S ~[]T](src millrace.Publisher[T], compare func(a,
 	if compare == nil {
 		return missing[S]("CollectSortedList", "compare")
 	}
-	return engine.Map("CollectSortedList", engine.PlanOf(CollectList[T, S](src)), func(list S) S {
+	return stream.Map("CollectSortedList", stream.PlanOf(CollectList[T, S](src)), func(list S) S {
 		slices.SortStableFunc(list, compare)
 		return list
 	})
@@ -37,9 +39,9 @@ func CollectSortedList[T any, S ~[]T](src millrace.Publisher[T], compare func(a,
 
 // CollectMap sends the last element of each key, as one map. It discards those that it replaces.
 func CollectMap[T any, K comparable, M ~map[K]T](src millrace.Publisher[T], key func(T) K) millrace.Publisher[M] {
-	return collectByKey[T, K, T, M]("CollectMap", src, key, (*engine.Scope).Discard[T], func(scope *engine.Scope, old T, found bool, v T) T {
+	return collectByKey[T, K, T, M]("CollectMap", src, key, (*scope.Scope).Discard[T], func(sc *scope.Scope, old T, found bool, v T) T {
 		if found {
-			scope.Discard(old)
+			sc.Drop(old)
 		}
 		return v
 	})
@@ -47,16 +49,16 @@ func CollectMap[T any, K comparable, M ~map[K]T](src millrace.Publisher[T], key 
 
 // CollectMultimap sends the elements of each key, in order, as one map.
 func CollectMultimap[T any, K comparable, M ~map[K][]T](src millrace.Publisher[T], key func(T) K) millrace.Publisher[M] {
-	return collectByKey[T, K, []T, M]("CollectMultimap", src, key, (*engine.Scope).DiscardAll[T], func(_ *engine.Scope, old []T, _ bool, v T) []T {
+	return collectByKey[T, K, []T, M]("CollectMultimap", src, key, (*scope.Scope).DiscardAll[T], func(_ *scope.Scope, old []T, _ bool, v T) []T {
 		return append(old, v)
 	})
 }
 
-func collectByKey[T any, K comparable, V any, M ~map[K]V](name string, src millrace.Publisher[T], key func(T) K, discard func(*engine.Scope, V), merge func(scope *engine.Scope, old V, found bool, v T) V) millrace.Publisher[M] {
+func collectByKey[T any, K comparable, V any, M ~map[K]V](name string, src millrace.Publisher[T], key func(T) K, discard func(*scope.Scope, V), merge func(sc *scope.Scope, old V, found bool, v T) V) millrace.Publisher[M] {
 	if key == nil {
 		return missing[M](name, "key")
 	}
-	return fold(engine.Stage{Name: name, Buffer: engine.Collects}, src, func(r *engine.Relay[M]) func(T) bool {
+	return fold(meta.Stage{Name: name, Buffer: meta.Collects}, src, func(r *stream.Relay[M]) func(T) bool {
 		entries := M{}
 		r.OnEnd = func(outcome error) error {
 			if outcome == nil {

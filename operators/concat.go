@@ -2,14 +2,17 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Concat runs the sources one after another.
 func Concat[T any](sources []millrace.Publisher[T]) millrace.Publisher[T] {
 	plans, nodes := plansOf(sources)
-	return inTurn(engine.Stage{Name: "Concat", Others: nodes}, plans...)
+	return stages.InOrder(meta.Stage{Name: "Concat", Others: nodes}, plans...)
 }
 
 // FlatMapOne is [ConcatMap] under the name that it has for a stream of one element.
@@ -17,19 +20,23 @@ func FlatMapOne[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn
 	if fn == nil {
 		return missing[R]("FlatMap", "fn")
 	}
-	return engine.ConcatMap("FlatMap", engine.PlanOf(src), func(v T) *engine.Plan[R] { return engine.PlanOf(fn(v)) })
+	return stages.ConcatMap("FlatMap", stream.PlanOf(src), func(v T) *stream.Plan[R] { return stream.PlanOf(fn(v)) })
 }
 
 // ConcatMap runs the stream of each element to its end before it takes the next.
 // It takes [DelayErrors].
 func ConcatMap[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P, options ...Option) millrace.Publisher[R] {
-	s, err := configure(fault.Check("ConcatMap").Given("fn", fn != nil), 1, options, "DelayErrors")
+	s, err := rule.Configure(fault.Check("ConcatMap").Given("fn", fn != nil), 1, options, "DelayErrors")
 	if err != nil {
 		return Error[R](err)
 	}
-	inner := func(v T) *engine.Plan[R] { return engine.PlanOf(fn(v)) }
-	if s.delayErrors {
-		return concatMapDelayError(engine.PlanOf(src), inner)
+	if stream.IsMono[P]() {
+		how := flattening{Settings: s, ordered: true, onDemand: true, usesUp: true}
+		return flatten(meta.Stage{Name: "ConcatMap", Concurrency: 1}, stream.PlanOf(src), how, func(f *flattener[T, R]) func() { return f.opening(fn) })
 	}
-	return engine.ConcatMap("ConcatMap", engine.PlanOf(src), inner)
+	inner := func(v T) *stream.Plan[R] { return stream.PlanOf(fn(v)) }
+	if s.DelayErrors {
+		return concatMapDelayError(stream.PlanOf(src), inner)
+	}
+	return stages.ConcatMap("ConcatMap", stream.PlanOf(src), inner)
 }

@@ -5,8 +5,8 @@ import (
 	"iter"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // A Handle controls a subscription made by [SubscribeFunc]. Cancel stops it.
@@ -21,17 +21,17 @@ type Handle interface {
 // SubscribeFunc runs src with unbounded demand. Any callback may be nil; without
 // onError, an error is also logged.
 func SubscribeFunc[T any](ctx context.Context, src millrace.Publisher[T], onNext func(T), onError func(error), onComplete func()) Handle {
-	return engine.SubscribeFunc(ctx, engine.PlanOf(src), onNext, onError, onComplete)
+	return stream.SubscribeFunc(ctx, stream.PlanOf(src), onNext, onError, onComplete)
 }
 
 // Block runs src to its end and returns its last element, or ErrEmpty.
 func Block[T any](ctx context.Context, src millrace.Publisher[T]) (T, error) {
-	return engine.Block(ctx, engine.PlanOf(src))
+	return stream.Block(ctx, stream.PlanOf(src))
 }
 
 // ToSlice runs src to its end and returns its elements: with an error, those that came before it.
 func ToSlice[T any](ctx context.Context, src millrace.Publisher[T]) ([]T, error) {
-	return engine.ToSlice(ctx, engine.PlanOf(src))
+	return stream.ToSlice(ctx, stream.PlanOf(src))
 }
 
 // ForEach calls fn with each element of src, until either ends or fails.
@@ -39,11 +39,11 @@ func ForEach[T any](ctx context.Context, src millrace.Publisher[T], fn func(T) e
 	if fn == nil {
 		return fault.Check("ForEach").Given("fn", false).Err
 	}
-	return engine.ForEach(ctx, engine.PlanOf(src), fn)
+	return stream.ForEach(ctx, stream.PlanOf(src), fn)
 }
 
 // Seq returns an iterator that subscribes to src each time it is used. A failure
 // is its last pair.
 func Seq[T any](ctx context.Context, src millrace.Publisher[T]) iter.Seq2[T, error] {
-	return engine.Seq(ctx, engine.PlanOf(src))
+	return stream.Seq(ctx, stream.PlanOf(src))
 }

@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Handlers are the logic of one subscription of an operator made by [Operate].
@@ -28,9 +30,9 @@ type Handlers[T any] struct {
 // An Emitter is the output of one subscription of an operator made by [Operate].
 // Only that subscription's [Handlers] may use it.
 type Emitter[R any] struct {
-	m          *engine.Machine[R]
+	m          *loop.Machine[R]
 	pending    queue.FIFO[R]
-	timer      *engine.Timer
+	timer      *loop.Timer
 	completing bool
 }
 
@@ -46,7 +48,13 @@ func (e *Emitter[R]) Emit(elements ...R) {
 }
 
 // Discard hands an element that the operator will not deliver to DoOnDiscard.
-func (e *Emitter[R]) Discard[D any](element D) { e.m.Scope().Discard(element) }
+func (e *Emitter[R]) Discard[D any](element D) {
+	if e.m.Live() {
+		e.m.Scope().Drop(element)
+	} else {
+		e.m.Scope().Discard(element)
+	}
+}
 
 // Complete cancels the upstream, and completes once what was emitted has gone.
 func (e *Emitter[R]) Complete() { e.completing = true }
@@ -62,8 +70,8 @@ func Operate[T, R any](src millrace.Publisher[T], name string, setup func(out *E
 	if setup == nil {
 		return missing[R](name, "setup")
 	}
-	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: name, Upstream: plan, Buffer: 1}, func(m *engine.Machine[R]) func() {
+	plan := stream.PlanOf(src)
+	return loop.NewMachine(meta.Stage{Name: name, Upstream: plan, Buffer: 1}, func(m *loop.Machine[R]) func() {
 		c := &customStage[T, R]{m: m, timer: m.NewTimer(), in: m.Open(plan, 0)}
 		m.OnStart = func() {
 			if c.on = setup(&c.Emitter); c.on.OnNext == nil {
@@ -77,7 +85,7 @@ func Operate[T, R any](src millrace.Publisher[T], name string, setup func(out *E
 
 type customStage[T, R any] struct {
 	Emitter[R]
-	in *engine.Inlet[T]
+	in *loop.Inlet[T]
 	on Handlers[T]
 }
 
@@ -112,7 +120,11 @@ func (c *customStage[T, R]) advance() (idle bool, err error) {
 	case c.in.Ready():
 		if err = c.on.OnNext(c.in.Peek()); err == nil {
 			c.in.Skip()
+			break
 		}
+		var reason millrace.DiscardReason
+		reason, err = c.m.Scope().Judge(err)
+		c.m.Scope().DiscardAs(c.in.Take(), reason)
 	case c.in.Done():
 		if c.completing = true; c.on.OnComplete != nil {
 			err = c.on.OnComplete()

@@ -2,9 +2,11 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/observe"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Name names src for observers, and adds the name to the path of its error.
@@ -12,7 +14,7 @@ func Name[T any](src millrace.Publisher[T], name string) millrace.Publisher[T] {
 	if err := checkLabel("Name", "name", name); err != nil {
 		return Error[T](err)
 	}
-	return engine.Name(engine.PlanOf(src), name)
+	return stream.Marked(stream.PlanOf(src), &meta.Mark{Operator: "Name", Label: name})
 }
 
 // Tag gives the pipeline that src is part of an attribute for observers.
@@ -20,7 +22,7 @@ func Tag[T any](src millrace.Publisher[T], key, value string) millrace.Publisher
 	if err := checkLabel("Tag", "key", key); err != nil {
 		return Error[T](err)
 	}
-	return engine.Tag(engine.PlanOf(src), key, value)
+	return stream.Marked(stream.PlanOf(src), &meta.Mark{Operator: "Tag", Tag: &insight.Tag{Key: key, Value: value}})
 }
 
 // Checkpoint adds label, with the file and line of this call, to the path of the error of src.
@@ -28,7 +30,7 @@ func Checkpoint[T any](src millrace.Publisher[T], label string) millrace.Publish
 	if err := checkLabel("Checkpoint", "label", label); err != nil {
 		return Error[T](err)
 	}
-	return engine.Checkpoint(engine.PlanOf(src), label)
+	return stream.Marked(stream.PlanOf(src), meta.Checkpoint(label))
 }
 
 func checkLabel(operator, argument, label string) error {
@@ -40,4 +42,6 @@ func checkLabel(operator, argument, label string) error {
 type Explanation = insight.Explanation
 
 // Explain describes the stages of src without running any.
-func Explain[T any](src millrace.Publisher[T]) Explanation { return engine.Explain(engine.PlanOf(src)) }
+func Explain[T any](src millrace.Publisher[T]) Explanation {
+	return observe.Explain(stream.PlanOf(src))
+}

@@ -4,7 +4,10 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Defer runs the stream that create makes, for each subscription.
@@ -12,7 +15,7 @@ func Defer[T any, P millrace.Publisher[T]](create func(context.Context) P) millr
 	if create == nil {
 		return missing[T]("Defer", "create")
 	}
-	return deferAs(engine.Stage{Name: "Defer"}, func(scope *engine.Scope) millrace.Publisher[T] { return create(scope) })
+	return deferAs(meta.Stage{Name: "Defer"}, func(sc *scope.Scope) millrace.Publisher[T] { return create(sc) })
 }
 
 // TransformDeferred runs the stream that fn makes of src, for each subscription.
@@ -20,8 +23,8 @@ func TransformDeferred[T, R any, S millrace.Publisher[T], P millrace.Publisher[R
 	if fn == nil {
 		return missing[R]("TransformDeferred", "fn")
 	}
-	stage := engine.Stage{Name: "TransformDeferred", Others: []engine.Node{engine.PlanOf[T](src)}}
-	return deferAs(stage, func(scope *engine.Scope) millrace.Publisher[R] { return fn(scope, src) })
+	stage := meta.Stage{Name: "TransformDeferred", Others: []meta.Node{stream.PlanOf[T](src)}}
+	return deferAs(stage, func(sc *scope.Scope) millrace.Publisher[R] { return fn(sc, src) })
 }
 
 // Transform returns what fn makes of src.
@@ -32,6 +35,6 @@ func Transform[S, R any, P millrace.Publisher[R]](src S, fn func(S) P) millrace.
 	return fn(src)
 }
 
-func deferAs[T any](stage engine.Stage, create func(*engine.Scope) millrace.Publisher[T]) *engine.Plan[T] {
-	return engine.Lazy(stage, func(scope *engine.Scope) (*engine.Plan[T], error) { return engine.PlanOf(create(scope)), nil })
+func deferAs[T any](stage meta.Stage, create func(*scope.Scope) millrace.Publisher[T]) *stream.Plan[T] {
+	return stages.Lazy(stage, func(sc *scope.Scope) (*stream.Plan[T], error) { return stream.PlanOf(create(sc)), nil })
 }

@@ -5,9 +5,12 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/clock"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // DelayElements holds each element for delay, one after another.
@@ -24,8 +27,8 @@ func delayEach[T any](name string, src millrace.Publisher[T], delay time.Duratio
 	if err := fault.Check(name).AtLeast("delay", delay, 0).Err; err != nil {
 		return Error[T](err)
 	}
-	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: name, Upstream: plan, Buffer: 1}, func(m *engine.Machine[T]) func() {
+	plan := stream.PlanOf(src)
+	return loop.NewMachine(meta.Stage{Name: name, Upstream: plan, Buffer: 1}, func(m *loop.Machine[T]) func() {
 		in, timer := m.Open(plan, 0), m.NewTimer()
 		in.DelayError = true
 		return func() {
@@ -46,15 +49,15 @@ func delayEach[T any](name string, src millrace.Publisher[T], delay time.Duratio
 
 // DelaySequence sends each element delay after it came. It takes [Prefetch].
 func DelaySequence[T any](src millrace.Publisher[T], delay time.Duration, options ...Option) millrace.Publisher[T] {
-	s, err := configure(fault.Check("DelaySequence").AtLeast("delay", delay, 0), hopPrefetch, options, "Prefetch")
+	s, err := rule.Configure(fault.Check("DelaySequence").AtLeast("delay", delay, 0), hopPrefetch, options, "Prefetch")
 	if err != nil {
 		return Error[T](err)
 	}
-	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: "DelaySequence", Upstream: plan, Buffer: s.prefetch}, func(m *engine.Machine[T]) func() {
+	plan := stream.PlanOf(src)
+	return loop.NewMachine(meta.Stage{Name: "DelaySequence", Upstream: plan, Buffer: s.Prefetch}, func(m *loop.Machine[T]) func() {
 		in, timer := m.Open(plan, 0), m.NewTimer()
 		in.DelayError = true
-		in.Request(int64(s.prefetch))
+		in.Request(int64(s.Prefetch))
 		var arrivals queue.FIFO[time.Duration] // one for each element of in
 		return func() {
 			for {
@@ -87,13 +90,13 @@ func DelaySubscription[T any](src millrace.Publisher[T], delay time.Duration) mi
 
 // DelaySubscriptionUntil subscribes to src when other sends an element or completes.
 func DelaySubscriptionUntil[T, U any](src millrace.Publisher[T], other millrace.Publisher[U]) millrace.Publisher[T] {
-	return subscribeAfter("DelaySubscriptionUntil", engine.PlanOf(src), engine.PlanOf(other))
+	return subscribeAfter("DelaySubscriptionUntil", stream.PlanOf(src), stream.PlanOf(other))
 }
 
-func subscribeAfter[T, U any](name string, src *engine.Plan[T], other *engine.Plan[U]) millrace.Publisher[T] {
-	return engine.NewMachine(triggered(name, src, other, passOnLimit), func(m *engine.Machine[T]) func() {
-		start := openTrigger(&m.Core, other)
-		var in *engine.Inlet[T]
+func subscribeAfter[T, U any](name string, src *stream.Plan[T], other *stream.Plan[U]) millrace.Publisher[T] {
+	return loop.NewMachine(triggered(name, src, other, passOnLimit), func(m *loop.Machine[T]) func() {
+		start := openTrigger(&m.Loop, other)
+		var in *loop.Inlet[T]
 		return func() {
 			if start.fire() {
 				in = m.Open(src, 0)

@@ -2,7 +2,8 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Distinct discards each element whose key it has seen before.
@@ -10,7 +11,7 @@ func Distinct[T any, K comparable](src millrace.Publisher[T], key func(T) K) mil
 	if key == nil {
 		return missing[T]("Distinct", "key")
 	}
-	return transparent(engine.Stage{Name: "Distinct", Buffer: engine.Collects}, src, func(r *engine.Relay[T]) func(T) bool {
+	return transparent(meta.Stage{Name: "Distinct", Buffer: meta.Collects}, src, func(r *stream.Relay[T]) func(T) bool {
 		seen := map[K]struct{}{}
 		r.OnEnd = func(outcome error) error {
 			seen = nil
@@ -31,7 +32,7 @@ func DistinctUntilChanged[T any, K comparable](src millrace.Publisher[T], key fu
 	if key == nil {
 		return missing[T]("DistinctUntilChanged", "key")
 	}
-	return transparent(engine.Stage{Name: "DistinctUntilChanged"}, src, func(r *engine.Relay[T]) func(T) bool {
+	return transparent(meta.Stage{Name: "DistinctUntilChanged"}, src, func(r *stream.Relay[T]) func(T) bool {
 		var last K
 		begun := false
 		return func(v T) bool {

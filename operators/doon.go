@@ -4,8 +4,11 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 	"github.com/millrace-go/millrace/schedulers"
 )
 
@@ -23,9 +26,9 @@ func atStart[T any](name string, src millrace.Publisher[T], given bool, fn func(
 	if !given {
 		return missing[T](name, "fn")
 	}
-	plan := engine.PlanOf(src)
-	return engine.Lazy(engine.Stage{Name: name, Upstream: plan}, func(scope *engine.Scope) (*engine.Plan[T], error) {
-		fn(scope)
+	plan := stream.PlanOf(src)
+	return stages.Lazy(meta.Stage{Name: name, Upstream: plan}, func(sc *scope.Scope) (*stream.Plan[T], error) {
+		fn(sc)
 		return plan, nil
 	})
 }
@@ -80,7 +83,7 @@ func DoOnSuccess[T any](src millrace.Publisher[T], fn func(value T, found bool))
 		return missing[T]("DoOnSuccess", "fn")
 	}
 	var none T
-	return switchIfEmpty("DoOnSuccess", DoOnNext(src, func(v T) { fn(v, true) }), engine.PlanOf(DoFirst(Empty[T](), func() { fn(none, false) })))
+	return switchIfEmpty("DoOnSuccess", DoOnNext(src, func(v T) { fn(v, true) }), stream.PlanOf(DoFirst(Empty[T](), func() { fn(none, false) })))
 }
 
 // CancelOn passes a cancellation to src on scheduler.
@@ -92,5 +95,5 @@ func CancelOn[T any](src millrace.Publisher[T], scheduler schedulers.Scheduler) 
 	if target.IsNoHop() {
 		return src
 	}
-	return engine.CancelOn(engine.PlanOf(src), target)
+	return stages.CancelOn(stream.PlanOf(src), target)
 }

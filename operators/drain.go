@@ -4,7 +4,8 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // DrainOn cancels src, and completes, when stop ends.
@@ -12,5 +13,5 @@ func DrainOn[T any](stop context.Context, src millrace.Publisher[T]) millrace.Pu
 	if stop == nil {
 		return missing[T]("DrainOn", "stop")
 	}
-	return engine.Drain(stop, engine.PlanOf(src))
+	return stages.Drain(stop, stream.PlanOf(src))
 }

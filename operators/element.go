@@ -5,13 +5,21 @@ import (
 	"strconv"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
-// Next sends the first element, if there is one, and cancels src.
+// Next cancels src at its first element, and sends that once src has released what it holds.
 func Next[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
-	return engine.MarkSingle(engine.PlanOf(Take(src, 1)))
+	return transparent(meta.Stage{Name: "Next", Traits: meta.Single, MayEnd: true}, src, func(r *stream.Relay[T]) func(T) bool {
+		r.OnRequest = func(n, before int64) int64 { return max(0, min(n, 1-before)) }
+		return func(v T) bool {
+			r.Last(v)
+			r.Stop(nil)
+			return true
+		}
+	})
 }
 
 // ElementAt sends the element at index, or fails with ErrEmpty.
@@ -24,7 +32,7 @@ func ElementAt[T any](src millrace.Publisher[T], index int) millrace.Publisher[T
 
 // Last sends the last element, or fails with ErrEmpty.
 func Last[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
-	return required("Last", keepOne(engine.Stage{Name: "KeepLast"}, src, nil), "the stream was empty")
+	return required("Last", keepOne(meta.Stage{Name: "KeepLast"}, src, nil), "the stream was empty")
 }
 
 // Single sends the only element. It fails with ErrEmpty if there is none, and
@@ -37,19 +45,19 @@ var errNotSingle = fmt.Errorf("%w: Single: the stream has more than one element"
 
 // SingleOrEmpty is [Single] that lets an empty stream complete.
 func SingleOrEmpty[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
-	return keepOne(engine.Stage{Name: "SingleOrEmpty"}, src, errNotSingle)
+	return keepOne(meta.Stage{Name: "SingleOrEmpty"}, src, errNotSingle)
 }
 
 // SingleOptional is [SingleOrEmpty] that sends a pointer, which is nil for an empty stream.
 func SingleOptional[T any, P ~*T](src millrace.Publisher[T]) millrace.Publisher[P] {
-	return switchIfEmpty("SingleOptional", Map(SingleOrEmpty(src), func(v T) P { return &v }), engine.Just[P](nil))
+	return switchIfEmpty("SingleOptional", Map(SingleOrEmpty(src), func(v T) P { return &v }), stream.Just[P](nil))
 }
 
 // keepOne holds the latest element until src completes. A second one fails it
 // with tooMany, unless that is nil.
-func keepOne[T any](stage engine.Stage, src millrace.Publisher[T], tooMany error) millrace.Publisher[T] {
+func keepOne[T any](stage meta.Stage, src millrace.Publisher[T], tooMany error) millrace.Publisher[T] {
 	stage.Buffer = 1
-	return foldFromFirst(stage, src, func(r *engine.Relay[T], kept, v T) T {
+	return foldFromFirst(stage, src, func(r *stream.Relay[T], kept, v T) T {
 		if r.Drop(kept); tooMany != nil {
 			r.Stop(tooMany)
 		}
@@ -58,5 +66,5 @@ func keepOne[T any](stage engine.Stage, src millrace.Publisher[T], tooMany error
 }
 
 func required[T any](name string, src millrace.Publisher[T], lack string) millrace.Publisher[T] {
-	return engine.MarkSingle(switchIfEmpty(name, src, engine.Ended[T](fmt.Errorf("%w: %s: %s", millrace.ErrEmpty, name, lack))))
+	return stream.MarkSingle(switchIfEmpty(name, src, stream.Ended[T](fmt.Errorf("%w: %s: %s", millrace.ErrEmpty, name, lack))))
 }

@@ -2,8 +2,11 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Expand sends the elements of src and then, breadth first, those of the stream
@@ -12,19 +15,19 @@ func Expand[T any, P millrace.Publisher[T]](src millrace.Publisher[T], children 
 	if children == nil {
 		return missing[T]("Expand", "children")
 	}
-	plan := engine.PlanOf(src)
-	return engine.Sequence(engine.Stage{Name: "Expand", Upstream: plan, Concurrency: 1, Buffer: engine.Collects}, func() engine.Chooser[T] {
-		var frontier queue.FIFO[*engine.Plan[T]]
+	plan := stream.PlanOf(src)
+	return stages.Sequence(meta.Stage{Name: "Expand", Upstream: plan, Concurrency: 1, Buffer: meta.Collects}, func() stages.Chooser[T] {
+		var frontier queue.FIFO[*stream.Plan[T]]
 		frontier.Push(plan)
 		visit := func(v T) T {
-			frontier.Push(engine.PlanOf[T](children(v)))
+			frontier.Push(stream.PlanOf[T](children(v)))
 			return v
 		}
-		return func(turn engine.Turn) (*engine.Plan[T], error) {
-			if turn.Err != nil || frontier.Len() == 0 {
-				return nil, turn.Err
+		return func(progress stages.Progress) (*stream.Plan[T], error) {
+			if progress.Err != nil || frontier.Len() == 0 {
+				return nil, progress.Err
 			}
-			return engine.Map("Expand", frontier.Pop(), visit), nil
+			return stream.Map("Expand", frontier.Pop(), visit), nil
 		}
 	})
 }
@@ -34,9 +37,9 @@ func ExpandDeep[T any, P millrace.Publisher[T]](src millrace.Publisher[T], child
 	if children == nil {
 		return missing[T]("ExpandDeep", "children")
 	}
-	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: "ExpandDeep", Upstream: plan, Buffer: engine.Collects}, func(m *engine.Machine[T]) func() {
-		path := []*engine.Inlet[T]{m.Open(plan, 0)}
+	plan := stream.PlanOf(src)
+	return loop.NewMachine(meta.Stage{Name: "ExpandDeep", Upstream: plan, Buffer: meta.Collects}, func(m *loop.Machine[T]) func() {
+		path := []*loop.Inlet[T]{m.Open(plan, 0)}
 		return func() {
 			for m.Live() {
 				last := len(path) - 1

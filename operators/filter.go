@@ -2,8 +2,9 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Filter sends the elements that keep accepts, and discards the others.
@@ -11,7 +12,7 @@ func Filter[T any](src millrace.Publisher[T], keep func(T) bool) millrace.Publis
 	if keep == nil {
 		return missing[T]("Filter", "keep")
 	}
-	return engine.Filter("Filter", engine.PlanOf(src), keep)
+	return stream.Filter("Filter", stream.PlanOf(src), keep)
 }
 
 // Take sends the first n elements, then cancels src and completes. It never
@@ -24,7 +25,7 @@ func Take[T any](src millrace.Publisher[T], n int) millrace.Publisher[T] {
 		return Empty[T]()
 	}
 	limit := int64(n)
-	return engine.NewRelay(engine.Stage{Name: "Take"}, engine.PlanOf(src), func(r *engine.Relay[T]) func(T) bool {
+	return stream.NewRelay(meta.Stage{Name: "Take", MayEnd: true}, stream.PlanOf(src), func(r *stream.Relay[T]) func(T) bool {
 		r.OnRequest = func(n, before int64) int64 { return max(0, min(n, limit-before)) }
 		left := limit
 		return func(v T) bool {

@@ -5,8 +5,9 @@ import (
 	"fmt"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 )
 
 // FirstWithSignal goes on with the first source to send an element or to end, and
@@ -28,13 +29,13 @@ var errNoContender = fmt.Errorf("%w: FirstWithValue: every source was empty", mi
 
 func firstOf[T any](name string, sources []millrace.Publisher[T], needsValue bool) millrace.Publisher[T] {
 	plans, nodes := plansOf(sources)
-	stage := engine.Stage{Name: name, Others: nodes, Concurrency: len(plans), Buffer: max(len(plans), passOnLimit)}
-	return engine.NewMachine(stage, func(m *engine.Machine[T]) func() {
-		var inlets []*engine.Inlet[T]
-		var winner *engine.Inlet[T]
+	stage := meta.Stage{Name: name, Others: nodes, Concurrency: len(plans), Buffer: max(len(plans), passOnLimit)}
+	return loop.NewMachine(stage, func(m *loop.Machine[T]) func() {
+		var inlets []*loop.Inlet[T]
+		var winner *loop.Inlet[T]
 		var errs []error
 		out := 0 // how many have ended without a value
-		judge := func(in *engine.Inlet[T]) {
+		judge := func(in *loop.Inlet[T]) {
 			switch {
 			case winner != nil:
 			case in.Ready() || in.Done() && !needsValue:

@@ -5,19 +5,25 @@ import (
 	"math"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/observe"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // FlatMap runs the stream of each element, up to concurrency at a time, and sends
 // their elements as they come. It takes [Prefetch] and [DelayErrors].
 func FlatMap[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P, concurrency int, options ...Option) millrace.Publisher[R] {
-	return flatMap(engine.Stage{Name: "FlatMap", Concurrency: concurrency}, src, fn, false, options)
+	return flatMap(meta.Stage{Name: "FlatMap", Concurrency: concurrency}, src, fn, false, options)
 }
 
 // FlatMapSequential is [FlatMap] that sends the streams in the order of their elements.
 func FlatMapSequential[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P, concurrency int, options ...Option) millrace.Publisher[R] {
-	return flatMap(engine.Stage{Name: "FlatMapSequential", Concurrency: concurrency}, src, fn, true, options)
+	return flatMap(meta.Stage{Name: "FlatMapSequential", Concurrency: concurrency}, src, fn, true, options)
 }
 
 // Merge runs all the sources at once, and sends their elements as they come. It
@@ -28,79 +34,56 @@ func Merge[T any](sources []millrace.Publisher[T], options ...Option) millrace.P
 
 func merge[T any](name string, sources []millrace.Publisher[T], ordered bool, options []Option) millrace.Publisher[T] {
 	plans, nodes := plansOf(sources)
-	stage := engine.Stage{Name: name, Others: nodes, Concurrency: max(1, len(plans))}
-	return flatMap(stage, engine.Slice(name, plans), engine.Beside[T], ordered, options)
+	stage := meta.Stage{Name: name, Others: nodes, Concurrency: max(1, len(plans))}
+	return flatMap(stage, stages.Slice(name, plans), stream.OffloadIfBlocking[T], ordered, options)
 }
 
-func plansOf[T any](sources []millrace.Publisher[T]) ([]*engine.Plan[T], []engine.Node) {
-	plans, nodes := make([]*engine.Plan[T], len(sources)), make([]engine.Node, len(sources))
+func plansOf[T any](sources []millrace.Publisher[T]) ([]*stream.Plan[T], []meta.Node) {
+	plans, nodes := make([]*stream.Plan[T], len(sources)), make([]meta.Node, len(sources))
 	for i, source := range sources {
-		plans[i] = engine.PlanOf(source)
+		plans[i] = stream.PlanOf(source)
 		nodes[i] = plans[i]
 	}
 	return plans, nodes
 }
 
-func flatMap[T, R any, P millrace.Publisher[R]](stage engine.Stage, src millrace.Publisher[T], fn func(T) P, ordered bool, options []Option) millrace.Publisher[R] {
+func flatMap[T, R any, P millrace.Publisher[R]](stage meta.Stage, src millrace.Publisher[T], fn func(T) P, ordered bool, options []Option) millrace.Publisher[R] {
 	prefetch := innerPrefetch
 	if stage.Others != nil { // a merge has few inners, and long ones
 		prefetch = hopPrefetch
 	}
 	args := fault.Check(stage.Name).Given("fn", fn != nil).AtLeast("concurrency", stage.Concurrency, 1)
-	s, err := configure(args, prefetch, options, "Prefetch", "DelayErrors")
+	s, err := rule.Configure(args, prefetch, options, "Prefetch", "DelayErrors")
 	if err != nil {
 		return Error[R](err)
 	}
-	stage.Buffer = int(min(engine.Times(int64(stage.Concurrency), int64(s.prefetch)), math.MaxInt))
-	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() { return f.opening(fn) })
+	stage.Buffer = int(min(stream.Times(int64(stage.Concurrency), int64(s.Prefetch)), math.MaxInt))
+	return flatten(stage, stream.PlanOf(src), flattening{Settings: s, ordered: ordered, usesUp: stage.Others == nil}, func(f *flattener[T, R]) func() { return f.opening(fn) })
 }
 
-// opening returns the start function of a FlatMap. A Just that can be sent at once needs no slot.
+// opening returns the start function of a FlatMap.
 func (f *flattener[T, R]) opening[P millrace.Publisher[R]](fn func(T) P) (start func()) {
-	opener, scope := engine.NewOpener[R, P](), f.m.Scope()
-	watched := scope.Discards() || scope.Observed()
+	sc, isMono := f.m.Scope(), stream.IsMono[P]()
+	if isMono {
+		sc.ShareGoroutines()
+	}
 	return func() {
-		for more := true; more; more = f.outer.Ready() && f.m.Wanted() {
-			var element T
-			if watched { // it stays in the inlet, to be discarded, if fn panics
-				element = f.outer.Peek()
-			} else {
-				element = f.outer.Take()
-			}
-			var inner engine.Sketch[R]
-			if publisher := fn(element); opener != nil {
-				inner = opener.Open(publisher)
-			} else {
-				inner = engine.SketchOf(engine.PlanOf(publisher))
-			}
-			if watched {
-				if f.outer.Skip(); scope.Observed() {
-					inner = engine.SketchOf(engine.ObserveInner(scope, element, engine.Build(inner)))
-				}
-			}
-			value, ok := engine.Constant(inner)
-			if opener == nil { // the Just of a Flux is a Plan
-				value, ok = engine.Build(inner).Constant()
-			}
-			if !ok || f.due.Len() > 0 || !f.m.Wanted() {
-				f.open(inner)
-				return
-			}
-			f.freed++
-			f.m.Emit(value)
+		element := f.outer.Peek() // it stays in the inlet, to be discarded, if fn panics
+		inner := fn(element)
+		f.outer.Skip()
+		var node *single.Node[R]
+		if isMono {
+			node = single.Of[R](inner)
+		} else if plan := stream.PlanOf[R](inner); stream.NodeOf(plan) != nil {
+			node = stream.NodeOf(plan)
+		} else {
+			f.runFlux(stream.Marked(plan, observe.InnerMark(sc, element)))
+			return
 		}
-	}
-}
-
-// open starts an inner stream in a slot, as a Job if it is an Attempt.
-func (f *flattener[T, R]) open[_ lazy](inner engine.Sketch[R]) {
-	slot := f.acquire()
-	if attempt, limit, ok := engine.AttemptOf(inner); ok && f.jobOf(slot, nil).Adopt(attempt, limit) {
-		return
-	}
-	f.inletOf(slot).Reopen(engine.Build(inner), f.prefetch)
-	if f.notice(slot); slot.ready() {
-		f.forward() // before the next callback, as a subscription would
+		if sc.Observed() {
+			node = single.Marked(node, observe.InnerMark(sc, element))
+		}
+		f.runMono(node)
 	}
 }
 
@@ -116,21 +99,29 @@ func MapAsyncUnordered[T, R any](src millrace.Publisher[T], fn func(context.Cont
 }
 
 func mapAsync[T, R any](name string, src millrace.Publisher[T], fn func(context.Context, T) (R, error), concurrency int, ordered bool, options []Option) millrace.Publisher[R] {
-	s, err := configure(fault.Check(name).Given("fn", fn != nil).AtLeast("concurrency", concurrency, 1), 1, options, "DelayErrors")
+	s, err := rule.Configure(fault.Check(name).Given("fn", fn != nil).AtLeast("concurrency", concurrency, 1), 1, options, "DelayErrors")
 	if err != nil {
 		return Error[R](err)
 	}
-	stage := engine.Stage{Name: name, Concurrency: concurrency, Buffer: concurrency}
-	return flatten(stage, engine.PlanOf(src), ordered, s, func(f *flattener[T, R]) func() {
-		fn := fn
-		if f.m.Scope().Observed() {
-			fn = engine.ObserveCalls(f.m.Scope(), fn)
-		}
+	stage := meta.Stage{Name: name, Concurrency: concurrency, Buffer: concurrency}
+	return flatten(stage, stream.PlanOf(src), flattening{Settings: s, ordered: ordered}, func(f *flattener[T, R]) func() {
+		sc := f.m.Scope()
+		fn := callsOf(sc, fn)
 		return func() {
-			for f.hasRoomForNext() {
-				f.jobOf(f.acquire(), fn).Load(f.outer.Take())
+			s := f.acquireCall()
+			if s.caller == nil {
+				s.caller = new(single.Caller[T, R])
 			}
-			f.m.Launch()
+			s.call.Run(s.caller.Start(sc, fn, f.outer.Take(), s.call))
 		}
 	})
+}
+
+// callsOf prepares a stage of sc to call fn on goroutines.
+func callsOf[T, R any](sc *scope.Scope, fn func(context.Context, T) (R, error)) func(context.Context, T) (R, error) {
+	sc.ShareGoroutines()
+	if sc.Observed() {
+		return observe.Calls(sc, fn)
+	}
+	return fn
 }

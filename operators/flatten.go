@@ -1,76 +1,86 @@
 package operators
 
 import (
-	"context"
-
-	"github.com/millrace-go/millrace/internal/engine"
-	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // lazy marks a method that is generic only to keep users' builds fast; see package flux.
 type lazy interface{ struct{} }
 
-// A flattener runs up to a fixed number of inner streams or calls, one for each
-// outer element. An inner keeps its slot until its last element has been sent on,
-// so the slots bound both the work in flight and the results that wait.
+// A flattener runs up to a fixed number of inner streams, one for each outer element.
+// An inner keeps its slot until its last element has been sent on, so the slots bound
+// both the work in flight and the results that wait.
 type flattener[T, R any] struct {
-	m       *engine.Machine[R]
-	outer   *engine.Inlet[T]
-	start   func() // takes the next outer element or more, and starts their inners
-	ordered bool
-	settings
+	m        *loop.Machine[R]
+	outer    *loop.Inlet[T]
+	consumer *stream.Consumer
+	start    func() // takes the next outer element, and starts its inner
+	flattening
 
-	limit  int // of active; the outer may hold more, within its Leeway
+	limit  int
 	active int
 	freed  int64                   // slots that the outer has not been told of
 	due    queue.FIFO[*slot[T, R]] // if ordered, all the active slots; otherwise those with news
 	idle   []*slot[T, R]
-	errs   []error
+	errs   delayedErrors
 }
 
-// A slot runs an inner stream through its inlet, or a call through its job.
+// flattening is how one operator uses a flattener.
+type flattening struct {
+	rule.Settings
+	ordered  bool
+	onDemand bool // it asks for an outer element only when a result is wanted
+	usesUp   bool // an element is gone once its inner has been made, and cannot be discarded
+}
+
+// A slot runs a Flux through its inlet, or a Mono through its call.
 type slot[T, R any] struct {
-	inlet        *engine.Inlet[R]
-	job          *engine.Job[T, R]
-	isJob, isDue bool
-	turns        int // how often it was served first, and had elements left
+	inlet         *loop.Inlet[R]
+	call          *loop.Call[R]
+	caller        *single.Caller[T, R] // for MapAsync
+	isCall, isDue bool
+	streak        int // how often it was served first, and had elements left
 }
 
 func (s *slot[T, R]) ready[_ lazy]() bool {
-	if s.isJob {
-		return s.job.Ready()
+	if s.isCall {
+		return s.call.Ready()
 	}
 	return s.inlet.Ready()
 }
 
 func (s *slot[T, R]) done[_ lazy]() bool {
-	if s.isJob {
-		return s.job.Done()
+	if s.isCall {
+		return s.call.Done()
 	}
 	return s.inlet.Done()
 }
 
 func (s *slot[T, R]) err[_ lazy]() error {
-	if s.isJob {
-		return s.job.Err()
+	if s.isCall {
+		return s.call.Err()
 	}
 	return s.inlet.Err()
 }
 
-func flatten[T, R any](stage engine.Stage, src *engine.Plan[T], ordered bool, s settings, setup func(*flattener[T, R]) (start func())) *engine.Plan[R] {
+func flatten[T, R any](stage meta.Stage, src *stream.Plan[T], how flattening, setup func(*flattener[T, R]) (start func())) *stream.Plan[R] {
 	if stage.Others == nil {
-		stage.Upstream = src
+		stage.Upstream, stage.Keeps = src, meta.Tied
 	}
-	return engine.NewMachine(stage, func(m *engine.Machine[R]) func() {
-		f := &flattener[T, R]{m: m, outer: m.OpenOuter(src, 0), ordered: ordered, settings: s}
-		f.start, f.limit = setup(f), stage.Concurrency
-		f.outer.DelayError = s.delayErrors
-		f.outer.Request(engine.Plus(int64(f.limit), f.outer.Leeway()))
-		if s.delayErrors {
-			m.OnClose = func(error) { f.reportDelayed() }
-		}
-		return f.step
+	return loop.NewMachine(stage, func(m *loop.Machine[R]) func() {
+		f := &flattener[T, R]{m: m, flattening: how, limit: stage.Concurrency, freed: int64(stage.Concurrency)}
+		f.outer, f.consumer = m.OpenOuter(src, f.limit)
+		f.outer.DelayError = how.DelayErrors
+		f.start, m.OnClose = setup(f), func(outcome error) { f.close(outcome) }
+		f.refill()
+		return func() { f.step() }
 	})
 }
 
@@ -86,28 +96,20 @@ func (f *flattener[T, R]) step[_ lazy]() {
 		}
 	}
 	if f.active == 0 && f.outer.Done() && f.m.Live() {
-		err := fault.Several(append(f.errs, f.outer.Err())...)
-		f.errs = nil
-		f.m.Close(err)
+		f.m.Close(f.errs.take(f.outer.Err()))
 	}
 }
 
 // fill starts an inner for each outer element that has a slot.
 func (f *flattener[T, R]) fill[_ lazy]() {
-	for f.refill(); f.hasRoomForNext() && f.m.Live() && !f.m.Starting(); {
-		if f.start(); !f.outer.Ready() {
-			f.refill()
-		}
+	for f.active < f.limit && f.outer.Ready() && f.m.Live() && !f.m.Starting() {
+		f.start()
 	}
 	f.refill()
 }
 
-func (f *flattener[T, R]) hasRoomForNext[_ lazy]() bool {
-	return f.active < f.limit && f.outer.Ready()
-}
-
 func (f *flattener[T, R]) refill[_ lazy]() {
-	if f.freed > 0 {
+	if f.freed > 0 && (!f.onDemand || f.m.Wanted()) {
 		f.outer.Request(f.freed)
 		f.freed = 0
 	}
@@ -119,13 +121,11 @@ func (f *flattener[T, R]) forward[_ lazy]() bool {
 		return false
 	}
 	s := f.due.At(0)
-	if !s.isJob {
-		s.inlet.Stand(true)
-	}
 	served := s.ready() && f.m.Wanted()
 	if served {
-		if f.m.Hurry(); s.isJob {
-			f.m.Emit(s.job.Take())
+		f.m.FlushRequests()
+		if s.isCall {
+			f.m.Emit(s.call.Take())
 		} else {
 			s.inlet.Forward(&f.m.Outlet)
 		}
@@ -137,7 +137,8 @@ func (f *flattener[T, R]) forward[_ lazy]() bool {
 		}
 		return false
 	}
-	if f.due.Pop().isDue = false; done {
+	f.due.Pop().isDue = false
+	if done {
 		f.release(s)
 	}
 	return true
@@ -145,23 +146,32 @@ func (f *flattener[T, R]) forward[_ lazy]() bool {
 
 // rotate keeps an inner that refills faster than the consumer reads from starving the rest.
 func (f *flattener[T, R]) rotate[_ lazy](s *slot[T, R]) {
-	if s.turns++; s.turns >= innerPrefetch {
-		s.turns = 0
+	s.streak++
+	if s.streak >= innerPrefetch {
+		s.streak = 0
 		f.due.Push(f.due.Pop())
 	}
 }
 
-// reportDelayed hands the hook the errors that a stream which was cut short has not sent.
-func (f *flattener[T, R]) reportDelayed[_ lazy]() {
+// close accounts for the inners of a stream that was cut short, and for the errors that it has not sent.
+func (f *flattener[T, R]) close[_ lazy](outcome error) {
+	sc := f.m.Scope()
+	if others := f.active; f.usesUp && others > 0 {
+		if scope.IsFailure(outcome) {
+			others--
+		}
+		sc.Lose(others)
+	}
+	if !f.DelayErrors {
+		return
+	}
 	if f.active > 0 {
-		f.errs = append(f.errs, f.outer.Err())
+		f.errs.add(f.outer.Err())
 	}
 	for f.due.Len() > 0 {
-		f.errs = append(f.errs, f.due.Pop().err())
+		f.errs.add(f.due.Pop().err())
 	}
-	for _, err := range f.errs {
-		f.m.Scope().Report(err)
-	}
+	f.errs.report(sc)
 }
 
 func (f *flattener[T, R]) acquire[_ lazy]() (s *slot[T, R]) {
@@ -177,26 +187,41 @@ func (f *flattener[T, R]) acquire[_ lazy]() (s *slot[T, R]) {
 	return s
 }
 
-func (f *flattener[T, R]) inletOf[_ lazy](s *slot[T, R]) *engine.Inlet[R] {
-	if s.isJob = false; s.inlet == nil {
-		s.inlet = engine.NewInlet[R](&f.m.Core)
-		s.inlet.DelayError, s.inlet.OnSignal = f.delayErrors, f.noticer(s)
-		if f.ordered {
-			s.inlet.TakeSeat()
-			s.inlet.OnSignal = func() { s.inlet.Stand(f.due.Len() > 0 && f.due.At(0) == s) }
-		} else {
+// acquireCall returns a slot for a Mono.
+func (f *flattener[T, R]) acquireCall[_ lazy]() *slot[T, R] {
+	s := f.acquire()
+	s.isCall = true
+	if s.call == nil {
+		s.call = loop.NewCall[R](&f.m.Loop)
+		s.call.DelayError, s.call.OnSignal = f.DelayErrors, f.noticer(s)
+	}
+	return s
+}
+
+// runMono starts an inner Mono in a slot.
+func (f *flattener[T, R]) runMono[_ lazy](node *single.Node[R]) {
+	s := f.acquireCall()
+	s.call.Run(node.Start(f.consumer.InnerScope(f.m.InnerScope(), node.Facts()), s.call))
+	if s.call.Ready() {
+		f.forward() // before the next callback, as with any other inner
+	}
+}
+
+// runFlux starts any other inner stream in a slot.
+func (f *flattener[T, R]) runFlux[_ lazy](plan *stream.Plan[R]) {
+	s, sc := f.acquire(), f.consumer.InnerScope(f.m.InnerScope(), plan.Facts())
+	s.isCall = false
+	if s.inlet == nil {
+		s.inlet = loop.NewInlet[R](&f.m.Loop)
+		s.inlet.DelayError, s.inlet.OnSignal = f.DelayErrors, f.noticer(s)
+		if !f.ordered {
 			s.inlet.Through = &f.m.Outlet
 		}
 	}
-	return s.inlet
-}
-
-func (f *flattener[T, R]) jobOf[_ lazy](s *slot[T, R], fn func(context.Context, T) (R, error)) *engine.Job[T, R] {
-	if s.isJob = true; s.job == nil {
-		s.job = engine.NewJob(&f.m.Core, fn)
-		s.job.DelayError, s.job.OnSignal = f.delayErrors, f.noticer(s)
+	if f.ordered && plan.Is(meta.Volatile) {
+		sc = s.inlet.Seated(sc, plan.Facts(), func() bool { return f.due.Len() > 0 && f.due.At(0) == s })
 	}
-	return s.job
+	s.inlet.Reopen(sc, stages.DiscardUnsent(sc, plan), f.Prefetch)
 }
 
 //go:noinline
@@ -211,7 +236,7 @@ func (f *flattener[T, R]) noticer[_ lazy](s *slot[T, R]) func() {
 // needs no demand, so it does not wait behind those that do.
 func (f *flattener[T, R]) notice[_ lazy](s *slot[T, R]) {
 	switch {
-	case f.ordered || s.isDue:
+	case s.isDue:
 	case s.ready():
 		s.isDue = true
 		f.due.Push(s)
@@ -221,11 +246,8 @@ func (f *flattener[T, R]) notice[_ lazy](s *slot[T, R]) {
 }
 
 func (f *flattener[T, R]) release[_ lazy](s *slot[T, R]) {
-	if f.delayErrors && s.err() != nil {
-		f.errs = append(f.errs, s.err())
-	}
-	if !s.isJob {
-		s.inlet.Stand(false)
+	if f.DelayErrors {
+		f.errs.add(s.err())
 	}
 	f.active--
 	f.freed++

@@ -2,7 +2,8 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Reduce folds the elements into seed, and sends the result when src completes.
@@ -11,7 +12,7 @@ func Reduce[T, A any](src millrace.Publisher[T], seed A, fn func(A, T) A) millra
 	if fn == nil {
 		return missing[A]("Reduce", "fn")
 	}
-	return fold(engine.Stage{Name: "Reduce"}, src, func(r *engine.Relay[A]) func(T) bool {
+	return fold(meta.Stage{Name: "Reduce"}, src, func(r *stream.Relay[A]) func(T) bool {
 		result, begun := seed, false
 		r.OnEnd = func(outcome error) error {
 			if outcome == nil || begun {
@@ -28,8 +29,10 @@ func Reduce[T, A any](src millrace.Publisher[T], seed A, fn func(A, T) A) millra
 
 // CollectList sends all the elements as one slice, which is never nil.
 func CollectList[T any, S ~[]T](src millrace.Publisher[T]) millrace.Publisher[S] {
-	return fold(engine.Stage{Name: "CollectList", Buffer: engine.Collects}, src, func(r *engine.Relay[S]) func(T) bool {
+	plan := stream.PlanOf(src)
+	return fold(meta.Stage{Name: "CollectList", Buffer: meta.Collects}, plan, func(r *stream.Relay[S]) func(T) bool {
 		list := S{}
+		r.Above = stream.Collecting(r.Scope(), plan)
 		r.OnEnd = func(outcome error) error {
 			if outcome == nil {
 				r.Last(list)
@@ -47,9 +50,9 @@ func CollectList[T any, S ~[]T](src millrace.Publisher[T]) millrace.Publisher[S]
 
 // fold is a relay that reads all of src once its one result is requested. It
 // gives that result with Last.
-func fold[T, R any](stage engine.Stage, src millrace.Publisher[T], setup func(*engine.Relay[R]) func(T) bool) millrace.Publisher[R] {
-	stage.Traits |= engine.Single
-	return engine.NewRelay(stage, engine.PlanOf(src), func(r *engine.Relay[R]) func(T) bool {
+func fold[T, R any](stage meta.Stage, src millrace.Publisher[T], setup func(*stream.Relay[R]) func(T) bool) millrace.Publisher[R] {
+	stage.Traits |= meta.Single
+	return stream.NewRelay(stage, stream.PlanOf(src), func(r *stream.Relay[R]) func(T) bool {
 		r.Transparent, r.OnRequest = true, requestAll
 		return setup(r)
 	})
@@ -57,8 +60,8 @@ func fold[T, R any](stage engine.Stage, src millrace.Publisher[T], setup func(*e
 
 // foldFromFirst is a fold whose seed is the first element. It is empty if src is, and
 // discards its result if src does not complete.
-func foldFromFirst[T any](stage engine.Stage, src millrace.Publisher[T], combine func(r *engine.Relay[T], result, v T) T) millrace.Publisher[T] {
-	return fold(stage, src, func(r *engine.Relay[T]) func(T) bool {
+func foldFromFirst[T any](stage meta.Stage, src millrace.Publisher[T], combine func(r *stream.Relay[T], result, v T) T) millrace.Publisher[T] {
+	return fold(stage, src, func(r *stream.Relay[T]) func(T) bool {
 		var result T
 		begun := false
 		r.OnEnd = func(outcome error) error {
@@ -77,4 +80,4 @@ func foldFromFirst[T any](stage engine.Stage, src millrace.Publisher[T], combine
 	})
 }
 
-func requestAll(n, _ int64) int64 { return engine.Times(n, millrace.Unbounded) }
+func requestAll(n, _ int64) int64 { return stream.Times(n, millrace.Unbounded) }

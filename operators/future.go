@@ -5,6 +5,10 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // A Future is the result of a stream that is already running.
@@ -20,7 +24,7 @@ func ToFuture[T any](ctx context.Context, src millrace.Publisher[T]) *Future[T] 
 	f := &Future[T]{ended: ended}
 	go func() {
 		defer end()
-		fault.Guard(func() { f.value, f.err = Block(ctx, src) }, func(err error) { f.err = err })
+		fault.Guard(func() { f.value, f.err = blockOne(ctx, src) }, func(err error) { f.err = err })
 	}()
 	return f
 }
@@ -30,7 +34,7 @@ func (f *Future[T]) Done() <-chan struct{} { return f.ended.Done() }
 
 // Get waits for Done, and returns the result.
 func (f *Future[T]) Get() (T, error) {
-	<-f.Done()
+	pool.Await(f.Done())
 	return f.value, f.err
 }
 
@@ -52,4 +56,11 @@ func BlockOptional[T any](ctx context.Context, src millrace.Publisher[T]) (value
 		return nil
 	})
 	return value, found, err
+}
+
+func blockOne[T any](ctx context.Context, src millrace.Publisher[T]) (T, error) {
+	if plan := stream.PlanOf(src); plan.Is(meta.Single) {
+		return single.Block(ctx, stream.ToNode(plan))
+	}
+	return Block(ctx, src)
 }

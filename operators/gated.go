@@ -2,7 +2,9 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // FilterWhen sends each element for which the stream that keep makes starts with true.
@@ -10,7 +12,7 @@ func FilterWhen[T any, P millrace.Publisher[bool]](src millrace.Publisher[T], ke
 	if keep == nil {
 		return missing[T]("FilterWhen", "keep")
 	}
-	return engine.ConcatMap("FilterWhen", engine.PlanOf(src), func(v T) *engine.Plan[T] {
+	return stages.ConcatMap("FilterWhen", stream.PlanOf(src), func(v T) *stream.Plan[T] {
 		return heldUntil(v, Next[bool](keep(v)), false, func(verdict bool) bool { return verdict })
 	})
 }
@@ -20,15 +22,15 @@ func DelayUntil[T, U any, P millrace.Publisher[U]](src millrace.Publisher[T], tr
 	if trigger == nil {
 		return missing[T]("DelayUntil", "trigger")
 	}
-	return engine.ConcatMap("DelayUntil", engine.PlanOf(src), func(v T) *engine.Plan[T] {
+	return stages.ConcatMap("DelayUntil", stream.PlanOf(src), func(v T) *stream.Plan[T] {
 		return heldUntil(v, trigger(v), true, func(U) bool { return true })
 	})
 }
 
 // heldUntil sends v when trigger completes, if it passes: as given, or as judged
 // by the trigger's last element. Otherwise it discards v.
-func heldUntil[T, U any](v T, trigger millrace.Publisher[U], passes bool, judge func(U) bool) *engine.Plan[T] {
-	return engine.PlanOf(fold(engine.Stage{Name: "Hold", Buffer: 1}, trigger, func(r *engine.Relay[T]) func(U) bool {
+func heldUntil[T, U any](v T, trigger millrace.Publisher[U], passes bool, judge func(U) bool) *stream.Plan[T] {
+	return stream.PlanOf(fold(meta.Stage{Name: "Hold", Buffer: 1}, trigger, func(r *stream.Relay[T]) func(U) bool {
 		r.OnEnd = func(outcome error) error {
 			if passes {
 				r.Last(v)

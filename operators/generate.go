@@ -5,7 +5,11 @@ import (
 	"errors"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Generate calls next once for each element that is requested, with a state that
@@ -14,7 +18,7 @@ func Generate[S, T any](seed S, next func(ctx context.Context, state *S) (T, boo
 	if next == nil {
 		return missing[T]("Generate", "next")
 	}
-	return engine.Generate("Generate", func() func(context.Context) (T, bool, error) {
+	return stages.Generate(meta.Stage{Name: "Generate"}, func() func(context.Context) (T, bool, error) {
 		state := seed
 		return func(ctx context.Context) (T, bool, error) { return next(ctx, &state) }
 	})
@@ -25,7 +29,7 @@ func FromSupplier[T any](fn func() T) millrace.Publisher[T] {
 	if fn == nil {
 		return missing[T]("FromSupplier", "fn")
 	}
-	return engine.Func(func(context.Context) (T, error) { return fn(), nil })
+	return funcPlan(func(context.Context) (T, error) { return fn(), nil })
 }
 
 // FromRunnable calls fn when it starts, and ends with its result.
@@ -33,7 +37,7 @@ func FromRunnable(fn func(context.Context) error) millrace.Publisher[struct{}] {
 	if fn == nil {
 		return missing[struct{}]("FromRunnable", "fn")
 	}
-	return engine.Lazy(engine.Stage{Name: "FromRunnable"}, func(scope *engine.Scope) (*engine.Plan[struct{}], error) { return nil, fn(scope) })
+	return stream.FromNode(single.Runnable(fn))
 }
 
 // FromCallback calls start when its value is first requested, and ends with the
@@ -42,10 +46,10 @@ func FromCallback[T any](start func(ctx context.Context, done func(T, error))) m
 	if start == nil {
 		return missing[T]("Create", "start")
 	}
-	return engine.NewMachine(engine.Stage{Name: "Create"}, func(m *engine.Machine[T]) func() {
+	return loop.NewMachine(meta.Stage{Name: "Create"}, func(m *loop.Machine[T]) func() {
 		settle := func(value T, err error) {
 			switch {
-			case errors.Is(err, millrace.ErrEmpty):
+			case errors.Is(err, millrace.ErrEmpty), errors.Is(err, millrace.ErrSkip):
 				err = nil
 			case err != nil:
 			case m.Wanted():

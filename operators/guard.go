@@ -5,9 +5,14 @@ import (
 	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/permit"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 	"github.com/millrace-go/millrace/resilience"
 )
 
@@ -17,38 +22,38 @@ func Guard[T any](src millrace.Publisher[T], guard resilience.Guard) millrace.Pu
 	if err := fault.Check("Guard").NotNil("guard", guard).Err; err != nil {
 		return Error[T](err)
 	}
-	plan := engine.PlanOf(src)
-	stage := engine.Stage{Name: "Guard", Upstream: plan}
-	if plan.Is(engine.Detached) {
-		stage.Traits = engine.Detached
+	plan := stream.PlanOf(src)
+	if plan.Is(meta.Single) {
+		return stream.FromNode(single.Guard(stream.ToNode(plan), guard))
 	}
-	return engine.Wire(stage, func(scope *engine.Scope, down engine.Sink[T]) engine.Subscription {
-		p := &guardPassage[T]{guard: guard, src: plan, scope: scope, down: down, single: plan.Is(engine.Single)}
+	stage := meta.Stage{Name: "Guard", Upstream: plan, Guard: guard.String(), Keeps: meta.Streams}
+	if plan.Is(meta.Detached) {
+		stage.Traits = meta.Detached
+	}
+	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		p := &guardPassage[T]{guard: guard, src: plan, scope: sc, down: down}
 		// The lease spans the wait too, so that a permit which races a Cancel is returned.
-		turns := engine.Turns(engine.Stage{Name: "Guard " + guard.String()}, p.choose)
-		p.Subscription = engine.AttachLeased(scope, turns, engine.Sink[T]{Next: p.next, Ender: p}, p)
+		turns := stages.StatelessSequence(meta.Stage{Name: "Guard", Upstream: plan, Internal: true}, p.choose)
+		p.Subscription = stages.AttachLeased(sc, turns, stream.Receiver[T]{Next: p.next, Ender: p}, p)
 		return p
 	})
 }
 
-// A guardPassage is one subscription's way through a guard. A Mono's value waits
-// for the end, so that the stages below run after the permit is back.
+// A guardPassage is one subscription's way through a guard.
 type guardPassage[T any] struct {
-	engine.Subscription
+	stream.Subscription
 	guard resilience.Guard
-	src   *engine.Plan[T]
-	scope *engine.Scope
-	down  engine.Sink[T]
+	src   *stream.Plan[T]
+	scope *scope.Scope
+	down  stream.Receiver[T]
 
-	ticket    atomic.Pointer[permit.Ticket]
-	cancelled atomic.Bool
+	ticket atomic.Pointer[permit.Ticket]
 
-	value                   T
-	single, waiting, gotOne bool
+	waiting, gotOne bool
 }
 
-func (p *guardPassage[T]) choose(turn engine.Turn) (*engine.Plan[T], error) {
-	if turn.Index == 0 {
+func (p *guardPassage[T]) choose(progress stages.Progress) (*stream.Plan[T], error) {
+	if progress.Index == 0 {
 		ticket, err := permit.Enter(p.guard)
 		if err != nil {
 			return nil, err
@@ -59,16 +64,16 @@ func (p *guardPassage[T]) choose(turn engine.Turn) (*engine.Plan[T], error) {
 		}
 		return p.src, nil
 	}
-	if p.waiting && turn.Err == nil {
+	if p.waiting && progress.Err == nil {
 		p.waiting = false
 		return p.src, nil
 	}
-	return nil, turn.Err
+	return nil, progress.Err
 }
 
 // guardWait completes when the ticket's turn has come.
-func guardWait[T any](ticket *permit.Ticket) *engine.Plan[T] {
-	return engine.NewMachine(engine.Stage{Name: "Guard"}, func(m *engine.Machine[T]) func() {
+func guardWait[T any](ticket *permit.Ticket) *stream.Plan[T] {
+	return loop.NewMachine(meta.Stage{Name: "Guard"}, func(m *loop.Machine[T]) func() {
 		m.OnStart = func() {
 			stop := context.AfterFunc(ticket.Turn, func() { m.Post(func() {}) })
 			m.OnClose = func(error) { stop() }
@@ -82,16 +87,12 @@ func guardWait[T any](ticket *permit.Ticket) *engine.Plan[T] {
 }
 
 func (p *guardPassage[T]) next(v T) bool {
-	if p.gotOne = true; p.single {
-		p.value = v
-		return true
-	}
+	p.gotOne = true
 	return p.down.Next(v)
 }
 
 // Cancel records a timeout at once, for the callback that caused it may never return.
 func (p *guardPassage[T]) Cancel() {
-	p.cancelled.Store(true)
 	if cause := p.scope.Interruption(); permit.IsTimeout(cause) {
 		p.record(cause)
 	}
@@ -99,17 +100,10 @@ func (p *guardPassage[T]) Cancel() {
 }
 
 func (p *guardPassage[T]) End(outcome error) {
-	if p.gotOne && !engine.IsFailure(outcome) {
+	if p.gotOne && !scope.IsFailure(outcome) {
 		p.record(nil)
 	} else {
 		p.record(permit.Verdict(p.scope, outcome))
-	}
-	if p.single && p.gotOne {
-		if outcome != nil || p.cancelled.Load() {
-			p.scope.Discard(p.value)
-		} else if !fault.Guard(func() { p.down.Next(p.value) }, p.down.Ender.End) {
-			return
-		}
 	}
 	p.down.End(outcome)
 }
@@ -120,7 +114,7 @@ func (p *guardPassage[T]) record(outcome error) {
 	}
 }
 
-func (p *guardPassage[T]) Release(_ *engine.Scope, _ error, done engine.Ender) {
+func (p *guardPassage[T]) Release(_ *scope.Scope, _ error, done scope.Ender) {
 	if ticket := p.ticket.Load(); ticket != nil {
 		ticket.Leave()
 	}

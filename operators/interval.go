@@ -5,8 +5,9 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/clock"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 )
 
 // Interval counts from 0: first after delay, then once a period. One tick waits
@@ -15,7 +16,7 @@ func Interval(delay, period time.Duration) millrace.Publisher[int64] {
 	if err := fault.Check("Interval").Positive("period", period).AtLeast("delay", delay, 0).Err; err != nil {
 		return Error[int64](err)
 	}
-	return engine.NewMachine(engine.Stage{Name: "Interval"}, func(m *engine.Machine[int64]) func() {
+	return loop.NewMachine(meta.Stage{Name: "Interval"}, func(m *loop.Machine[int64]) func() {
 		timer := m.NewTimer()
 		var began time.Duration
 		var count int64
@@ -43,7 +44,7 @@ func Delay(delay time.Duration) millrace.Publisher[int64] {
 	if err := fault.Check("Delay").AtLeast("delay", delay, 0).Err; err != nil {
 		return Error[int64](err)
 	}
-	return engine.NewMachine(engine.Stage{Name: "Delay", Traits: engine.Single}, func(m *engine.Machine[int64]) func() {
+	return loop.NewMachine(meta.Stage{Name: "Delay", Traits: meta.Single}, func(m *loop.Machine[int64]) func() {
 		timer := m.NewTimer()
 		m.OnStart = func() { timer.Start(delay) }
 		return func() {

@@ -4,9 +4,11 @@ import (
 	"math"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Join sends fn of each pair of a left and a right element whose spans overlap. A
@@ -18,7 +20,7 @@ func Join[L, R, LE, RE, V any, LP millrace.Publisher[LE], RP millrace.Publisher[
 		left  *sharedCell[L]
 		right *sharedCell[R]
 	}
-	return overlap("Join", left, right, leftEnd, rightEnd, fn != nil, maxOpen, func(m *engine.Machine[V]) overlapHandler[L, R] {
+	return overlap("Join", left, right, leftEnd, rightEnd, fn != nil, maxOpen, func(m *loop.Machine[V]) overlapHandler[L, R] {
 		var due queue.FIFO[pair]
 		pop := func() {
 			p := due.Pop()
@@ -50,7 +52,7 @@ func Join[L, R, LE, RE, V any, LP millrace.Publisher[LE], RP millrace.Publisher[
 func GroupJoin[L, R, LE, RE, V any, LP millrace.Publisher[LE], RP millrace.Publisher[RE]](left millrace.Publisher[L], right millrace.Publisher[R],
 	leftEnd func(L) LP, rightEnd func(R) RP, fn func(L, []R) V, maxOpen int,
 ) millrace.Publisher[V] {
-	return overlap("GroupJoin", left, right, leftEnd, rightEnd, fn != nil, maxOpen, func(m *engine.Machine[V]) overlapHandler[L, R] {
+	return overlap("GroupJoin", left, right, leftEnd, rightEnd, fn != nil, maxOpen, func(m *loop.Machine[V]) overlapHandler[L, R] {
 		var due queue.FIFO[*leftSpan[L, R]]
 		pop := func() {
 			l := due.Pop()
@@ -89,19 +91,19 @@ type overlapHandler[L, R any] struct {
 
 // overlap tracks the spans of both sides. It reads neither while a result waits.
 func overlap[L, R, LE, RE, V any, LP millrace.Publisher[LE], RP millrace.Publisher[RE]](name string, left millrace.Publisher[L], right millrace.Publisher[R],
-	leftEnd func(L) LP, rightEnd func(R) RP, hasFn bool, maxOpen int, setup func(*engine.Machine[V]) overlapHandler[L, R],
+	leftEnd func(L) LP, rightEnd func(R) RP, hasFn bool, maxOpen int, setup func(*loop.Machine[V]) overlapHandler[L, R],
 ) millrace.Publisher[V] {
 	args := fault.Check(name).Given("leftEnd", leftEnd != nil).Given("rightEnd", rightEnd != nil).Given("fn", hasFn)
 	if err := args.AtLeast("maxOpen", maxOpen, 1).Err; err != nil {
 		return Error[V](err)
 	}
-	leftPlan, rightPlan := engine.PlanOf(left), engine.PlanOf(right)
-	stage := triggered(name, leftPlan, rightPlan, engine.Collects)
-	stage.Concurrency = int(min(engine.Times(int64(maxOpen), 2), math.MaxInt))
-	return engine.NewMachine(stage, func(m *engine.Machine[V]) func() {
+	leftPlan, rightPlan := stream.PlanOf(left), stream.PlanOf(right)
+	stage := triggered(name, leftPlan, rightPlan, meta.Collects)
+	stage.Concurrency = int(min(stream.Times(int64(maxOpen), 2), math.MaxInt))
+	return loop.NewMachine(stage, func(m *loop.Machine[V]) func() {
 		leftIn, rightIn, h := m.Open(leftPlan, 1), m.Open(rightPlan, 1), setup(m)
-		lefts := spans[*leftSpan[L, R], LE]{core: &m.Core, name: name, limit: maxOpen}
-		rights := spans[*sharedCell[R], RE]{core: &m.Core, name: name, limit: maxOpen}
+		lefts := spans[*leftSpan[L, R], LE]{loop: &m.Loop, name: name, limit: maxOpen}
+		rights := spans[*sharedCell[R], RE]{loop: &m.Loop, name: name, limit: maxOpen}
 		release := func(r *sharedCell[R]) { r.release(m.Scope()) }
 		m.OnClose = func(error) {
 			lefts.endAll(h.ended)
@@ -135,7 +137,7 @@ func overlap[L, R, LE, RE, V any, LP millrace.Publisher[LE], RP millrace.Publish
 					h.emit()
 				case h.waiting() > 0:
 					return
-				case leftIn.Done() && lefts.isEmpty():
+				case leftIn.Done() && rightIn.Done() && lefts.isEmpty():
 					m.Close(nil)
 				case leftIn.Done() && rightIn.Done():
 					lefts.endAll(h.ended)

@@ -2,10 +2,15 @@ package operators
 
 import (
 	"math"
+	"slices"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // CombineLatest sends a slice of the latest element of every source, whenever one
@@ -15,7 +20,7 @@ func CombineLatest[T any](sources []millrace.Publisher[T], options ...Option) mi
 		return Empty[[]T]()
 	}
 	plans, nodes := plansOf(sources)
-	return combineLatest(engine.Stage{Name: "CombineLatest", Others: nodes}, true, options, func(c *combiner) func() []T {
+	return combineLatest(meta.Stage{Name: "CombineLatest", Others: nodes}, true, options, func(c *combiner) func() []T {
 		latest := make([]*holder[T], len(plans))
 		for i, plan := range plans {
 			latest[i] = c.open(plan)
@@ -32,8 +37,8 @@ func CombineLatest[T any](sources []millrace.Publisher[T], options ...Option) mi
 
 // CombineLatest2 is [CombineLatest] for two sources of any types, whose elements fn combines.
 func CombineLatest2[A, B, R any](a millrace.Publisher[A], b millrace.Publisher[B], fn func(A, B) R, options ...Option) millrace.Publisher[R] {
-	pa, pb := engine.PlanOf(a), engine.PlanOf(b)
-	return combineLatest(engine.Stage{Name: "CombineLatest2", Others: []engine.Node{pa, pb}}, fn != nil, options, func(c *combiner) func() R {
+	pa, pb := stream.PlanOf(a), stream.PlanOf(b)
+	return combineLatest(meta.Stage{Name: "CombineLatest2", Others: []meta.Node{pa, pb}}, fn != nil, options, func(c *combiner) func() R {
 		a, b := c.open(pa), c.open(pb)
 		return func() R { return fn(a.value, b.value) }
 	})
@@ -41,8 +46,8 @@ func CombineLatest2[A, B, R any](a millrace.Publisher[A], b millrace.Publisher[B
 
 // CombineLatest3 is [CombineLatest2] for three sources.
 func CombineLatest3[A, B, C, R any](a millrace.Publisher[A], b millrace.Publisher[B], c millrace.Publisher[C], fn func(A, B, C) R, options ...Option) millrace.Publisher[R] {
-	pa, pb, pc := engine.PlanOf(a), engine.PlanOf(b), engine.PlanOf(c)
-	return combineLatest(engine.Stage{Name: "CombineLatest3", Others: []engine.Node{pa, pb, pc}}, fn != nil, options, func(all *combiner) func() R {
+	pa, pb, pc := stream.PlanOf(a), stream.PlanOf(b), stream.PlanOf(c)
+	return combineLatest(meta.Stage{Name: "CombineLatest3", Others: []meta.Node{pa, pb, pc}}, fn != nil, options, func(all *combiner) func() R {
 		a, b, c := all.open(pa), all.open(pb), all.open(pc)
 		return func() R { return fn(a.value, b.value, c.value) }
 	})
@@ -50,32 +55,34 @@ func CombineLatest3[A, B, C, R any](a millrace.Publisher[A], b millrace.Publishe
 
 // A combiner keeps the latest element of inlets of any types.
 type combiner struct {
-	core     *engine.Core
+	loop     *loop.Loop
 	prefetch int
-	lanes    []latestLane
-	lacking  int // how many lanes have had no element yet
-	awaited  int // how many of those have their elements at hand
-	turn     int // the lane to look at first, so that none starves
+	inputs   []latestInput
+	lacking  int             // how many inputs have had no element yet
+	awaited  int             // how many of those have their elements at hand
+	arrivals queue.FIFO[int] // the input of each element that waits, in the order in which they came
 }
 
-type latestLane struct {
-	engine.InletState
+type latestInput struct {
+	loop.InletState
 	full, used       *bool
 	advance, discard func()
 	atHand           bool
+	noted            int  // of its ready elements, those that are in arrivals
+	overtook         bool // its first element was taken out of turn
 }
 
-func combineLatest[R any](stage engine.Stage, hasFn bool, options []Option, setup func(*combiner) (row func() R)) millrace.Publisher[R] {
-	s, err := configure(fault.Check(stage.Name).Given("fn", hasFn), innerPrefetch, options, "Prefetch")
+func combineLatest[R any](stage meta.Stage, hasFn bool, options []Option, setup func(*combiner) (row func() R)) millrace.Publisher[R] {
+	s, err := rule.Configure(fault.Check(stage.Name).Given("fn", hasFn), innerPrefetch, options, "Prefetch")
 	if err != nil {
 		return Error[R](err)
 	}
-	return engine.NewMachine(withPrefetch(stage, min(s.prefetch, math.MaxInt-1)+1), func(m *engine.Machine[R]) func() {
-		c := &combiner{core: &m.Core, prefetch: s.prefetch}
+	return loop.NewMachine(withPrefetch(stage, min(s.Prefetch, math.MaxInt-1)+1), func(m *loop.Machine[R]) func() {
+		c := &combiner{loop: &m.Loop, prefetch: s.Prefetch}
 		row := setup(c)
 		m.OnClose = func(error) {
-			for _, lane := range c.lanes {
-				lane.discard()
+			for _, input := range c.inputs {
+				input.discard()
 			}
 		}
 		return func() {
@@ -84,8 +91,8 @@ func combineLatest[R any](stage engine.Stage, hasFn bool, options []Option, setu
 					continue
 				}
 				result := row()
-				for _, lane := range c.lanes {
-					*lane.used = true
+				for _, input := range c.inputs {
+					*input.used = true
 				}
 				m.Emit(result)
 			}
@@ -96,13 +103,19 @@ func combineLatest[R any](stage engine.Stage, hasFn bool, options []Option, setu
 	})
 }
 
-func (c *combiner) open[T any](plan *engine.Plan[T]) *holder[T] {
-	in, latest, scope := c.core.Open(plan, c.prefetch), new(holder[T]), c.core.Scope()
-	c.lanes = append(c.lanes, latestLane{
+func (c *combiner) open[T any](plan *stream.Plan[T]) *holder[T] {
+	in, latest, sc := c.loop.Open(plan, c.prefetch), new(holder[T]), c.loop.Scope()
+	c.inputs = append(c.inputs, latestInput{
 		InletState: in.State(), atHand: hasAtHand(plan), full: &latest.full, used: &latest.used,
-		advance: func() { latest.put(scope, in.Take()) },
-		discard: func() { latest.discard(scope) },
+		advance: func() { latest.put(sc, in.Take()) },
+		discard: func() { latest.discard(sc) },
 	})
+	index := len(c.inputs) - 1
+	in.OnSignal = func() {
+		for input := &c.inputs[index]; input.noted < in.Len(); input.noted++ {
+			c.arrivals.Push(index)
+		}
+	}
 	if c.lacking++; hasAtHand(plan) {
 		c.awaited++
 	}
@@ -111,37 +124,55 @@ func (c *combiner) open[T any](plan *engine.Plan[T]) *holder[T] {
 
 // advance takes one element, and reports whether there was one.
 func (c *combiner) advance() bool {
-	for range c.lanes {
-		lane := &c.lanes[c.turn]
-		if c.turn = (c.turn + 1) % len(c.lanes); !lane.Ready() || *lane.full && c.awaited > 0 {
-			continue
-		}
-		if !*lane.full {
-			if c.lacking--; lane.atHand {
-				c.awaited--
-			}
-		}
-		lane.advance()
-		return true
+	input := c.nextInput()
+	if input == nil {
+		return false
 	}
-	return false
+	if !*input.full {
+		c.lacking--
+		if input.atHand {
+			c.awaited--
+		}
+	}
+	input.noted--
+	input.advance()
+	return true
+}
+
+func (c *combiner) nextInput() *latestInput {
+	if c.awaited > 0 {
+		i := slices.IndexFunc(c.inputs, func(input latestInput) bool { return input.Ready() && !*input.full })
+		if i < 0 {
+			return nil
+		}
+		c.inputs[i].overtook = true
+		return &c.inputs[i]
+	}
+	for c.arrivals.Len() > 0 {
+		input := &c.inputs[c.arrivals.Pop()]
+		if !input.overtook {
+			return input
+		}
+		input.overtook = false
+	}
+	return nil
 }
 
 func (c *combiner) finished() bool {
 	all := true
-	for _, lane := range c.lanes {
-		if lane.Done() && !*lane.full {
+	for _, input := range c.inputs {
+		if input.Done() && !*input.full {
 			return true
 		}
-		all = all && lane.Done()
+		all = all && input.Done()
 	}
 	return all
 }
 
 // hasAtHand reports whether plan answers a request without waiting. Streams start
 // together, so another would overtake it by chance if nobody waited for that answer.
-func hasAtHand[T any](plan *engine.Plan[T]) bool {
-	return plan.Is(engine.Inline) && !plan.Is(engine.Blocking)
+func hasAtHand[T any](plan *stream.Plan[T]) bool {
+	return plan.Is(meta.Inline) && !plan.Is(meta.Blocking)
 }
 
 // WithLatestFrom sends fn of each element of src and the latest of other.
@@ -149,10 +180,10 @@ func WithLatestFrom[T, U, R any](src millrace.Publisher[T], other millrace.Publi
 	if fn == nil {
 		return missing[R]("WithLatestFrom", "fn")
 	}
-	plan, otherPlan := engine.PlanOf(src), engine.PlanOf(other)
+	plan, otherPlan := stream.PlanOf(src), stream.PlanOf(other)
 	otherFirst := hasAtHand(otherPlan)
-	return engine.NewMachine(triggered("WithLatestFrom", plan, otherPlan, passOnLimit+2), func(m *engine.Machine[R]) func() {
-		updates, in := openLatest(&m.Core, otherPlan), m.Open(plan, 0)
+	return loop.NewMachine(triggered("WithLatestFrom", plan, otherPlan, passOnLimit+2), func(m *loop.Machine[R]) func() {
+		updates, in := openLatest(&m.Loop, otherPlan), m.Open(plan, 0)
 		var latest holder[U]
 		m.OnClose = func(error) { latest.discard(m.Scope()) }
 		return func() {
@@ -164,7 +195,7 @@ func WithLatestFrom[T, U, R any](src millrace.Publisher[T], other millrace.Publi
 					latest.put(m.Scope(), u)
 				}
 				if !latest.full {
-					m.Scope().Discard(in.Take())
+					m.Scope().Drop(in.Take())
 					continue
 				}
 				result := fn(in.Peek(), latest.value)

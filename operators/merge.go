@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
 )
 
 // MergeSequential is [Merge] that sends the sources in their order.
@@ -25,26 +27,26 @@ func MergePriority[T any](sources []millrace.Publisher[T], compare func(a, b T) 
 }
 
 func mergeLeast[T any](name string, sources []millrace.Publisher[T], compare func(a, b T) int, waitForAll bool, options []Option) millrace.Publisher[T] {
-	s, err := configure(fault.Check(name).Given("compare", compare != nil), innerPrefetch, options, "Prefetch", "DelayErrors")
+	s, err := rule.Configure(fault.Check(name).Given("compare", compare != nil), innerPrefetch, options, "Prefetch", "DelayErrors")
 	if err != nil {
 		return Error[T](err)
 	}
 	plans, nodes := plansOf(sources)
-	return engine.NewMachine(withPrefetch(engine.Stage{Name: name, Others: nodes}, s.prefetch), func(m *engine.Machine[T]) func() {
+	return loop.NewMachine(withPrefetch(meta.Stage{Name: name, Others: nodes}, s.Prefetch), func(m *loop.Machine[T]) func() {
 		var errs delayedErrors
-		inlets := make([]*engine.Inlet[T], len(plans))
+		inlets := make([]*loop.Inlet[T], len(plans))
 		for i, plan := range plans {
 			if waitForAll {
-				inlets[i] = m.OpenInStep(plan, s.prefetch)
+				inlets[i] = m.OpenInStep(plan, s.Prefetch)
 			} else {
-				inlets[i] = m.Open(plan, s.prefetch)
+				inlets[i] = m.Open(plan, s.Prefetch)
 			}
-			errs.watch(&m.Core, inlets[i], s.delayErrors, nil)
+			errs.watch(&m.Loop, inlets[i], s.DelayErrors, nil)
 		}
-		done := func(in *engine.Inlet[T]) bool { return in.Done() }
-		silent := func(in *engine.Inlet[T]) bool { return !in.Ready() && !in.Done() }
+		done := func(in *loop.Inlet[T]) bool { return in.Done() }
+		silent := func(in *loop.Inlet[T]) bool { return !in.Ready() && !in.Done() && (waitForAll || in.Prompt()) }
 		return func() {
-			for m.Wanted() && (!waitForAll || !slices.ContainsFunc(inlets, silent)) {
+			for m.Wanted() && !slices.ContainsFunc(inlets, silent) {
 				least := leastInlet(inlets, compare)
 				if least == nil {
 					break
@@ -54,14 +56,14 @@ func mergeLeast[T any](name string, sources []millrace.Publisher[T], compare fun
 				}
 			}
 			if inlets = slices.DeleteFunc(inlets, done); len(inlets) == 0 && m.Live() {
-				m.Close(errs.take())
+				m.Close(errs.take(nil))
 			}
 		}
 	})
 }
 
 // leastInlet returns the first of the inlets whose next element is least, or nil if none is ready.
-func leastInlet[T any](inlets []*engine.Inlet[T], compare func(a, b T) int) (least *engine.Inlet[T]) {
+func leastInlet[T any](inlets []*loop.Inlet[T], compare func(a, b T) int) (least *loop.Inlet[T]) {
 	for _, in := range inlets {
 		if in.Ready() && (least == nil || compare(in.Peek(), least.Peek()) < 0) {
 			least = in

@@ -3,9 +3,11 @@ package operators
 import (
 	"cmp"
 
-	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"golang.org/x/exp/constraints"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Number is any integer or floating-point type.
@@ -15,7 +17,7 @@ type Number interface {
 
 // Sum sends the sum of the elements, which is 0 if there are none.
 func Sum[N Number](src millrace.Publisher[N]) millrace.Publisher[N] {
-	return fold(engine.Stage{Name: "Sum"}, src, func(r *engine.Relay[N]) func(N) bool {
+	return fold(meta.Stage{Name: "Sum"}, src, func(r *stream.Relay[N]) func(N) bool {
 		var sum N
 		r.OnEnd = lastOnCompletion(r, &sum)
 		return func(v N) bool {
@@ -43,7 +45,7 @@ func Average[N Number](src millrace.Publisher[N]) millrace.Publisher[float64] {
 
 // summarize is a fold that starts from the first element, and has no result without one.
 func summarize[T, R any](name string, src millrace.Publisher[T], first func(T) R, add func(R, T) R, finish func(total R, count int64) R) millrace.Publisher[R] {
-	return fold(engine.Stage{Name: name}, src, func(r *engine.Relay[R]) func(T) bool {
+	return fold(meta.Stage{Name: name}, src, func(r *stream.Relay[R]) func(T) bool {
 		var total R
 		var count int64
 		r.OnEnd = func(outcome error) error {

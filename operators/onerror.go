@@ -1,12 +1,10 @@
 package operators
 
 import (
-	"errors"
-	"slices"
-
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
-	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // OnErrorMap fails with fn of the error of src.
@@ -14,22 +12,16 @@ func OnErrorMap[T any](src millrace.Publisher[T], fn func(error) error) millrace
 	if fn == nil {
 		return missing[T]("OnErrorMap", "fn")
 	}
-	return resume("OnErrorMap", src, func(err error) *engine.Plan[T] {
-		mapped := fn(err)
-		if mapped == nil {
-			mapped = errors.Join(fault.Check("OnErrorMap").Given("the result of fn", false).Err, err)
-		}
-		return engine.Ended[T](mapped)
-	})
+	return stages.Resume("OnErrorMap", stream.PlanOf(src), func(err error) (*stream.Plan[T], error) { return nil, rule.MapError(err, fn) })
 }
 
 // OnErrorComplete completes in place of an error that matches one of targets or,
 // with none, of any error.
 func OnErrorComplete[T any](src millrace.Publisher[T], targets ...error) millrace.Publisher[T] {
-	return resume("OnErrorComplete", src, func(err error) *engine.Plan[T] {
-		if len(targets) == 0 || slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) }) {
-			return nil
+	return stages.Resume("OnErrorComplete", stream.PlanOf(src), func(err error) (*stream.Plan[T], error) {
+		if rule.Matches(err, targets) {
+			return nil, nil
 		}
-		return engine.Ended[T](err)
+		return nil, err
 	})
 }

@@ -1,11 +1,10 @@
 package operators
 
 import (
-	"slices"
-	"strconv"
-	"strings"
+	"time"
 
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/rule"
 )
 
 const (
@@ -17,34 +16,29 @@ const (
 
 // An Option adjusts an operator. Each operator's doc names those it takes; any
 // other fails the stream with ErrInvalidArgument.
-type Option struct {
-	name  string
-	apply func(*settings)
-}
-
-type settings struct {
-	prefetch    int
-	delayErrors bool
-}
+type Option = rule.Option
 
 // Prefetch sets how many elements an operator requests ahead from each upstream.
-func Prefetch(n int) Option { return Option{"Prefetch", func(s *settings) { s.prefetch = n }} }
+func Prefetch(n int) Option {
+	return rule.NewOption("Prefetch", func(s rule.Settings, args fault.Args) (rule.Settings, fault.Args) {
+		s.Prefetch = n
+		return s, args.AtLeast("Prefetch", n, 1)
+	})
+}
 
 // DelayErrors lets the other streams finish when one fails. The errors are
 // joined, and sent at the end.
-func DelayErrors() Option { return Option{"DelayErrors", func(s *settings) { s.delayErrors = true }} }
+func DelayErrors() Option {
+	return rule.NewOption("DelayErrors", func(s rule.Settings, args fault.Args) (rule.Settings, fault.Args) {
+		s.DelayErrors = true
+		return s, args
+	})
+}
 
-// configure applies the options, each of which must be among those allowed.
-func configure(args fault.Args, prefetch int, options []Option, allowed ...string) (settings, error) {
-	if len(options) == 0 {
-		return settings{prefetch: prefetch}, args.Err
-	}
-	s := settings{prefetch: prefetch}
-	for _, option := range options {
-		if !slices.Contains(allowed, option.name) {
-			return s, args.That(false, "an option", strconv.Quote(option.name), "one of "+strings.Join(allowed, ", ")).Err
-		}
-		option.apply(&s)
-	}
-	return s, args.AtLeast("Prefetch", s.prefetch, 1).Err
+// IdleTimeout makes [GroupBy] complete a group that has had no element for d.
+func IdleTimeout(d time.Duration) Option {
+	return rule.NewOption("IdleTimeout", func(s rule.Settings, args fault.Args) (rule.Settings, fault.Args) {
+		s.IdleTimeout = d
+		return s, args.Positive("IdleTimeout", d)
+	})
 }

@@ -2,7 +2,7 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // DoOnNext calls fn with each element before passing it on.
@@ -10,7 +10,7 @@ func DoOnNext[T any](src millrace.Publisher[T], fn func(T)) millrace.Publisher[T
 	if fn == nil {
 		return missing[T]("DoOnNext", "fn")
 	}
-	return engine.Map("DoOnNext", engine.PlanOf(src), func(v T) T {
+	return stream.Map("DoOnNext", stream.PlanOf(src), func(v T) T {
 		fn(v)
 		return v
 	})

@@ -2,12 +2,13 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Count sends the number of elements, which it discards.
 func Count[T any](src millrace.Publisher[T]) millrace.Publisher[int64] {
-	return fold(engine.Stage{Name: "Count"}, src, func(r *engine.Relay[int64]) func(T) bool {
+	return fold(meta.Stage{Name: "Count"}, src, func(r *stream.Relay[int64]) func(T) bool {
 		var count int64
 		r.OnEnd = lastOnCompletion(r, &count)
 		return func(v T) bool {
@@ -42,7 +43,7 @@ func searchFor[T any](name string, src millrace.Publisher[T], test func(T) bool,
 	if test == nil {
 		return missing[bool](name, "test")
 	}
-	return fold(engine.Stage{Name: name}, src, func(r *engine.Relay[bool]) func(T) bool {
+	return fold(meta.Stage{Name: name, MayEnd: true}, src, func(r *stream.Relay[bool]) func(T) bool {
 		answer := !decisive
 		r.OnEnd = lastOnCompletion(r, &answer)
 		return func(v T) bool {
@@ -55,7 +56,7 @@ func searchFor[T any](name string, src millrace.Publisher[T], test func(T) bool,
 	})
 }
 
-func lastOnCompletion[R any](r *engine.Relay[R], result *R) func(error) error {
+func lastOnCompletion[R any](r *stream.Relay[R], result *R) func(error) error {
 	return func(outcome error) error {
 		if outcome == nil {
 			r.Last(*result)

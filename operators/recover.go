@@ -2,8 +2,10 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Retry subscribes to src again when it fails, up to retries times. Then the
@@ -12,14 +14,7 @@ func Retry[T any](src millrace.Publisher[T], retries int) millrace.Publisher[T] 
 	if err := fault.Check("Retry").AtLeast("retries", retries, 0).Err; err != nil {
 		return Error[T](err)
 	}
-	plan := engine.PlanOf(src)
-	choose := func(turn engine.Turn) (*engine.Plan[T], error) {
-		if turn.Index == 0 || turn.Err != nil && turn.Index <= retries {
-			return plan, nil
-		}
-		return nil, turn.Err
-	}
-	return engine.Recovery("Retry", plan, choose)
+	return stages.Retry("Retry", stream.PlanOf(src), rule.Times(retries))
 }
 
 // OnErrorResume goes on with the stream that fn makes from the error of src.
@@ -27,24 +22,14 @@ func OnErrorResume[T any, P millrace.Publisher[T]](src millrace.Publisher[T], fn
 	if fn == nil {
 		return missing[T]("OnErrorResume", "fn")
 	}
-	return resume("OnErrorResume", src, func(err error) *engine.Plan[T] { return engine.PlanOf(fn(err)) })
+	return resume("OnErrorResume", src, func(err error) *stream.Plan[T] { return stream.PlanOf(fn(err)) })
 }
 
 // OnErrorReturn sends fallback, and completes, in place of the error of src.
 func OnErrorReturn[T any](src millrace.Publisher[T], fallback T) millrace.Publisher[T] {
-	return resume("OnErrorReturn", src, func(error) *engine.Plan[T] { return engine.Just(fallback) })
+	return resume("OnErrorReturn", src, func(error) *stream.Plan[T] { return stream.Just(fallback) })
 }
 
-func resume[T any](name string, src millrace.Publisher[T], fallback func(error) *engine.Plan[T]) millrace.Publisher[T] {
-	plan := engine.PlanOf(src)
-	choose := func(turn engine.Turn) (*engine.Plan[T], error) {
-		switch {
-		case turn.Index == 0:
-			return plan, nil
-		case turn.Index == 1 && turn.Err != nil:
-			return fallback(turn.Err), nil
-		}
-		return nil, turn.Err
-	}
-	return engine.Recovery(name, plan, choose)
+func resume[T any](name string, src millrace.Publisher[T], fallback func(error) *stream.Plan[T]) millrace.Publisher[T] {
+	return stages.Resume(name, stream.PlanOf(src), func(err error) (*stream.Plan[T], error) { return fallback(err), nil })
 }

@@ -2,8 +2,11 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Repeat subscribes to src again each time it completes, up to repeats times.
@@ -11,14 +14,14 @@ func Repeat[T any](src millrace.Publisher[T], repeats int) millrace.Publisher[T]
 	if err := fault.Check("Repeat").AtLeast("repeats", repeats, 0).Err; err != nil {
 		return Error[T](err)
 	}
-	plan := engine.PlanOf(src)
-	choose := func(turn engine.Turn) (*engine.Plan[T], error) {
-		if turn.Err != nil || turn.Index > repeats {
-			return nil, turn.Err
+	plan := stream.PlanOf(src)
+	choose := func(progress stages.Progress) (*stream.Plan[T], error) {
+		if progress.Err != nil || progress.Index > repeats {
+			return nil, progress.Err
 		}
 		return plan, nil
 	}
-	return engine.Turns(engine.Stage{Name: "Repeat", Upstream: plan}, choose)
+	return stages.StatelessSequence(meta.Stage{Name: "Repeat", Upstream: plan}, choose)
 }
 
 // A Round is one finished subscription to the upstream of [RetryWhen] or [RepeatWhen].
@@ -31,30 +34,30 @@ type Round struct {
 // RetryWhen sends each failure of src through companion, and subscribes again
 // when that answers with an element.
 func RetryWhen[T, U any](src millrace.Publisher[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U]) millrace.Publisher[T] {
-	plan := engine.PlanOf(src)
+	plan := stream.PlanOf(src)
 	return redoWhen("RetryWhen", plan, companion, func(round Round) bool {
-		return round.Err != nil && (round.Elements == 0 || !plan.Is(engine.Single))
+		return round.Err != nil && (round.Elements == 0 || !plan.Is(meta.Single))
 	})
 }
 
 // RepeatWhen is [RetryWhen] for completion.
 func RepeatWhen[T, U any](src millrace.Publisher[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U]) millrace.Publisher[T] {
-	return redoWhen("RepeatWhen", engine.PlanOf(src), companion, func(round Round) bool { return round.Err == nil })
+	return redoWhen("RepeatWhen", stream.PlanOf(src), companion, func(round Round) bool { return round.Err == nil })
 }
 
 // RepeatWhenEmpty is [RepeatWhen] that stops after the first round with an element.
 func RepeatWhenEmpty[T, U any](src millrace.Publisher[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U]) millrace.Publisher[T] {
-	return redoWhen("RepeatWhenEmpty", engine.PlanOf(src), companion, func(round Round) bool { return round.Err == nil && round.Elements == 0 })
+	return redoWhen("RepeatWhenEmpty", stream.PlanOf(src), companion, func(round Round) bool { return round.Err == nil && round.Elements == 0 })
 }
 
-func redoWhen[T, U any](name string, src *engine.Plan[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U], asks func(Round) bool) millrace.Publisher[T] {
+func redoWhen[T, U any](name string, src *stream.Plan[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U], asks func(Round) bool) millrace.Publisher[T] {
 	if companion == nil {
 		return missing[T](name, "companion")
 	}
-	return engine.NewMachine(engine.Stage{Name: name, Upstream: src, Buffer: passOnLimit}, func(m *engine.Machine[T]) func() {
+	return loop.NewMachine(meta.Stage{Name: name, Upstream: src, Buffer: passOnLimit}, func(m *loop.Machine[T]) func() {
 		r := &redoer[T, U]{m: m, src: src, asks: asks}
 		r.open()
-		m.OnStart = func() { r.answers = m.Open(companion(r.questions.stream(name, &m.Core)), 0) }
+		m.OnStart = func() { r.answers = m.Open(companion(r.questions.stream(name, &m.Loop)), 0) }
 		m.OnClose = func(error) { r.questions.close() }
 		return r.step
 	})
@@ -62,13 +65,13 @@ func redoWhen[T, U any](name string, src *engine.Plan[T], companion func(millrac
 
 // A redoer takes turns: it runs the source, then waits for the companion's answer.
 type redoer[T, U any] struct {
-	m         *engine.Machine[T]
-	src       *engine.Plan[T]
+	m         *loop.Machine[T]
+	src       *stream.Plan[T]
 	asks      func(Round) bool
 	questions loopback[Round]
-	answers   *engine.Inlet[U]
+	answers   *loop.Inlet[U]
 
-	in     *engine.Inlet[T] // nil while it waits for an answer
+	in     *loop.Inlet[T] // nil while it waits for an answer
 	round  Round
 	untold bool // the companion has yet to be sent round
 }

@@ -2,11 +2,14 @@ package operators
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // HandleEach lets fn send at most one result for each element, and end the
@@ -15,7 +18,7 @@ func HandleEach[T, R any](src millrace.Publisher[T], fn func(v T, emit func(R)) 
 	if fn == nil {
 		return missing[R]("Handle", "fn")
 	}
-	return transparent(engine.Stage{Name: "Handle"}, src, func(r *engine.Relay[R]) func(T) bool {
+	return transparent(meta.Stage{Name: "Handle", MayEnd: true}, src, func(r *stream.Relay[R]) func(T) bool {
 		var results []R
 		emit := func(result R) { results = append(results, result) }
 		r.OnEnd = func(outcome error) error {
@@ -34,11 +37,19 @@ func HandleEach[T, R any](src millrace.Publisher[T], fn func(v T, emit func(R)) 
 				results = results[:0]
 				taken = r.Emit(result)
 			}
+			reason := millrace.DiscardFiltered
+			if err != nil {
+				reason, err = r.Scope().Judge(err)
+				more = more || err == nil // as with ErrSkip, whatever came beside it
+				unsent := results
+				results = nil
+				defer r.Scope().DiscardAll(unsent)
+			}
 			if err != nil || !more {
 				r.Stop(err)
 			}
 			if dropped { // last, or a Goexit within Stop would discard it again
-				r.Drop(v)
+				r.Scope().DiscardAs(v, reason)
 			}
 			return taken
 		}
@@ -50,40 +61,17 @@ func MapNotNull[T, R any](src millrace.Publisher[T], fn func(T) (R, bool)) millr
 	if fn == nil {
 		return missing[R]("MapNotNull", "fn")
 	}
-	return mapSome("MapNotNull", src, fn, nil)
+	return stream.Apply[T, R]("MapNotNull", stream.PlanOf(src), rule.MapSome[T, R](fn))
 }
 
 // OfType sends the elements whose dynamic type is or implements R, and discards the others.
 func OfType[R, T any](src millrace.Publisher[T]) millrace.Publisher[R] {
-	return mapSome("OfType", src, assertType[R, T], nil)
+	return stream.Apply[T, R]("OfType", stream.PlanOf(src), rule.Assert[T, R]{})
 }
 
 // Cast is [OfType] that fails with ErrInvalidArgument at an element of another type.
 func Cast[R, T any](src millrace.Publisher[T]) millrace.Publisher[R] {
-	return mapSome("Cast", src, assertType[R, T], func(v T) error {
-		want := strings.TrimPrefix(fmt.Sprintf("%T", (*R)(nil)), "*")
-		return fault.Check("Cast").That(false, "the type of an element", fmt.Sprintf("%T", v), want).Err
-	})
-}
-
-func assertType[R, T any](v T) (R, bool) {
-	result, ok := any(v).(R)
-	return result, ok
-}
-
-// mapSome discards what fn has no result for, and fails there if refusal is not nil.
-func mapSome[T, R any](name string, src millrace.Publisher[T], fn func(T) (R, bool), refusal func(T) error) millrace.Publisher[R] {
-	return transparent(engine.Stage{Name: name}, src, func(r *engine.Relay[R]) func(T) bool {
-		return func(v T) bool {
-			if result, ok := fn(v); ok {
-				return r.Emit(result)
-			}
-			if refusal != nil {
-				r.Stop(refusal(v))
-			}
-			return r.Drop(v)
-		}
-	})
+	return stream.Apply[T, R]("Cast", stream.PlanOf(src), rule.Assert[T, R]{Strict: true})
 }
 
 // Indexed is an element with its place in the stream, from 0.
@@ -94,7 +82,7 @@ type Indexed[T any] struct {
 
 // Index sends each element with its place.
 func Index[T any, I Indexed[T]](src millrace.Publisher[T]) millrace.Publisher[I] {
-	return transparent(engine.Stage{Name: "Index"}, src, func(r *engine.Relay[I]) func(T) bool {
+	return transparent(meta.Stage{Name: "Index"}, src, func(r *stream.Relay[I]) func(T) bool {
 		index := int64(-1)
 		return func(v T) bool {
 			index++
@@ -108,14 +96,14 @@ func Scan[T, A any](src millrace.Publisher[T], seed A, fn func(A, T) A) millrace
 	if fn == nil {
 		return missing[A]("Scan", "fn")
 	}
-	running := transparent(engine.Stage{Name: "Accumulate"}, src, func(r *engine.Relay[A]) func(T) bool {
+	running := transparent(meta.Stage{Name: "Accumulate"}, src, func(r *stream.Relay[A]) func(T) bool {
 		result := seed
 		return func(v T) bool {
 			result = fn(result, v)
 			return r.Emit(result)
 		}
 	})
-	return inTurn(engine.Stage{Name: "Scan", Upstream: running}, engine.Just(seed), running)
+	return stages.InOrder(meta.Stage{Name: "Scan", Upstream: running}, stream.Just(seed), running)
 }
 
 // ScanWith is [Scan] with a new seed for each subscription.
@@ -127,8 +115,8 @@ func seeded[T, A any](name string, src millrace.Publisher[T], seed func() A, fn 
 	if err := fault.Check(name).Given("seed", seed != nil).Given("fn", fn != nil).Err; err != nil {
 		return Error[A](err)
 	}
-	plan := engine.PlanOf(src)
-	return deferAs(engine.Stage{Name: name, Upstream: plan}, func(*engine.Scope) millrace.Publisher[A] { return operator(plan, seed(), fn) })
+	plan := stream.PlanOf(src)
+	return deferAs(meta.Stage{Name: name, Upstream: plan}, func(*scope.Scope) millrace.Publisher[A] { return operator(plan, seed(), fn) })
 }
 
 // FlatMapIterable sends the elements of the slice that fn makes of each element.
@@ -160,7 +148,7 @@ func Sort[T any](src millrace.Publisher[T], compare func(a, b T) int) millrace.P
 	return unpack("Sort", CollectSortedList[T, []T](src, compare))
 }
 
-// Hide passes everything on, and hides what src is from the stages below.
+// Hide passes everything on. It changes no result.
 func Hide[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
-	return engine.Map("Hide", engine.PlanOf(src), func(v T) T { return v })
+	return stream.Map("Hide", stream.PlanOf(src), func(v T) T { return v })
 }

@@ -5,8 +5,10 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/clock"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Sample sends, once a period, the latest element that has not been sent.
@@ -14,7 +16,7 @@ func Sample[T any](src millrace.Publisher[T], period time.Duration) millrace.Pub
 	if err := fault.Check("Sample").Positive("period", period).Err; err != nil {
 		return Error[T](err)
 	}
-	return thin(engine.Stage{Name: "Sample"}, src, func(t *thinner[T]) func() {
+	return thin(meta.Stage{Name: "Sample"}, src, func(t *thinner[T]) func() {
 		timer := t.m.NewTimer()
 		var began time.Duration
 		t.m.OnStart = func() { began = clock.Now() }
@@ -32,8 +34,8 @@ func Sample[T any](src millrace.Publisher[T], period time.Duration) millrace.Pub
 
 // SampleBy is [Sample] at each element of ticks. It completes when either stream does.
 func SampleBy[T, U any](src millrace.Publisher[T], ticks millrace.Publisher[U]) millrace.Publisher[T] {
-	plan := engine.PlanOf(ticks)
-	return thin(engine.Stage{Name: "SampleBy", Others: []engine.Node{plan}}, src, func(t *thinner[T]) func() {
+	plan := stream.PlanOf(ticks)
+	return thin(meta.Stage{Name: "SampleBy", Others: []meta.Node{plan}}, src, func(t *thinner[T]) func() {
 		in := t.m.Open(plan, 1)
 		return func() {
 			for in.Ready() {
@@ -50,7 +52,7 @@ func Debounce[T any](src millrace.Publisher[T], quiet time.Duration) millrace.Pu
 	if err := fault.Check("Debounce").Positive("quiet", quiet).Err; err != nil {
 		return Error[T](err)
 	}
-	return thin(engine.Stage{Name: "Debounce"}, src, func(t *thinner[T]) func() {
+	return thin(meta.Stage{Name: "Debounce"}, src, func(t *thinner[T]) func() {
 		timer := t.m.NewTimer()
 		return func() {
 			if timer.Due() {
@@ -70,7 +72,7 @@ func SampleTimeout[T, U any, P millrace.Publisher[U]](src millrace.Publisher[T],
 	if quiet == nil {
 		return missing[T]("SampleTimeout", "quiet")
 	}
-	return thin(engine.Stage{Name: "SampleTimeout", Concurrency: 1}, src, func(t *thinner[T]) func() {
+	return thin(meta.Stage{Name: "SampleTimeout", Concurrency: 1}, src, func(t *thinner[T]) func() {
 		var settled trigger[U]
 		return func() {
 			if settled.fire() {
@@ -78,7 +80,7 @@ func SampleTimeout[T, U any, P millrace.Publisher[U]](src millrace.Publisher[T],
 			}
 			if t.refresh() {
 				settled.unset()
-				settled = openTrigger(&t.m.Core, quiet(t.candidate.value))
+				settled = openTrigger(&t.m.Loop, quiet(t.candidate.value))
 				t.m.Again() // it may have fired already
 			}
 		}
@@ -90,7 +92,7 @@ func Throttle[T any](src millrace.Publisher[T], period time.Duration) millrace.P
 	if err := fault.Check("Throttle").Positive("period", period).Err; err != nil {
 		return Error[T](err)
 	}
-	return thin(engine.Stage{Name: "Throttle"}, src, func(t *thinner[T]) func() {
+	return thin(meta.Stage{Name: "Throttle"}, src, func(t *thinner[T]) func() {
 		timer := t.m.NewTimer()
 		return func() {
 			if t.in.Ready() && !timer.Running() && t.m.Wanted() {
@@ -103,10 +105,10 @@ func Throttle[T any](src millrace.Publisher[T], period time.Duration) millrace.P
 
 // SampleFirst sends an element, and discards those that come within period of it.
 func SampleFirst[T any](src millrace.Publisher[T], period time.Duration) millrace.Publisher[T] {
-	if err := fault.Check("SampleFirst").Positive("period", period).Err; err != nil {
+	if err := fault.Check("SampleFirst").AtLeast("period", period, 0).Err; err != nil {
 		return Error[T](err)
 	}
-	return engine.NewRelay(engine.Stage{Name: "SampleFirst"}, engine.PlanOf(src), func(r *engine.Relay[T]) func(T) bool {
+	return stream.NewRelay(meta.Stage{Name: "SampleFirst"}, stream.PlanOf(src), func(r *stream.Relay[T]) func(T) bool {
 		var sentAt time.Duration
 		sent := false
 		return func(v T) bool {
@@ -124,18 +126,18 @@ func SampleFirst[T any](src millrace.Publisher[T], period time.Duration) millrac
 // its operator picks, and the last. An element moves from in to candidate to
 // chosen, and at each place a newer one replaces it.
 type thinner[T any] struct {
-	m         *engine.Machine[T]
-	in        *engine.Mailbox[T]
+	m         *loop.Machine[T]
+	in        *loop.Mailbox[T]
 	candidate holder[T]
 	chosen    holder[T] // waits for demand
 	stopping  bool      // complete although the upstream has not
 }
 
-func thin[T any](stage engine.Stage, src millrace.Publisher[T], setup func(*thinner[T]) (pick func())) millrace.Publisher[T] {
-	plan := engine.PlanOf(src)
+func thin[T any](stage meta.Stage, src millrace.Publisher[T], setup func(*thinner[T]) (pick func())) millrace.Publisher[T] {
+	plan := stream.PlanOf(src)
 	stage.Upstream, stage.Buffer = plan, 3
-	return engine.NewMachine(stage, func(m *engine.Machine[T]) func() {
-		t := &thinner[T]{m: m, in: openLatest(&m.Core, plan)}
+	return loop.NewMachine(stage, func(m *loop.Machine[T]) func() {
+		t := &thinner[T]{m: m, in: openLatest(&m.Loop, plan)}
 		m.OnClose = func(error) {
 			t.chosen.discard(m.Scope())
 			t.candidate.discard(m.Scope())
@@ -161,8 +163,8 @@ func thin[T any](stage engine.Stage, src millrace.Publisher[T], setup func(*thin
 }
 
 // openLatest opens a Mailbox that keeps only the newest element.
-func openLatest[T any](c *engine.Core, src *engine.Plan[T]) *engine.Mailbox[T] {
-	return c.OpenMailbox(src, engine.MailboxLimits[T]{Size: 1, DropOldest: true})
+func openLatest[T any](lp *loop.Loop, src *stream.Plan[T]) *loop.Mailbox[T] {
+	return lp.OpenMailbox(src, loop.MailboxLimits[T]{Size: 1, DropOldest: true})
 }
 
 // refresh makes the latest element the candidate, and reports whether it is new.

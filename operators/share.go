@@ -6,9 +6,13 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/hub"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // A Connectable shares one subscription to a source, which starts when it is told to.
@@ -25,15 +29,15 @@ func Publish[T any](src millrace.Publisher[T], options ...Option) Connectable[T]
 }
 
 func publish[T any](name string, src millrace.Publisher[T], options []Option) Connectable[T] {
-	s, err := configure(fault.Check(name), hopPrefetch, options, "Prefetch")
-	return newConnectable(name, src, hub.Config{Buffer: s.prefetch}, err)
+	s, err := rule.Configure(fault.Check(name), hopPrefetch, options, "Prefetch")
+	return newConnectable(name, src, hub.Config{Buffer: s.Prefetch}, err)
 }
 
 func newConnectable[T any](name string, src millrace.Publisher[T], config hub.Config, err error) Connectable[T] {
 	if err != nil {
 		return Connectable[T]{err: err}
 	}
-	return Connectable[T]{name: name, shared: hub.NewShared(engine.PlanOf(src), config)}
+	return Connectable[T]{name: name, shared: hub.NewShared(stream.PlanOf(src), config)}
 }
 
 func (c Connectable[T]) on(terms hub.Terms, args fault.Args) millrace.Publisher[T] {
@@ -89,35 +93,35 @@ func ShareOne[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
 // PublishWith runs, for each subscriber, the stream that fn makes of a shared src.
 // It takes [Prefetch].
 func PublishWith[T, R any](src millrace.Publisher[T], fn func(millrace.Publisher[T]) millrace.Publisher[R], options ...Option) millrace.Publisher[R] {
-	s, err := configure(fault.Check("PublishWith").Given("fn", fn != nil), hopPrefetch, options, "Prefetch")
+	s, err := rule.Configure(fault.Check("PublishWith").Given("fn", fn != nil), hopPrefetch, options, "Prefetch")
 	if err != nil {
 		return Error[R](err)
 	}
-	plan, config := engine.PlanOf(src), hub.Config{Buffer: s.prefetch}
-	if plan.Is(engine.Single) {
+	plan, config := stream.PlanOf(src), hub.Config{Buffer: s.Prefetch}
+	if plan.Is(meta.Single) {
 		config = oneValue
 	}
-	return engine.Lazy(engine.Stage{Name: "PublishWith", Others: []engine.Node{plan}}, func(*engine.Scope) (*engine.Plan[R], error) {
+	return stages.Lazy(meta.Stage{Name: "PublishWith", Others: []meta.Node{plan}}, func(*scope.Scope) (*stream.Plan[R], error) {
 		shared := hub.NewShared(plan, config)
-		return connecting(shared, engine.PlanOf(fn(shared.Plan("Publish", hub.Terms{Keep: true})))), nil
+		return connecting(shared, stream.PlanOf(fn(shared.Plan("Publish", hub.Terms{Keep: true})))), nil
 	})
 }
 
 // connecting returns result, which connects shared once it has started, and
 // disconnects it when it ends.
-func connecting[T, R any](shared *hub.Shared[T], result *engine.Plan[R]) *engine.Plan[R] {
-	return engine.Wire(engine.Stage{Name: "Connect", Upstream: result}, func(scope *engine.Scope, down engine.Sink[R]) engine.Subscription {
-		c := &connector[T]{connection: shared.Pending(), scope: scope, down: down.Ender}
-		c.Subscription = result.Attach(scope, engine.Sink[R]{Next: down.Next, Ender: c})
+func connecting[T, R any](shared *hub.Shared[T], result *stream.Plan[R]) *stream.Plan[R] {
+	return stream.Wire(meta.Stage{Name: "Connect", Upstream: result}, func(sc *scope.Scope, down stream.Receiver[R]) stream.Subscription {
+		c := &connector[T]{connection: shared.Pending(), scope: sc, down: down.Ender}
+		c.Subscription = result.Attach(sc, stream.Receiver[R]{Next: down.Next, Ender: c})
 		return c
 	})
 }
 
 type connector[T any] struct {
-	engine.Subscription
+	stream.Subscription
 	connection *hub.Connection[T]
-	scope      *engine.Scope
-	down       engine.Ender
+	scope      *scope.Scope
+	down       scope.Ender
 	started    atomic.Bool
 }
 

@@ -5,8 +5,10 @@ import (
 	"strconv"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // SignalKind tells which of the three signals a [Signal] is.
@@ -37,23 +39,23 @@ func signalOfEnd[T any](err error) Signal[T] {
 
 // Materialize sends each signal of src as an element, and then completes.
 func Materialize[T any, S Signal[T]](src millrace.Publisher[T]) millrace.Publisher[S] {
-	plan := engine.PlanOf(src)
-	elements := engine.Map("Materialize", plan, func(v T) S { return S(signalOfElement(v)) })
-	choose := func(turn engine.Turn) (*engine.Plan[S], error) {
-		switch turn.Index {
+	plan := stream.PlanOf(src)
+	elements := stream.Map("Materialize", plan, func(v T) S { return S(signalOfElement(v)) })
+	choose := func(progress stages.Progress) (*stream.Plan[S], error) {
+		switch progress.Index {
 		case 0:
 			return elements, nil
 		case 1:
-			return engine.Just(S(signalOfEnd[T](turn.Err))), nil
+			return stream.Just(S(signalOfEnd[T](progress.Err))), nil
 		}
-		return nil, turn.Err
+		return nil, progress.Err
 	}
-	return engine.Turns(engine.Stage{Name: "Materialize", Upstream: plan}, choose)
+	return stages.StatelessSequence(meta.Stage{Name: "Materialize", Upstream: plan}, choose)
 }
 
 // Dematerialize sends the signals that the elements of src stand for.
 func Dematerialize[T any](src millrace.Publisher[Signal[T]]) millrace.Publisher[T] {
-	return transparent(engine.Stage{Name: "Dematerialize"}, src, func(r *engine.Relay[T]) func(Signal[T]) bool {
+	return transparent(meta.Stage{Name: "Dematerialize", MayEnd: true}, src, func(r *stream.Relay[T]) func(Signal[T]) bool {
 		return func(signal Signal[T]) bool {
 			switch signal.Kind {
 			case SignalNext:

@@ -2,9 +2,10 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Skip discards the first n elements.
@@ -32,7 +33,7 @@ func SkipUntil[T any](src millrace.Publisher[T], start func(T) bool) millrace.Pu
 }
 
 func skipUntil[T any](name string, src millrace.Publisher[T], start func(v T, skipped int) bool) millrace.Publisher[T] {
-	return transparent(engine.Stage{Name: name}, src, func(r *engine.Relay[T]) func(T) bool {
+	return transparent(meta.Stage{Name: name}, src, func(r *stream.Relay[T]) func(T) bool {
 		started, skipped := false, 0
 		return func(v T) bool {
 			if started = started || start(v, skipped); started {
@@ -49,15 +50,24 @@ func SkipLast[T any](src millrace.Publisher[T], n int) millrace.Publisher[T] {
 	if err := fault.Check("SkipLast").AtLeast("n", n, 0).Err; err != nil {
 		return Error[T](err)
 	}
-	return transparent(engine.Stage{Name: "SkipLast", Buffer: n}, src, func(r *engine.Relay[T]) func(T) bool {
+	return transparent(meta.Stage{Name: "SkipLast", Buffer: n}, src, func(r *stream.Relay[T]) func(T) bool {
 		var held queue.FIFO[T]
 		r.OnEnd = func(outcome error) error {
-			r.Scope().DiscardAll(popAll(&held))
+			for _, v := range popAll(&held) {
+				if outcome == nil {
+					r.Drop(v)
+				} else {
+					r.Scope().Discard(v)
+				}
+			}
 			return outcome
 		}
 		return func(v T) bool {
 			held.Push(v)
-			return held.Len() > n && r.Emit(held.Pop())
+			if held.Len() <= n {
+				return r.Keep()
+			}
+			return r.Emit(held.Pop()) || r.Keep()
 		}
 	})
 }
@@ -71,8 +81,8 @@ func popAll[T any](held *queue.FIFO[T]) []T {
 }
 
 // transparent is a relay that only passes errors on, and so needs no guard of its own.
-func transparent[T, R any](stage engine.Stage, src millrace.Publisher[T], setup func(*engine.Relay[R]) func(T) bool) *engine.Plan[R] {
-	return engine.NewRelay(stage, engine.PlanOf(src), func(r *engine.Relay[R]) func(T) bool {
+func transparent[T, R any](stage meta.Stage, src millrace.Publisher[T], setup func(*stream.Relay[R]) func(T) bool) *stream.Plan[R] {
+	return stream.NewRelay(stage, stream.PlanOf(src), func(r *stream.Relay[R]) func(T) bool {
 		r.Transparent = true
 		return setup(r)
 	})

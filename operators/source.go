@@ -6,25 +6,29 @@ import (
 	"math"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Just sends one value.
-func Just[T any](value T) millrace.Publisher[T] { return engine.Just(value) }
+func Just[T any](value T) millrace.Publisher[T] { return stream.Just(value) }
 
 // Empty completes at once.
-func Empty[T any]() millrace.Publisher[T] { return engine.Ended[T](nil) }
+func Empty[T any]() millrace.Publisher[T] { return stream.Ended[T](nil) }
 
 // Never sends nothing, and does not end.
-func Never[T any]() millrace.Publisher[T] { return engine.Never[T]() }
+func Never[T any]() millrace.Publisher[T] { return stream.Never[T]() }
 
 // Error fails at once with err.
 func Error[T any](err error) millrace.Publisher[T] {
 	if err == nil {
 		err = fault.Check("Error").Given("err", false).Err
 	}
-	return engine.Ended[T](err)
+	return stream.Ended[T](err)
 }
 
 // FromSlice sends the elements of a slice, which it does not copy.
@@ -32,7 +36,7 @@ func FromSlice[T any](elements []T) millrace.Publisher[T] {
 	if len(elements) == 0 {
 		return Empty[T]()
 	}
-	return engine.Slice("FromSlice", elements)
+	return stages.Slice("FromSlice", elements)
 }
 
 // Range sends count integers from start on.
@@ -41,7 +45,7 @@ func Range(start, count int) millrace.Publisher[int] {
 	if err := fault.Check("Range").AtLeast("count", count, 0).That(fits, "count", count, "a range that fits in an int").Err; err != nil {
 		return Error[int](err)
 	}
-	return engine.Range(start, count)
+	return stages.Range(start, count)
 }
 
 // FromFunc calls fn when its value is first requested.
@@ -49,7 +53,7 @@ func FromFunc[T any](fn func(context.Context) (T, error)) millrace.Publisher[T] 
 	if fn == nil {
 		return missing[T]("FromFunc", "fn")
 	}
-	return engine.Func(fn)
+	return funcPlan(fn)
 }
 
 // FromSeq sends the elements of an iterator, which runs only while there is demand.
@@ -57,7 +61,7 @@ func FromSeq[T any](seq iter.Seq[T]) millrace.Publisher[T] {
 	if seq == nil {
 		return missing[T]("FromSeq", "seq")
 	}
-	return engine.Produce("FromSeq", func(_ context.Context, emit func(T) bool) error {
+	return stages.Produce("FromSeq", func(_ context.Context, emit func(T) bool) error {
 		seq(emit)
 		return nil
 	})
@@ -68,7 +72,7 @@ func Create[T any](produce func(ctx context.Context, emit func(T) bool) error) m
 	if produce == nil {
 		return missing[T]("Create", "produce")
 	}
-	return engine.Produce("Create", produce)
+	return stages.Produce("Create", produce)
 }
 
 // FromChan receives from ch, on a goroutine of its own, while there is demand.
@@ -88,10 +92,14 @@ func FromChan[T any](ch <-chan T) millrace.Publisher[T] {
 		}
 		return v, open, err
 	}
-	return engine.Rehome(engine.Detach(engine.Generate("FromChan", func() func(context.Context) (T, bool, error) { return receive })))
+	return loop.OnScheduler(stream.Detach(stages.Generate(meta.Stage{Name: "FromChan", Traits: meta.Volatile}, func() func(context.Context) (T, bool, error) { return receive })))
 }
 
 // missing is the stream of an operator whose argument is nil.
 func missing[T any](operator, argument string) millrace.Publisher[T] {
 	return Error[T](fault.Check(operator).Given(argument, false).Err)
+}
+
+func funcPlan[T any](fn func(context.Context) (T, error)) *stream.Plan[T] {
+	return stream.FromNode(single.Func[T](single.Fallible[T](fn)))
 }

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // spans are values that each stay open until a trigger of their own fires.
 type spans[E, U any] struct {
-	core  *engine.Core
+	loop  *loop.Loop
 	name  string
 	limit int
 	open  []span[E, U] // oldest first
@@ -25,11 +26,11 @@ type span[E, U any] struct {
 // begin opens a span. One more than the limit fails the stage.
 func (s *spans[E, U]) begin(value E, end millrace.Publisher[U]) {
 	if len(s.open) < s.limit {
-		s.open = append(s.open, span[E, U]{value, openTrigger(s.core, end)})
+		s.open = append(s.open, span[E, U]{value, openTrigger(s.loop, end)})
 		return
 	}
 	s.open = append(s.open, span[E, U]{value: value}) // for OnClose to find
-	s.core.Close(fmt.Errorf("%w: %s: more than maxOpen (%d) are open at once", millrace.ErrOverflow, s.name, s.limit))
+	s.loop.Close(fmt.Errorf("%w: %s: more than maxOpen (%d) are open at once", millrace.ErrOverflow, s.name, s.limit))
 }
 
 func (s *spans[E, U]) isEmpty() bool { return len(s.open) == 0 }
@@ -71,9 +72,9 @@ type sharedCell[T any] struct {
 	used    bool
 }
 
-func (c *sharedCell[T]) release(scope *engine.Scope) {
+func (c *sharedCell[T]) release(sc *scope.Scope) {
 	if c.holders--; c.holders == 0 && !c.used {
-		scope.Discard(c.value)
+		sc.Discard(c.value)
 	}
 }
 
@@ -105,17 +106,17 @@ func (b *sharedBatch[T]) deliver() []T {
 	return b.values()
 }
 
-func (b *sharedBatch[T]) release(scope *engine.Scope) {
+func (b *sharedBatch[T]) release(sc *scope.Scope) {
 	for _, cell := range b.cells {
-		cell.release(scope)
+		cell.release(sc)
 	}
 }
 
 // addToEach adds v to each of batches, or discards it if there are none.
-func addToEach[T, U any](scope *engine.Scope, v T, batches *spans[*sharedBatch[T], U]) {
+func addToEach[T, U any](sc *scope.Scope, v T, batches *spans[*sharedBatch[T], U]) {
 	cell := &sharedCell[T]{value: v, holders: 1}
 	for _, batch := range batches.open {
 		batch.value.add(cell)
 	}
-	cell.release(scope)
+	cell.release(sc)
 }

@@ -4,8 +4,12 @@ import (
 	"math"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/observe"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // SwitchMap runs the stream of each element until the next element comes. It takes [Prefetch].
@@ -19,15 +23,16 @@ func SwitchOnNext[T any, P millrace.Publisher[T]](src millrace.Publisher[P], opt
 }
 
 func switchMap[T, R any, P millrace.Publisher[R]](name string, src millrace.Publisher[T], fn func(T) P, options []Option) millrace.Publisher[R] {
-	s, err := configure(fault.Check(name).Given("fn", fn != nil), innerPrefetch, options, "Prefetch")
+	s, err := rule.Configure(fault.Check(name).Given("fn", fn != nil), innerPrefetch, options, "Prefetch")
 	if err != nil {
 		return Error[R](err)
 	}
-	plan := engine.PlanOf(src)
-	stage := engine.Stage{Name: name, Upstream: plan, Concurrency: 1, Buffer: min(s.prefetch, math.MaxInt-1) + 1}
-	return engine.NewMachine(stage, func(m *engine.Machine[R]) func() {
-		outer := m.OpenOuter(plan, 1)
-		var inner *engine.Inlet[R]
+	plan := stream.PlanOf(src)
+	stage := meta.Stage{Name: name, Upstream: plan, Concurrency: 1, Buffer: min(s.Prefetch, math.MaxInt-1) + 1}
+	return loop.NewMachine(stage, func(m *loop.Machine[R]) func() {
+		outer, _ := m.OpenOuter(plan, 0)
+		outer.Request(1)
+		var inner *loop.Inlet[R]
 		fresh := false // inner has not yet sent all that it has at hand
 		return func() {
 			for m.Live() {
@@ -42,11 +47,11 @@ func switchMap[T, R any, P millrace.Publisher[R]](name string, src millrace.Publ
 					inner.Cancel()
 				}
 				element := outer.Peek()
-				next := engine.PlanOf(fn(element))
-				if outer.Skip(); m.Scope().Observed() {
-					next = engine.ObserveInner(m.Scope(), element, next)
-				}
-				inner, fresh = m.Open(next, s.prefetch), true
+				next := stream.PlanOf(fn(element))
+				outer.Skip()
+				outer.Request(1)
+				next = stream.Marked(next, observe.InnerMark(m.Scope(), element))
+				inner, fresh = m.Open(next, s.Prefetch), true
 			}
 			if outer.Done() && (inner == nil || inner.Done()) && m.Live() {
 				m.Close(nil)

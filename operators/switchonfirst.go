@@ -2,7 +2,9 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // SwitchOnFirst runs the stream that fn makes from the first signal of src and
@@ -11,8 +13,8 @@ func SwitchOnFirst[T, R any](src millrace.Publisher[T], fn func(first Signal[T],
 	if fn == nil {
 		return missing[R]("SwitchOnFirst", "fn")
 	}
-	plan := engine.PlanOf(src)
-	return engine.NewMachine(engine.Stage{Name: "SwitchOnFirst", Upstream: plan, Buffer: 2 * passOnLimit}, func(m *engine.Machine[R]) func() {
+	plan := stream.PlanOf(src)
+	return loop.NewMachine(meta.Stage{Name: "SwitchOnFirst", Upstream: plan, Buffer: 2 * passOnLimit}, func(m *loop.Machine[R]) func() {
 		s := &firstSwitch[T, R]{m: m, fn: fn, in: m.Open(plan, 0)}
 		s.in.DelayError = true
 		s.in.OnSignal = func() { s.failure = s.in.Err() }
@@ -22,11 +24,11 @@ func SwitchOnFirst[T, R any](src millrace.Publisher[T], fn func(first Signal[T],
 }
 
 type firstSwitch[T, R any] struct {
-	m       *engine.Machine[R]
+	m       *loop.Machine[R]
 	fn      func(Signal[T], millrace.Publisher[T]) millrace.Publisher[R]
-	in      *engine.Inlet[T]
+	in      *loop.Inlet[T]
 	all     loopback[T]
-	result  *engine.Inlet[R]
+	result  *loop.Inlet[R]
 	failure error // of the source
 	told    bool  // the user's stream has been given the end of the source
 }
@@ -64,7 +66,7 @@ func (s *firstSwitch[T, R]) choose() bool {
 	default:
 		return false
 	}
-	s.result = s.m.Open(s.fn(first, s.all.stream("SwitchOnFirst", &s.m.Core)), 0)
+	s.result = s.m.Open(s.fn(first, s.all.stream("SwitchOnFirst", &s.m.Loop)), 0)
 	return true
 }
 

@@ -2,9 +2,10 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // TakeWhile completes at the first element that keep refuses, and discards it.
@@ -12,7 +13,7 @@ func TakeWhile[T any](src millrace.Publisher[T], keep func(T) bool) millrace.Pub
 	if keep == nil {
 		return missing[T]("TakeWhile", "keep")
 	}
-	return transparent(engine.Stage{Name: "TakeWhile"}, src, func(r *engine.Relay[T]) func(T) bool {
+	return transparent(meta.Stage{Name: "TakeWhile", MayEnd: true}, src, func(r *stream.Relay[T]) func(T) bool {
 		return func(v T) bool {
 			if keep(v) {
 				return r.Emit(v)
@@ -28,7 +29,7 @@ func TakeUntil[T any](src millrace.Publisher[T], isLast func(T) bool) millrace.P
 	if isLast == nil {
 		return missing[T]("TakeUntil", "isLast")
 	}
-	return transparent(engine.Stage{Name: "TakeUntil"}, src, func(r *engine.Relay[T]) func(T) bool {
+	return transparent(meta.Stage{Name: "TakeUntil", MayEnd: true}, src, func(r *stream.Relay[T]) func(T) bool {
 		return func(v T) bool {
 			last := isLast(v) // before the element belongs to the downstream
 			taken := r.Emit(v)
@@ -45,7 +46,7 @@ func TakeLast[T any](src millrace.Publisher[T], n int) millrace.Publisher[T] {
 	if err := fault.Check("TakeLast").AtLeast("n", n, 0).Err; err != nil {
 		return Error[T](err)
 	}
-	return unpack("TakeLast", fold(engine.Stage{Name: "KeepLast", Buffer: n}, src, func(r *engine.Relay[[]T]) func(T) bool {
+	return unpack("TakeLast", fold(meta.Stage{Name: "KeepLast", Buffer: n}, src, func(r *stream.Relay[[]T]) func(T) bool {
 		var held queue.FIFO[T]
 		r.OnEnd = func(outcome error) error {
 			if outcome == nil {

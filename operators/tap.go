@@ -8,8 +8,10 @@ import (
 	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // A Listener watches one subscription. Any of its functions may be nil. Exactly
@@ -36,9 +38,9 @@ func Tap[T any](src millrace.Publisher[T], create func(context.Context) Listener
 }
 
 func tapAs[T any](name string, src millrace.Publisher[T], create func(context.Context) Listener[T]) millrace.Publisher[T] {
-	plan := engine.PlanOf(src)
-	return deferAs(engine.Stage{Name: name, Upstream: plan}, func(scope *engine.Scope) millrace.Publisher[T] {
-		return listen(name, plan, true, create(scope))
+	plan := stream.PlanOf(src)
+	return deferAs(meta.Stage{Name: name, Upstream: plan}, func(sc *scope.Scope) millrace.Publisher[T] {
+		return listen(name, plan, true, create(sc))
 	})
 }
 
@@ -47,7 +49,7 @@ func listen[T any](name string, src millrace.Publisher[T], given bool, l Listene
 	if !given {
 		return missing[T](name, "fn")
 	}
-	return transparent(engine.Stage{Name: name}, src, func(r *engine.Relay[T]) func(T) bool {
+	return transparent(meta.Stage{Name: name}, src, func(r *stream.Relay[T]) func(T) bool {
 		w := &listening[T]{Listener: &l, relay: r}
 		r.OnCancel, r.OnEnd = w.cancel, w.end
 		if l.OnRequest != nil {
@@ -62,7 +64,7 @@ func listen[T any](name string, src millrace.Publisher[T], given bool, l Listene
 
 type listening[T any] struct {
 	*Listener[T]
-	relay    *engine.Relay[T]
+	relay    *stream.Relay[T]
 	over     atomic.Bool // a Cancel may race the end
 	emitting bool        // if still set at the end, the error is a panic from below
 	cause    error       // why it was cancelled, if it was
@@ -100,11 +102,11 @@ func (w *listening[T]) cancel() {
 }
 
 func (w *listening[T]) end(outcome error) error {
-	scope := w.relay.Scope()
+	sc := w.relay.Scope()
 	switch {
-	case w.emitting || errors.Is(outcome, engine.ErrCancelled) || scope.Err() != nil || w.over.Swap(true):
-		w.cause = cmp.Or(scope.Interruption(), engine.ErrCancelled)
-		fault.Guard(w.cancel, scope.Report)
+	case w.emitting || errors.Is(outcome, scope.ErrCancelled) || sc.Ended() || w.over.Swap(true):
+		w.cause = sc.WhyCancelled()
+		fault.Guard(w.cancel, sc.Report)
 	case outcome == nil && w.OnComplete != nil:
 		w.OnComplete()
 	case outcome != nil && w.OnError != nil:

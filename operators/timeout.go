@@ -4,8 +4,9 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Timeout fails with ErrTimeout when src leaves demand unmet for limit.
@@ -13,5 +14,5 @@ func Timeout[T any](src millrace.Publisher[T], limit time.Duration) millrace.Pub
 	if err := fault.Check("Timeout").Positive("limit", limit).Err; err != nil {
 		return Error[T](err)
 	}
-	return engine.Timeout(engine.PlanOf(src), limit)
+	return stages.Timeout(stream.PlanOf(src), limit)
 }

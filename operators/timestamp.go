@@ -4,7 +4,8 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // A Timing is an element with the moment at which it passed.
@@ -37,7 +38,7 @@ func Elapsed[T, R any](src millrace.Publisher[T], fn func(T, time.Duration) R) m
 }
 
 func withTiming[T, R any](name string, src millrace.Publisher[T], fn func(Timing[T]) R) millrace.Publisher[R] {
-	return engine.NewRelay(engine.Stage{Name: name}, engine.PlanOf(src), func(r *engine.Relay[R]) func(T) bool {
+	return stream.NewRelay(meta.Stage{Name: name}, stream.PlanOf(src), func(r *stream.Relay[R]) func(T) bool {
 		subscribed := time.Now()
 		previous := subscribed
 		return func(v T) bool {

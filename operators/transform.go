@@ -2,10 +2,10 @@ package operators
 
 import (
 	"context"
-	"errors"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Map sends fn of each element.
@@ -13,7 +13,7 @@ func Map[T, R any](src millrace.Publisher[T], fn func(T) R) millrace.Publisher[R
 	if fn == nil {
 		return missing[R]("Map", "fn")
 	}
-	return engine.Map("Map", engine.PlanOf(src), fn)
+	return stream.Map("Map", stream.PlanOf(src), fn)
 }
 
 // TryMap sends fn of each element. An error discards the element and fails the stream.
@@ -21,17 +21,5 @@ func TryMap[T, R any](src millrace.Publisher[T], fn func(context.Context, T) (R,
 	if fn == nil {
 		return missing[R]("TryMap", "fn")
 	}
-	return engine.NewRelay(engine.Stage{Name: "TryMap"}, engine.PlanOf(src), func(r *engine.Relay[R]) func(T) bool {
-		r.Transparent = true
-		return func(v T) bool {
-			result, err := fn(r.Scope(), v)
-			if err != nil {
-				if !errors.Is(err, millrace.ErrSkip) {
-					r.Stop(err)
-				}
-				return r.Drop(v)
-			}
-			return r.Emit(result)
-		}
-	})
+	return stream.Apply[T, R]("TryMap", stream.PlanOf(src), rule.TryMap[T, R](fn))
 }

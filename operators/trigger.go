@@ -2,15 +2,17 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // A trigger is a stream of which only the moment matters: that of its first
 // element, or of its completion. Its error fails the stage. The zero value is unset.
-type trigger[U any] struct{ in *engine.Inlet[U] }
+type trigger[U any] struct{ in *loop.Inlet[U] }
 
-func openTrigger[U any](c *engine.Core, src millrace.Publisher[U]) trigger[U] {
-	in := c.Open(src, 0)
+func openTrigger[U any](lp *loop.Loop, src millrace.Publisher[U]) trigger[U] {
+	in := lp.Open(src, 0)
 	in.Request(1)
 	return trigger[U]{in}
 }
@@ -45,8 +47,8 @@ type holder[T any] struct {
 }
 
 // put replaces the element.
-func (h *holder[T]) put(scope *engine.Scope, v T) {
-	h.discard(scope)
+func (h *holder[T]) put(sc *scope.Scope, v T) {
+	h.discardAs(sc, millrace.DiscardFiltered)
 	h.value, h.full = v, true
 }
 
@@ -56,15 +58,17 @@ func (h *holder[T]) take() T {
 	return v
 }
 
-func (h *holder[T]) discard(scope *engine.Scope) {
+func (h *holder[T]) discard(sc *scope.Scope) { h.discardAs(sc, millrace.DiscardCancelled) }
+
+func (h *holder[T]) discardAs(sc *scope.Scope, reason millrace.DiscardReason) {
 	lost := h.full && !h.used
 	if v := h.take(); lost {
-		scope.Discard(v)
+		sc.DiscardAs(v, reason)
 	}
 }
 
 // passOnToEnd is passOn that also ends m as in does.
-func passOnToEnd[T any](m *engine.Machine[T], in *engine.Inlet[T]) {
+func passOnToEnd[T any](m *loop.Machine[T], in *loop.Inlet[T]) {
 	passOn(in, &m.Outlet)
 	if in.Done() && m.Live() {
 		m.Close(in.Err())
@@ -72,6 +76,6 @@ func passOnToEnd[T any](m *engine.Machine[T], in *engine.Inlet[T]) {
 }
 
 // triggered describes a stage of src that also listens to other.
-func triggered(name string, src, other engine.Node, buffer int) engine.Stage {
-	return engine.Stage{Name: name, Upstream: src, Others: []engine.Node{other}, Buffer: buffer}
+func triggered(name string, src, other meta.Node, buffer int) meta.Stage {
+	return meta.Stage{Name: name, Upstream: src, Others: []meta.Node{other}, Buffer: buffer}
 }

@@ -5,28 +5,37 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // TakeUntilOther sends the elements of src until other sends one or completes.
 func TakeUntilOther[T, U any](src millrace.Publisher[T], other millrace.Publisher[U]) millrace.Publisher[T] {
-	return takeUntilOther("TakeUntilOther", engine.PlanOf(src), engine.PlanOf(other))
+	return takeUntilOther("TakeUntilOther", stream.PlanOf(src), stream.PlanOf(other))
 }
 
 // TakeFor sends the elements that come within d of the subscription.
 func TakeFor[T any](src millrace.Publisher[T], d time.Duration) millrace.Publisher[T] {
-	return forDuration("TakeFor", src, d, takeUntilOther)
+	return takeFor("TakeFor", src, d)
 }
 
 // TakeOneFor is [TakeFor] under the name that it has for a stream of one element: Take.
 func TakeOneFor[T any](src millrace.Publisher[T], d time.Duration) millrace.Publisher[T] {
-	return forDuration("Take", src, d, takeUntilOther)
+	return takeFor("Take", src, d)
 }
 
-func takeUntilOther[T, U any](name string, src *engine.Plan[T], other *engine.Plan[U]) millrace.Publisher[T] {
-	return engine.NewMachine(triggered(name, src, other, passOnLimit), func(m *engine.Machine[T]) func() {
-		stop := openTrigger(&m.Core, other)
+func takeFor[T any](name string, src millrace.Publisher[T], d time.Duration) millrace.Publisher[T] {
+	if d == 0 {
+		return Empty[T]() // a timer would lose the race against a source that is ready at once
+	}
+	return forDuration(name, src, d, takeUntilOther)
+}
+
+func takeUntilOther[T, U any](name string, src *stream.Plan[T], other *stream.Plan[U]) millrace.Publisher[T] {
+	return loop.NewMachine(triggered(name, src, other, passOnLimit), func(m *loop.Machine[T]) func() {
+		m.EndsOnTime = true
+		stop := openTrigger(&m.Loop, other)
 		in := m.Open(src, 0)
 		return func() {
 			if stop.fire() {
@@ -40,7 +49,7 @@ func takeUntilOther[T, U any](name string, src *engine.Plan[T], other *engine.Pl
 
 // SkipUntilOther discards the elements of src until other sends one or completes.
 func SkipUntilOther[T, U any](src millrace.Publisher[T], other millrace.Publisher[U]) millrace.Publisher[T] {
-	return skipUntilOther("SkipUntilOther", engine.PlanOf(src), engine.PlanOf(other))
+	return skipUntilOther("SkipUntilOther", stream.PlanOf(src), stream.PlanOf(other))
 }
 
 // SkipFor discards the elements that come within d of the subscription.
@@ -51,9 +60,9 @@ func SkipFor[T any](src millrace.Publisher[T], d time.Duration) millrace.Publish
 	return forDuration("SkipFor", src, d, skipUntilOther)
 }
 
-func skipUntilOther[T, U any](name string, src *engine.Plan[T], other *engine.Plan[U]) millrace.Publisher[T] {
-	return engine.NewMachine(triggered(name, src, other, passOnLimit), func(m *engine.Machine[T]) func() {
-		start := openTrigger(&m.Core, other)
+func skipUntilOther[T, U any](name string, src *stream.Plan[T], other *stream.Plan[U]) millrace.Publisher[T] {
+	return loop.NewMachine(triggered(name, src, other, passOnLimit), func(m *loop.Machine[T]) func() {
+		start := openTrigger(&m.Loop, other)
 		in := m.Open(src, 0)
 		return func() {
 			if start.fire() || !start.isSet() {
@@ -61,7 +70,7 @@ func skipUntilOther[T, U any](name string, src *engine.Plan[T], other *engine.Pl
 				return
 			}
 			for in.Follow(m.Room()); in.Ready(); in.Follow(m.Room()) {
-				m.Scope().Discard(in.Take())
+				m.Scope().Drop(in.Take())
 			}
 			if in.Done() && m.Live() {
 				m.Close(nil)
@@ -72,12 +81,12 @@ func skipUntilOther[T, U any](name string, src *engine.Plan[T], other *engine.Pl
 
 // forDuration applies an operator that takes a trigger, with a timer as that trigger.
 func forDuration[T any](name string, src millrace.Publisher[T], d time.Duration,
-	operator func(string, *engine.Plan[T], *engine.Plan[int64]) millrace.Publisher[T],
+	operator func(string, *stream.Plan[T], *stream.Plan[int64]) millrace.Publisher[T],
 ) millrace.Publisher[T] {
 	if err := fault.Check(name).AtLeast("duration", d, 0).Err; err != nil {
 		return Error[T](err)
 	}
-	return operator(name, engine.PlanOf(src), engine.PlanOf(Delay(d)))
+	return operator(name, stream.PlanOf(src), stream.PlanOf(Delay(d)))
 }
 
 // TimeoutWhen fails with ErrTimeout when a deadline signals before the next
@@ -86,21 +95,21 @@ func TimeoutWhen[T, U any, P millrace.Publisher[U]](src millrace.Publisher[T], f
 	if next == nil {
 		return missing[T]("TimeoutWhen", "next")
 	}
-	plan, firstPlan := engine.PlanOf(src), engine.PlanOf(first)
-	return engine.NewMachine(triggered("TimeoutWhen", plan, firstPlan, passOnLimit), func(m *engine.Machine[T]) func() {
+	plan, firstPlan := stream.PlanOf(src), stream.PlanOf(first)
+	return loop.NewMachine(triggered("TimeoutWhen", plan, firstPlan, passOnLimit), func(m *loop.Machine[T]) func() {
 		in, upcoming := m.Open(plan, 0), firstPlan
 		var deadline trigger[U]
 		return func() {
 			for in.Follow(m.Room()); in.Ready() && m.Wanted(); in.Follow(m.Room()) {
 				deadline.unset()
-				upcoming = engine.PlanOf(next(in.Peek()))
+				upcoming = stream.PlanOf(next(in.Peek()))
 				m.Emit(in.Take())
 			}
 			if in.Done() && m.Live() {
 				m.Close(nil)
 			}
 			if !deadline.isSet() && m.Wanted() {
-				deadline = openTrigger(&m.Core, upcoming)
+				deadline = openTrigger(&m.Loop, upcoming)
 			}
 			if deadline.fire() {
 				m.Close(fmt.Errorf("%w: TimeoutWhen: the deadline signalled before the source", millrace.ErrTimeout))

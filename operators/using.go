@@ -5,8 +5,11 @@ import (
 	"sync"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Using acquires a resource for each subscription, runs the stream that use
@@ -15,14 +18,18 @@ func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, 
 	if err := fault.Check("Using").Given("acquire", acquire != nil).Given("use", use != nil).Given("release", release != nil).Err; err != nil {
 		return Error[T](err)
 	}
-	return engine.Lazy(engine.Stage{Name: "Using"}, func(scope *engine.Scope) (*engine.Plan[T], error) {
-		resource, err := acquire(scope)
+	return stages.Lazy(meta.Stage{Name: "Using"}, func(sc *scope.Scope) (*stream.Plan[T], error) {
+		sc.Raise(scope.Unsettled)
+		if sc.Ended() { // a stage below may have ended before it saw the flag
+			return nil, sc.Interruption()
+		}
+		resource, err := acquire(sc)
 		if err != nil {
 			return nil, err
 		}
-		body := deferAs(engine.Stage{Name: "Use"}, func(*engine.Scope) millrace.Publisher[T] { return use(resource) })
-		return engine.LeasedWhen(body, func(error) *engine.Plan[struct{}] {
-			return engine.Func(func(ctx context.Context) (struct{}, error) { return struct{}{}, release(ctx, resource) })
+		body := func() *stream.Plan[T] { return stream.PlanOf[T](use(resource)) }
+		return stages.Using(nil, body, func(error) *stream.Plan[struct{}] {
+			return funcPlan(func(ctx context.Context) (struct{}, error) { return struct{}{}, release(ctx, resource) })
 		}), nil
 	})
 }
@@ -33,27 +40,26 @@ func UsingWhen[D, T, X any, P millrace.Publisher[T], Q millrace.Publisher[X]](ac
 	if err := fault.Check("UsingWhen").Given("use", use != nil).Given("release", release != nil).Err; err != nil {
 		return Error[T](err)
 	}
-	first := engine.PlanOf(acquire)
-	if !first.Is(engine.Single) {
-		first = engine.PlanOf(Next(first))
+	first := stream.PlanOf(acquire)
+	if !first.Is(meta.Single) {
+		first = stream.PlanOf(Next(first))
 	}
-	return deferAs(engine.Stage{Name: "UsingWhen", Others: []engine.Node{first}}, func(*engine.Scope) millrace.Publisher[T] {
+	return deferAs(meta.Stage{Name: "UsingWhen", Others: []meta.Node{first}}, func(sc *scope.Scope) millrace.Publisher[T] {
+		sc.Raise(scope.Unsettled)
 		held := new(holdings[D])
-		body := deferAs(engine.Stage{Name: "Use"}, func(*engine.Scope) millrace.Publisher[T] {
+		body := func() *stream.Plan[T] {
 			if held.used == nil {
-				return Empty[T]()
+				return stream.Ended[T](nil)
 			}
-			return use(*held.used)
-		})
-		received, used := held.receive[T](first), engine.PlanOf(body)
-		whole := inTurn(engine.Stage{Name: "Acquire", Upstream: received, Others: []engine.Node{used}}, received, used)
-		leased := engine.LeasedWhen(whole, func(outcome error) *engine.Plan[struct{}] {
+			return stream.PlanOf[T](use(*held.used))
+		}
+		leased := stages.Using(held.receive[T](first), body, func(outcome error) *stream.Plan[struct{}] {
 			return held.releaseAll(outcome, func(resource D, outcome error) millrace.Publisher[struct{}] {
 				return ignoring[X, struct{}]("Release", release(resource, outcome), false)
 			})
 		})
 		// The stage that ends acquire's ctx is below the lease, so the ctx outlives the release.
-		return deferAs(engine.Stage{Name: "Hold"}, func(*engine.Scope) millrace.Publisher[T] { return leased })
+		return deferAs(meta.Stage{Name: "Hold"}, func(*scope.Scope) millrace.Publisher[T] { return leased })
 	})
 }
 
@@ -64,8 +70,8 @@ type holdings[D any] struct {
 	unused []D
 }
 
-func (h *holdings[D]) receive[T any](acquire *engine.Plan[D]) *engine.Plan[T] {
-	return engine.NewRelay(engine.Stage{Name: "Resource"}, acquire, func(r *engine.Relay[T]) func(D) bool {
+func (h *holdings[D]) receive[T any](acquire *stream.Plan[D]) *stream.Plan[T] {
+	return stream.NewRelay(meta.Stage{Name: "Resource"}, acquire, func(r *stream.Relay[T]) func(D) bool {
 		r.OnRequest = requestAtOnce
 		r.Above = r.Scope().WithSalvage(func(late D) {
 			h.mu.Lock()
@@ -79,7 +85,7 @@ func (h *holdings[D]) receive[T any](acquire *engine.Plan[D]) *engine.Plan[T] {
 	})
 }
 
-func (h *holdings[D]) releaseAll(outcome error, release func(D, error) millrace.Publisher[struct{}]) *engine.Plan[struct{}] {
+func (h *holdings[D]) releaseAll(outcome error, release func(D, error) millrace.Publisher[struct{}]) *stream.Plan[struct{}] {
 	var releases []millrace.Publisher[struct{}]
 	add := func(resource D, outcome error) {
 		releases = append(releases, Defer(func(context.Context) millrace.Publisher[struct{}] { return release(resource, outcome) }))
@@ -88,7 +94,7 @@ func (h *holdings[D]) releaseAll(outcome error, release func(D, error) millrace.
 		add(*h.used, outcome)
 	}
 	for _, resource := range h.unused {
-		add(resource, engine.ErrCancelled)
+		add(resource, scope.ErrCancelled)
 	}
-	return engine.PlanOf(ConcatDelayError(releases))
+	return stream.PlanOf(ConcatDelayError(releases))
 }

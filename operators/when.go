@@ -2,7 +2,9 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // When runs all the sources at once, discards their elements, and sends one empty
@@ -17,11 +19,12 @@ func When[T any](sources []millrace.Publisher[T], options ...Option) millrace.Pu
 
 // And is [When] for two sources of any types.
 func And[T, U any](a millrace.Publisher[T], b millrace.Publisher[U], options ...Option) millrace.Publisher[struct{}] {
-	return whenAll("And", []millrace.Publisher[struct{}]{endOf("And", a), endOf("And", b)}, options)
+	both := whenAll("And", []millrace.Publisher[struct{}]{endOf("And", a), endOf("And", b)}, options)
+	return loop.Following(stream.PlanOf(a), stream.PlanOf(both))
 }
 
 func whenAll(name string, ends []millrace.Publisher[struct{}], options []Option) millrace.Publisher[struct{}] {
-	return fold(engine.Stage{Name: name}, merge(name, ends, false, options), func(r *engine.Relay[struct{}]) func(struct{}) bool {
+	return fold(meta.Stage{Name: name}, merge(name, ends, false, options), func(r *stream.Relay[struct{}]) func(struct{}) bool {
 		r.OnEnd = func(outcome error) error {
 			if outcome == nil {
 				r.Last(struct{}{})
@@ -34,7 +37,7 @@ func whenAll(name string, ends []millrace.Publisher[struct{}], options []Option)
 
 // endOf is src without its elements.
 func endOf[T any](name string, src millrace.Publisher[T]) millrace.Publisher[struct{}] {
-	return fold(engine.Stage{Name: name}, src, func(r *engine.Relay[struct{}]) func(T) bool { return r.Drop[T] })
+	return fold(meta.Stage{Name: name}, src, func(r *stream.Relay[struct{}]) func(T) bool { return r.Drop[T] })
 }
 
 // SequenceEqual sends whether a and b have equal elements in the same order. It
@@ -43,9 +46,9 @@ func SequenceEqual[T, U any](a millrace.Publisher[T], b millrace.Publisher[U], e
 	if equal == nil {
 		return missing[bool]("SequenceEqualFunc", "equal")
 	}
-	pa, pb := engine.PlanOf(a), engine.PlanOf(b)
-	stage := withPrefetch(engine.Stage{Name: "SequenceEqual", Others: []engine.Node{pa, pb}, Traits: engine.Single}, innerPrefetch)
-	return engine.NewMachine(stage, func(m *engine.Machine[bool]) func() {
+	pa, pb := stream.PlanOf(a), stream.PlanOf(b)
+	stage := withPrefetch(meta.Stage{Name: "SequenceEqual", Others: []meta.Node{pa, pb}, Traits: meta.Single}, innerPrefetch)
+	return loop.NewMachine(stage, func(m *loop.Machine[bool]) func() {
 		a, b := m.OpenInStep(pa, innerPrefetch), m.OpenInStep(pb, innerPrefetch)
 		differ := false
 		return func() {

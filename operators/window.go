@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/router"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 type (
@@ -17,7 +19,7 @@ type (
 )
 
 // windowed is routed for streams that have no key.
-func windowed[T, W any](stage engine.Stage, args fault.Args, src millrace.Publisher[T], wrap func(millrace.Publisher[T]) W, options []Option,
+func windowed[T, W any](stage meta.Stage, args fault.Args, src millrace.Publisher[T], wrap func(millrace.Publisher[T]) W, options []Option,
 	setup func(*windowRouter[T]) windowPolicy[T],
 ) millrace.Publisher[W] {
 	keyless := func(_ struct{}, window millrace.Publisher[T]) W { return wrap(window) }
@@ -43,19 +45,19 @@ func (w *windowSeries[T]) cut() {
 	w.current, w.size = nil, 0
 }
 
-// windowedInTurn is windowed for a series that only its elements cut. Setup makes the
+// windowedInSeries is windowed for a series that only its elements cut. Setup makes the
 // function that places one.
-func windowedInTurn[T, W any](name string, args fault.Args, src millrace.Publisher[T], wrap func(millrace.Publisher[T]) W, options []Option,
+func windowedInSeries[T, W any](name string, args fault.Args, src millrace.Publisher[T], wrap func(millrace.Publisher[T]) W, options []Option,
 	setup func(*windowSeries[T]) func(T),
 ) millrace.Publisher[W] {
-	return windowed(engine.Stage{Name: name}, args, src, wrap, options, func(r *windowRouter[T]) windowPolicy[T] {
+	return windowed(meta.Stage{Name: name}, args, src, wrap, options, func(r *windowRouter[T]) windowPolicy[T] {
 		return windowPolicy[T]{Route: setup(&windowSeries[T]{router: r})}
 	})
 }
 
 // Window sends streams of size elements, as wrap makes them. Like all its kind, it takes [Prefetch].
 func Window[T, W any](src millrace.Publisher[T], size int, wrap func(millrace.Publisher[T]) W, options ...Option) millrace.Publisher[W] {
-	return windowedInTurn("Window", fault.Check("Window").AtLeast("size", size, 1), src, wrap, options, func(w *windowSeries[T]) func(T) {
+	return windowedInSeries("Window", fault.Check("Window").AtLeast("size", size, 1), src, wrap, options, func(w *windowSeries[T]) func(T) {
 		return func(T) {
 			if w.add(); w.size == size {
 				w.cut()
@@ -66,7 +68,7 @@ func Window[T, W any](src millrace.Publisher[T], size int, wrap func(millrace.Pu
 
 // WindowUntil ends a window with each element that last accepts.
 func WindowUntil[T, W any](src millrace.Publisher[T], last func(T) bool, wrap func(millrace.Publisher[T]) W, options ...Option) millrace.Publisher[W] {
-	return windowedInTurn("WindowUntil", fault.Check("WindowUntil").Given("last", last != nil), src, wrap, options, func(w *windowSeries[T]) func(T) {
+	return windowedInSeries("WindowUntil", fault.Check("WindowUntil").Given("last", last != nil), src, wrap, options, func(w *windowSeries[T]) func(T) {
 		return func(v T) {
 			isLast := last(v)
 			if w.add(); isLast {
@@ -78,7 +80,7 @@ func WindowUntil[T, W any](src millrace.Publisher[T], last func(T) bool, wrap fu
 
 // WindowBefore starts a window with each element that first accepts.
 func WindowBefore[T, W any](src millrace.Publisher[T], first func(T) bool, wrap func(millrace.Publisher[T]) W, options ...Option) millrace.Publisher[W] {
-	return windowedInTurn("WindowBefore", fault.Check("WindowBefore").Given("first", first != nil), src, wrap, options, func(w *windowSeries[T]) func(T) {
+	return windowedInSeries("WindowBefore", fault.Check("WindowBefore").Given("first", first != nil), src, wrap, options, func(w *windowSeries[T]) func(T) {
 		return func(v T) {
 			if first(v) {
 				w.cut()
@@ -90,7 +92,7 @@ func WindowBefore[T, W any](src millrace.Publisher[T], first func(T) bool, wrap 
 
 // WindowWhile ends a window at each element that keep refuses, and discards that element.
 func WindowWhile[T, W any](src millrace.Publisher[T], keep func(T) bool, wrap func(millrace.Publisher[T]) W, options ...Option) millrace.Publisher[W] {
-	return windowedInTurn("WindowWhile", fault.Check("WindowWhile").Given("keep", keep != nil), src, wrap, options, func(w *windowSeries[T]) func(T) {
+	return windowedInSeries("WindowWhile", fault.Check("WindowWhile").Given("keep", keep != nil), src, wrap, options, func(w *windowSeries[T]) func(T) {
 		return func(v T) {
 			if keep(v) {
 				w.add()
@@ -104,7 +106,7 @@ func WindowWhile[T, W any](src millrace.Publisher[T], keep func(T) bool, wrap fu
 
 // WindowUntilChanged starts a window whenever the key differs from the one before.
 func WindowUntilChanged[T any, K comparable, W any](src millrace.Publisher[T], key func(T) K, wrap func(millrace.Publisher[T]) W, options ...Option) millrace.Publisher[W] {
-	return windowedInTurn("WindowUntilChanged", fault.Check("WindowUntilChanged").Given("key", key != nil), src, wrap, options, func(w *windowSeries[T]) func(T) {
+	return windowedInSeries("WindowUntilChanged", fault.Check("WindowUntilChanged").Given("key", key != nil), src, wrap, options, func(w *windowSeries[T]) func(T) {
 		var current K
 		return func(v T) {
 			if k := key(v); k != current {
@@ -119,7 +121,7 @@ func WindowUntilChanged[T any, K comparable, W any](src millrace.Publisher[T], k
 // WindowTimeout ends a window at size elements, or wait after its first.
 func WindowTimeout[T, W any](src millrace.Publisher[T], size int, wait time.Duration, wrap func(millrace.Publisher[T]) W, options ...Option) millrace.Publisher[W] {
 	args := fault.Check("WindowTimeout").AtLeast("size", size, 1).Positive("wait", wait)
-	return windowed(engine.Stage{Name: "WindowTimeout"}, args, src, wrap, options, func(r *windowRouter[T]) windowPolicy[T] {
+	return windowed(meta.Stage{Name: "WindowTimeout"}, args, src, wrap, options, func(r *windowRouter[T]) windowPolicy[T] {
 		w, timer := &windowSeries[T]{router: r}, r.NewTimer()
 		cut := func() {
 			timer.Stop()
@@ -145,8 +147,8 @@ func WindowTimeout[T, W any](src millrace.Publisher[T], size int, wait time.Dura
 
 // WindowBy ends a window at each element of boundary, and completes when that does.
 func WindowBy[T, U, W any](src millrace.Publisher[T], boundary millrace.Publisher[U], wrap func(millrace.Publisher[T]) W, options ...Option) millrace.Publisher[W] {
-	plan := engine.PlanOf(boundary)
-	stage := engine.Stage{Name: "WindowBy", Others: []engine.Node{plan}}
+	plan := stream.PlanOf(boundary)
+	stage := meta.Stage{Name: "WindowBy", Others: []meta.Node{plan}}
 	return windowed(stage, fault.Check(stage.Name), src, wrap, options, func(r *windowRouter[T]) windowPolicy[T] {
 		w, cuts := &windowSeries[T]{router: r}, r.Trigger(plan)
 		return windowPolicy[T]{
@@ -177,10 +179,10 @@ func WindowEvery[T, W any](src millrace.Publisher[T], period time.Duration, wrap
 // WindowSliding starts a window of size elements at every step-th one.
 func WindowSliding[T, W any](src millrace.Publisher[T], size, step int, wrap func(millrace.Publisher[T]) W, options ...Option) millrace.Publisher[W] {
 	args := fault.Check("WindowSliding").AtLeast("size", size, 1).AtLeast("step", step, 1)
-	return windowed(engine.Stage{Name: "WindowSliding", Buffer: size}, args, src, wrap, options, func(r *windowRouter[T]) windowPolicy[T] {
+	return windowed(meta.Stage{Name: "WindowSliding", Buffer: size}, args, src, wrap, options, func(r *windowRouter[T]) windowPolicy[T] {
 		var open []*windowBranch[T]
 		untilNext, oldestSize := 0, 0
-		return windowPolicy[T]{Route: func(T) {
+		return windowPolicy[T]{Stop: func() { completeAll(open) }, Route: func(T) {
 			if untilNext == 0 {
 				open, untilNext = append(open, r.NewBranch(struct{}{})), step
 			}
@@ -201,8 +203,8 @@ func WindowSliding[T, W any](src millrace.Publisher[T], size, step int, wrap fun
 func WindowWhen[T, U, V, W any, P millrace.Publisher[V]](src millrace.Publisher[T], openings millrace.Publisher[U], closing func(U) P, maxOpen int,
 	wrap func(millrace.Publisher[T]) W, options ...Option,
 ) millrace.Publisher[W] {
-	plan := engine.PlanOf(openings)
-	stage := engine.Stage{Name: "WindowWhen", Others: []engine.Node{plan}, Concurrency: maxOpen}
+	plan := stream.PlanOf(openings)
+	stage := meta.Stage{Name: "WindowWhen", Others: []meta.Node{plan}, Concurrency: maxOpen}
 	args := fault.Check(stage.Name).Given("closing", closing != nil).AtLeast("maxOpen", maxOpen, 1)
 	return windowed(stage, args, src, wrap, options, func(r *windowRouter[T]) windowPolicy[T] {
 		w := &openWindows[T, U, V]{router: r, openings: r.Trigger(plan), maxOpen: maxOpen}
@@ -213,11 +215,11 @@ func WindowWhen[T, U, V, W any, P millrace.Publisher[V]](src millrace.Publisher[
 
 type openWindows[T, U, V any] struct {
 	router   *windowRouter[T]
-	openings *engine.Inlet[U]
+	openings *loop.Inlet[U]
 	closing  func(U) millrace.Publisher[V]
 	maxOpen  int
 	windows  []*windowBranch[T]
-	closers  []*engine.Inlet[V] // one for each of windows
+	closers  []*loop.Inlet[V] // one for each of windows
 }
 
 func (w *openWindows[T, U, V]) step() {
@@ -234,7 +236,7 @@ func (w *openWindows[T, U, V]) step() {
 		w.openings.Cancel()
 		r.Seal()
 	case w.openings.Ready() && len(w.windows) < w.maxOpen && !r.Crowded():
-		closer := engine.PlanOf(w.closing(w.openings.Peek()))
+		closer := stream.PlanOf(w.closing(w.openings.Peek()))
 		w.openings.Skip()
 		w.windows, w.closers = append(w.windows, r.NewBranch(struct{}{})), append(w.closers, r.Trigger(closer))
 		r.Again()
@@ -245,5 +247,12 @@ func (w *openWindows[T, U, V]) stop() {
 	w.openings.Cancel()
 	for _, closer := range w.closers {
 		closer.Cancel()
+	}
+	completeAll(w.windows)
+}
+
+func completeAll[T any](windows []*windowBranch[T]) {
+	for _, window := range windows {
+		window.Complete()
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"maps"
 
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // Replace returns a context whose subscriptions use replacement wherever their
@@ -17,7 +17,7 @@ func Replace(ctx context.Context, shared *Executor, replacement Scheduler) conte
 	fault.Check("Replace").Given("replacement", target != nil).
 		That(shared == single || shared == parallel || shared == boundedElastic,
 			"shared", shared, "Single, Parallel or BoundedElastic").Must()
-	return engine.Configure(ctx, func(s *engine.Settings) {
+	return scope.Configure(ctx, func(s *scope.Settings) {
 		replaced := make(map[*pool.Shared]*pool.Target, len(s.Schedulers)+1)
 		maps.Copy(replaced, s.Schedulers)
 		replaced[shared.target.Shared] = target

@@ -31,6 +31,16 @@ func newShared(name string, config func(name string) pool.Config) *Executor {
 // Immediate returns the scheduler that runs each task on its caller.
 func Immediate() *Executor { return immediate }
 
+// Goroutines returns the scheduler that runs each task on a goroutine, with no cap and no
+// queue. Use it when the concurrency of a stage, or a guard, is the limit.
+func Goroutines() *Executor { return goroutines }
+
+var goroutines = func() *Executor {
+	e := &Executor{target: *pool.Goroutines}
+	pool.Bind(&e.ref, e, pool.Goroutines)
+	return e
+}()
+
 // Single returns the shared scheduler that runs one task at a time, in order.
 func Single() *Executor { return single }
 

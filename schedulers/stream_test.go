@@ -125,26 +125,25 @@ func TestBlockNeverDeadlocksItsOwnScheduler(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		for name, s := range map[string]schedulers.Scheduler{
-			"single":    schedulers.Single(),
-			"parallel":  schedulers.Parallel(),
-			"full":      elastic(t, "full", 1, 10),
-			"decorated": schedulers.Decorate(elastic(t, "decorated", 1, 10), func(task func()) func() { return task }),
-			"lane":      schedulers.NewWorker("lane", schedulers.BoundedElastic(), 10),
+			"single":   schedulers.Single(),
+			"parallel": schedulers.Parallel(),
+			"lane":     schedulers.NewWorker("lane", schedulers.BoundedElastic(), 10),
 		} {
 			err := nested(t, s)
 			assert.ErrorIs(t, err, schedulers.ErrRejected, name)
 			assert.ErrorContains(t, err, `"`+name+`"`)
 		}
-		assert.NoError(t, nested(t, elastic(t, "roomy", 2, 0)))
+		assert.NoError(t, nested(t, elastic(t, "full", 1, 10)))
+		assert.NoError(t, nested(t, schedulers.Decorate(elastic(t, "decorated", 1, 10), func(task func()) func() { return task })))
 	})
 }
 
-func TestBlockOnAWorkerOfItsOwnFullPoolFails(t *testing.T) {
+func TestBlockLendsItsSlotToAWorkerOfItsOwnPool(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pool := elastic(t, "full", 1, 10)
 		inner := sleeper(0).SubscribeOn(schedulers.NewWorker("lane", pool, 10))
 		_, err := mono.FromFunc(inner.Block[struct{}]).SubscribeOn(pool).Block(t.Context())
-		assert.ErrorIs(t, err, schedulers.ErrRejected)
+		assert.NoError(t, err)
 	})
 }
 

@@ -1,8 +1,8 @@
 package sinks
 
 import (
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/hub"
+	"github.com/millrace-go/millrace/internal/stream"
 	"github.com/millrace-go/millrace/mono"
 )
 
@@ -28,5 +28,5 @@ func (s *One[T]) Error(err error) error { return fail(s.hub, err) }
 
 // Mono returns the result.
 func (s *One[T]) Mono() mono.Mono[T] {
-	return mono.From(engine.MarkSingle(s.hub.Plan("sinks.One", true)))
+	return mono.From(stream.MarkSingle(s.hub.Plan("sinks.One", true)))
 }

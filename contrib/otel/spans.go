@@ -18,7 +18,7 @@ import (
 	"github.com/millrace-go/millrace/internal/insight"
 )
 
-// tracer implements engine.Tracer.
+// tracer implements insight.Tracer.
 type tracer struct {
 	*config
 	spans                trace.Tracer

@@ -9,9 +9,9 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/resilience"
 )
 
@@ -110,7 +110,7 @@ func New(options ...Option) (*Telemetry, error) {
 
 // Watch returns a context whose named subscriptions are reported.
 func (t *Telemetry) Watch(ctx context.Context) context.Context {
-	return engine.Observe(ctx, &t.monitor, t.tracer)
+	return observe.With(ctx, &t.monitor, t.tracer)
 }
 
 // Close stops the collection of gauges and counters. Spans and durations go on

@@ -25,7 +25,15 @@ func (a *Alarm) Unset() { a.deadline = 0 }
 // Set puts the deadline d from now. Ringer makes the function for the runtime's timer, at first need.
 func (a *Alarm) Set(d time.Duration, ringer func() func()) {
 	now := Now()
-	a.deadline = cmp.Or(now+min(d, maxDelay), 1)
+	a.SetAt(now, After(now, d), ringer)
+}
+
+// After returns the reading of the clock d after now.
+func After(now, d time.Duration) time.Duration { return now + min(d, maxDelay) }
+
+// SetAt is Set for a caller that has read the clock.
+func (a *Alarm) SetAt(now, deadline time.Duration, ringer func() func()) {
+	a.deadline = cmp.Or(deadline, 1)
 	if a.ringsAt != 0 && a.ringsAt <= a.deadline {
 		return
 	}

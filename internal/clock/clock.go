@@ -7,3 +7,6 @@ var origin = time.Now()
 
 // Now returns the time since an arbitrary origin. Only differences mean anything.
 func Now() time.Duration { return time.Since(origin) }
+
+// At returns the reading of the clock at t.
+func At(t time.Time) time.Duration { return t.Sub(origin) }

@@ -23,8 +23,21 @@ type several struct{ list }
 // IsOnly reports whether err is one of targets. Of Several, each must be, so that one
 // which is ignored does not take the others with it.
 func IsOnly(err error, targets ...error) bool {
-	if s, ok := errors.AsType[*several](err); ok {
-		return !slices.ContainsFunc(s.Unwrap(), func(each error) bool { return !IsOnly(each, targets...) })
+	return Each(err, func(each error) bool {
+		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(each, target) })
+	})
+}
+
+// Each reports whether test accepts err or, of Several, every one.
+func Each(err error, test func(error) bool) bool {
+	s, ok := errors.AsType[*several](err)
+	if !ok {
+		return test(err)
 	}
-	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+	for _, each := range s.Unwrap() {
+		if !Each(each, test) {
+			return false
+		}
+	}
+	return true
 }

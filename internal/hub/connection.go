@@ -5,7 +5,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // A Connection is one subscription to a shared source, and the hub that it feeds.
@@ -24,14 +28,15 @@ type Connection[T any] struct {
 	cache           time.Duration
 	concluded       bool
 	concludedAt     time.Duration
+	lingering       []*member[T] // those that left within a callback, which may still be running
 
 	retired atomic.Bool // it takes no more members
 
-	in        *engine.Inlet[T]
+	in        *loop.Inlet[T]
 	finish    func() // nil unless the source is running
 	unwatch   func() bool
 	stopping  bool // the source has ended or been cancelled
-	unwinding []*engine.Scope
+	unwinding []*scope.Scope
 	idle      bool
 	done      chan struct{}
 	err       error
@@ -41,7 +46,7 @@ func newConnection[T any](shared *Shared[T]) *Connection[T] {
 	c := &Connection[T]{shared: shared, done: make(chan struct{})}
 	c.init(shared.config, c.step)
 	c.onDismiss = c.holdUntilIdle
-	c.core.OnClose = func(err error) { // after a Goexit in a member
+	c.loop.OnClose = func(err error) { // after a Goexit in a member
 		c.stop(err)
 		c.release()
 	}
@@ -49,7 +54,7 @@ func newConnection[T any](shared *Shared[T]) *Connection[T] {
 }
 
 // open subscribes to the source. It runs behind the gate.
-func (c *Connection[T]) open(ctx context.Context, from *engine.Scope) {
+func (c *Connection[T]) open(ctx context.Context, from *scope.Scope) {
 	if c.ended {
 		return
 	}
@@ -57,9 +62,12 @@ func (c *Connection[T]) open(ctx context.Context, from *engine.Scope) {
 		c.stop(context.Cause(ctx))
 		return
 	}
-	c.finish = c.core.Adopt(ctx, from, func() { c.core.Post(c.becomeIdle) })
+	c.finish = c.loop.Adopt(ctx, from, func() { c.loop.Post(c.becomeIdle) })
 	c.unwatch = context.AfterFunc(ctx, func() { c.Stop(context.Cause(ctx)) })
-	c.in = c.core.OpenShared(engine.Apart(c.shared.source, from))
+	c.in = c.loop.OpenShared(stream.Offload(c.shared.source, from))
+	if c.log.History == Everything && c.log.MaxAge == 0 && c.shared.source.Is(meta.Unpaced) {
+		c.in.Request(millrace.Unbounded) // it keeps all anyway, and the source would drop between two requests
+	}
 }
 
 func (c *Connection[T]) step() {
@@ -90,7 +98,7 @@ func (c *Connection[T]) pull() {
 		}
 		c.admit()
 		c.log.trim()
-		c.in.Follow(int64(min(c.log.Buffer, c.log.Capacity()-c.log.len())))
+		c.in.Follow(int64(c.log.room()))
 	}
 	if c.in.Done() {
 		c.stopping, c.err = true, c.in.Err()
@@ -110,18 +118,15 @@ func (c *Connection[T]) holdUntilIdle(m *member[T]) {
 	if !c.stopping && !c.retired.Load() { // a retired one has its stop in the queue
 		return
 	}
-	if m.scope.Hold(); c.idle {
-		c.core.Post(func() { m.scope.Release() }) // once this turn has discarded the log
-	} else {
-		c.unwinding = append(c.unwinding, m.scope)
-	}
+	m.scope.Hold()
+	c.releaseWhenIdle(m.scope)
 }
 
 func (c *Connection[T]) becomeIdle() {
 	c.idle = true
 	close(c.done)
-	for _, scope := range c.unwinding {
-		defer scope.Release()
+	for _, sc := range c.unwinding {
+		defer sc.Release()
 	}
 	c.unwinding = nil
 }
@@ -135,7 +140,7 @@ func (c *Connection[T]) Stop(cause error) {
 
 func (c *Connection[T]) stopLocked(cause error) {
 	c.shared.retireLocked(c)
-	c.core.PostAside(func() { c.stop(cause) })
+	c.loop.PostAsync(func() { c.stop(cause) })
 }
 
 func (c *Connection[T]) stop(cause error) {
@@ -150,32 +155,37 @@ func (c *Connection[T]) stop(cause error) {
 			c.in.Cancel()
 		}
 	} else if c.members() == 0 && !c.ended {
-		c.core.Scope().Report(c.err)
+		c.loop.Scope().Report(c.err)
 	}
 	c.abort(cause)
 }
 
 // StartFor connects c for the sake of one subscription.
-func (c *Connection[T]) StartFor(scope *engine.Scope) {
+func (c *Connection[T]) StartFor(sc *scope.Scope) {
 	c.shared.mu.Lock()
 	defer c.shared.mu.Unlock()
 	c.kept = true
-	c.connectLocked(scope, scope)
+	c.connectLocked(sc, sc)
 }
 
 // StopFor is Stop for the end of the one subscription that c served, which waits for it.
-func (c *Connection[T]) StopFor(scope *engine.Scope) {
-	scope.Hold()
-	c.core.PostAside(func() {
-		defer func() { // a Goexit may pass through
-			if c.idle {
-				scope.Release()
-			} else {
-				c.unwinding = append(c.unwinding, scope)
-			}
-		}()
-		c.stop(context.Canceled)
-	})
+func (c *Connection[T]) StopFor(sc *scope.Scope) {
+	c.Stop(context.Canceled)
+	c.awaitIdle(sc)
+}
+
+// awaitIdle holds sc until the source of c, which has been stopped, has no callback running.
+func (c *Connection[T]) awaitIdle(sc *scope.Scope) {
+	sc.Hold()
+	c.loop.PostAsync(func() { c.releaseWhenIdle(sc) })
+}
+
+func (c *Connection[T]) releaseWhenIdle(sc *scope.Scope) {
+	if c.idle {
+		c.loop.Post(sc.Release) // once this iteration has discarded the log
+	} else {
+		c.unwinding = append(c.unwinding, sc)
+	}
 }
 
 // Cancel disconnects. The members fail with context.Canceled.

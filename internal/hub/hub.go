@@ -8,8 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Config says what a hub keeps.
@@ -24,20 +26,20 @@ const Everything = math.MaxInt
 
 // Capacity returns the most elements that the hub holds.
 func (c Config) Capacity() int {
-	return int(min(engine.Plus(int64(c.History), int64(c.Buffer)), math.MaxInt))
+	return int(min(stream.Plus(int64(c.History), int64(c.Buffer)), math.MaxInt))
 }
 
-// A hub is a Core whose outlets come and go.
+// A hub is a Loop whose outlets come and go.
 //
 // Invariants:
-//   - A member is current, and gets each element as it comes with no atomic write,
-//     or it is behind, and reads the log when it requests.
+//   - A member is current, and gets each element as it comes, or
+//     it is behind, and reads the log when it requests.
 //   - A member that has joined gets every element that is pushed later.
 //   - The end, also an error, follows the elements.
 //   - Each end is sent on a goroutine of its own: what a member goes on to do
 //     must not keep the others from theirs.
 type hub[T any] struct {
-	core *engine.Core
+	loop *loop.Loop
 	log  log[T]
 
 	mu       sync.Mutex
@@ -53,18 +55,18 @@ type hub[T any] struct {
 }
 
 func (h *hub[T]) init(config Config, step func()) {
-	h.core = engine.NewSharedCore()
-	h.log.Config, h.log.scope = config, h.core.Scope()
-	h.core.Step = step
+	h.loop = loop.NewShared()
+	h.log.Config, h.log.scope = config, h.loop.Scope()
+	h.loop.Step = step
 }
 
 // enrol seats m. Its first signal, or the next element, admits it.
 func (h *hub[T]) enrol(m *member[T]) {
-	m.guest.Visit(h.core, m.down, func() {
+	m.out.Connect(h.loop, m.down, m.mode, func() {
 		h.admit()
 		h.serve(m)
 	})
-	m.down, m.seated = engine.Sink[T]{}, true
+	m.down, m.seated = stream.Receiver[T]{}, true
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.arrivals = append(h.arrivals, m)
@@ -120,10 +122,8 @@ func (h *hub[T]) sendFrom(next int, v T) (stopped int) {
 	}()
 	for _, m := range h.current[next:] {
 		sending = m
-		if listen := m.guest.Listener(); listen != nil && !m.guest.Cancelled() {
-			listen(v)
-		} else if m.guest.Wanted() {
-			m.guest.Emit(v)
+		if m.out.Claim() {
+			m.out.Emit(v)
 		} else {
 			sending, stopped, m.cursor = nil, m.index, h.log.end
 			h.current.remove(m)
@@ -142,8 +142,8 @@ func (h *hub[T]) serve(m *member[T]) {
 	}
 	switch {
 	case m.roster == nil:
-	case m.guest.Cancelled():
-		h.dismiss(m, engine.ErrCancelled)
+	case m.out.Cancelled():
+		h.dismiss(m, scope.ErrCancelled)
 	case h.ended && m.roster == &h.current:
 		h.dismiss(m, h.outcome)
 	}
@@ -151,13 +151,13 @@ func (h *hub[T]) serve(m *member[T]) {
 
 func (h *hub[T]) catchUp(m *member[T]) {
 	fault.Guard(func() {
-		for m.roster == &h.behind && m.guest.Wanted() {
+		for m.roster == &h.behind && m.out.Claim() {
 			v := h.log.read(m.cursor)
 			if m.cursor++; m.cursor == h.log.end {
 				h.behind.remove(m)
 				h.current.add(m)
 			}
-			m.guest.Emit(v)
+			m.out.Emit(v)
 		}
 	}, func(panicked error) { h.dismiss(m, panicked) })
 }
@@ -187,8 +187,12 @@ func (h *hub[T]) dismiss(m *member[T], outcome error) {
 	}
 	m.roster.remove(m)
 	m.leave()
+	down := m.out.Disconnect()
+	if down == nil {
+		return
+	}
 	if h.onDismiss != nil {
 		h.onDismiss(m)
 	}
-	go m.guest.Dismiss().End(outcome)
+	go down.End(outcome)
 }

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace/internal/clock"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // A log holds the elements that somebody may still read: the history, those that
@@ -12,7 +12,7 @@ import (
 // One that it lets go of before anybody has had it is discarded.
 type log[T any] struct {
 	Config
-	scope   *engine.Scope
+	scope   *scope.Scope
 	entries []entry[T]
 	first   int   // the index of the oldest entry
 	end     int64 // the position of the next element
@@ -44,7 +44,7 @@ func (l *log[T]) advance(heard bool) bool {
 // keep holds the element that was last counted.
 func (l *log[T]) keep(v T, readers int) {
 	e := entry[T]{element: v, readers: readers}
-	if l.MaxAge > 0 {
+	if l.MaxAge != 0 {
 		e.added = clock.Now()
 	}
 	if len(l.entries) == cap(l.entries) && l.first > l.len() {
@@ -79,7 +79,16 @@ func (l *log[T]) start() int64 {
 }
 
 func (l *log[T]) expired(position int64) bool {
-	return l.MaxAge > 0 && clock.Now()-l.at(position).added >= l.MaxAge
+	return l.MaxAge != 0 && clock.Now()-l.at(position).added >= l.MaxAge
+}
+
+// room returns how many more elements may come. Those that are kept only for a slow member count against Buffer.
+func (l *log[T]) room() int {
+	room := min(l.Buffer, l.Capacity()-l.len())
+	if l.MaxAge != 0 {
+		room = min(room, l.Buffer-int(l.start()-l.oldest()))
+	}
+	return room
 }
 
 // trim lets go of what nobody can read any more, and returns how much that was.

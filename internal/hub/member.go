@@ -3,35 +3,38 @@ package hub
 import (
 	"sync"
 
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // A member is one subscription to a hub. It joins at its first Request.
 type member[T any] struct {
-	guest  engine.Guest[T]
+	out    loop.RemoteOutlet[T]
 	roster *roster[T] // nil before it is admitted and after it is dismissed
 	index  int
 	cursor int64 // while it is behind, the position of its next element
 
-	scope   *engine.Scope
-	down    engine.Sink[T]
+	scope   *scope.Scope
+	down    stream.Receiver[T]
 	join    func(*member[T]) error // enrols it, or refuses it; runs no callback
 	onLeave func()
 	start   sync.Once
+	mode    loop.Mode
 	seated  bool
 	left    sync.Once // a second Cancel must not overtake the first
 }
 
 func (m *member[T]) Request(n int64) {
 	if m.begin(m.join) {
-		m.guest.Request(n)
+		m.out.Request(n)
 	}
 }
 
 func (m *member[T]) Cancel() {
-	if m.begin(func(*member[T]) error { return engine.ErrCancelled }) {
+	if m.begin(func(*member[T]) error { return scope.ErrCancelled }) {
 		m.leave()
-		m.guest.Cancel()
+		m.out.Cancel()
 	}
 }
 

@@ -1,18 +1,23 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/millrace-go/millrace/internal/clock"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // A Shared is a source with at most one Connection that takes members.
 type Shared[T any] struct {
-	source *engine.Plan[T]
+	source *stream.Plan[T]
 	config Config
 
 	mu     sync.Mutex // never held across a callback
@@ -20,7 +25,7 @@ type Shared[T any] struct {
 }
 
 // NewShared returns a Shared that is not connected.
-func NewShared[T any](source *engine.Plan[T], config Config) *Shared[T] {
+func NewShared[T any](source *stream.Plan[T], config Config) *Shared[T] {
 	return &Shared[T]{source: source, config: config}
 }
 
@@ -31,27 +36,28 @@ type Terms struct {
 	Grace   time.Duration // how long that waits for a new subscriber
 	Once    bool          // an ended connection serves nobody, even if it has a history
 	Keep    bool          // an ended connection serves later subscribers
-	Cache   time.Duration // a completed one does so for this long
+	Cache   time.Duration // a completed one does so for this long, which may be Instant
 }
+
+// Instant is a Cache or a MaxAge that has always expired.
+const Instant = time.Duration(-1)
 
 // ForEver is a Cache that does not expire.
 const ForEver = time.Duration(math.MaxInt64)
 
 // Plan returns the stream of a member on the given terms. With a history, each
 // member runs apart from the others.
-func (s *Shared[T]) Plan(name string, terms Terms) *engine.Plan[T] {
-	stage := engine.Stage{Name: name, Upstream: s.source, Buffer: s.config.Capacity(), Traits: engine.Detached}
+func (s *Shared[T]) Plan(name string, terms Terms) *stream.Plan[T] {
+	stage := meta.Stage{Name: name, Upstream: s.source, Buffer: s.config.Capacity(), Traits: meta.Detached}
 	if s.config.History == Everything {
-		stage.Buffer = engine.Collects
+		stage.Buffer = meta.Collects
 	}
 	join := func(m *member[T]) error {
 		s.join(m, terms)
 		return nil
 	}
-	return engine.Hosted(stage, s.config.History > 0, func(scope *engine.Scope, down engine.Sink[T]) engine.Subscription {
-		m := &member[T]{scope: scope, down: down, join: join}
-		m.guest.Aloof = true
-		return m
+	return loop.Hosted(stage, s.config.History > 0, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		return &member[T]{scope: sc, down: down, join: join, mode: loop.Async}
 	})
 }
 
@@ -59,13 +65,13 @@ func (s *Shared[T]) join(m *member[T], terms Terms) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.currentLocked()
-	m.onLeave = func() { s.leave(c) }
+	m.onLeave = func() { s.leave(c, m) }
 	c.enrol(m)
 	c.joined++
 	c.present++
 	c.kept = c.kept || terms.Keep
 	c.once = c.once || terms.Once
-	c.cache = max(c.cache, terms.Cache)
+	c.cache = cmp.Or(max(c.cache, terms.Cache), terms.Cache)
 	c.stopGrace()
 	count := c.joined
 	if terms.Counted {
@@ -76,14 +82,23 @@ func (s *Shared[T]) join(m *member[T], terms Terms) {
 	}
 }
 
-func (s *Shared[T]) leave(c *Connection[T]) {
+func (s *Shared[T]) leave(c *Connection[T], m *member[T]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.present--; c.present > 0 || !c.counted || !c.connected || c.retired.Load() {
+	c.lingering = slices.DeleteFunc(c.lingering, func(left *member[T]) bool { return !left.out.Sending() })
+	alone := len(c.lingering) == 0
+	if m.out.Sending() {
+		c.lingering = append(c.lingering, m)
+	}
+	c.present--
+	if c.present > 0 || !c.counted || !c.connected || c.retired.Load() {
 		return
 	}
 	if c.grace == 0 {
-		c.stopLocked(engine.ErrCancelled)
+		c.stopLocked(scope.ErrCancelled)
+		if alone { // or it would wait for another member's callback
+			c.awaitIdle(m.scope)
+		}
 		return
 	}
 	joined := c.joined
@@ -91,7 +106,7 @@ func (s *Shared[T]) leave(c *Connection[T]) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if c.joined == joined {
-			c.stopLocked(engine.ErrCancelled)
+			c.stopLocked(scope.ErrCancelled)
 		}
 	})
 }
@@ -116,15 +131,15 @@ func (s *Shared[T]) Connect(ctx context.Context) *Connection[T] {
 }
 
 // connectLocked starts the source. From, if given, lends its discard hook and its scheduler.
-func (c *Connection[T]) connectLocked(ctx context.Context, from *engine.Scope) {
+func (c *Connection[T]) connectLocked(ctx context.Context, from *scope.Scope) {
 	if !c.connected {
 		c.connected = true
-		c.core.PostAside(func() { c.open(ctx, from) })
+		c.loop.PostAsync(func() { c.open(ctx, from) })
 	}
 }
 
 func (s *Shared[T]) currentLocked() *Connection[T] {
-	if c := s.latest; c != nil && c.concluded && c.cache > 0 && clock.Now()-c.concludedAt >= c.cache {
+	if c := s.latest; c != nil && c.concluded && c.cache != 0 && clock.Now()-c.concludedAt >= c.cache {
 		s.retireLocked(c)
 	}
 	if s.latest == nil {
@@ -139,7 +154,7 @@ func (s *Shared[T]) conclude(c *Connection[T], outcome error) {
 	defer s.mu.Unlock()
 	c.concluded, c.concludedAt = true, clock.Now()
 	stays := c.kept || s.config.History > 0
-	if c.cache > 0 {
+	if c.cache != 0 {
 		stays = outcome == nil
 	}
 	if c.counted || c.once || !stays {

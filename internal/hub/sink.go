@@ -7,7 +7,10 @@ import (
 	"sync"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // The errors of a Sink. Package sinks documents them.
@@ -54,8 +57,8 @@ func NewSink[T any](config SinkConfig) *Sink[T] {
 		s.admit()
 		s.free(s.log.trim())
 	})
-	s.flush = s.core.Poster(s.deliver)
-	s.core.OnClose = func(err error) { // after a Goexit in a member
+	s.flush = s.loop.Poster(s.deliver)
+	s.loop.OnClose = func(err error) { // after a Goexit in a member
 		s.intake.Lock()
 		s.closeLocked(err)
 		s.intake.Unlock()
@@ -65,10 +68,17 @@ func NewSink[T any](config SinkConfig) *Sink[T] {
 }
 
 // Plan returns the stream of a member. An isolated one runs apart from the producers.
-func (s *Sink[T]) Plan(name string, isolated bool) *engine.Plan[T] {
+func (s *Sink[T]) Plan(name string, isolated bool) *stream.Plan[T] {
 	join := s.join
-	return engine.Hosted(engine.Stage{Name: name}, isolated, func(scope *engine.Scope, down engine.Sink[T]) engine.Subscription {
-		return &member[T]{scope: scope, down: down, join: join}
+	var traits meta.Traits
+	if s.config.History == 0 {
+		traits = meta.Volatile
+	}
+	return loop.Hosted(meta.Stage{Name: name, Traits: traits}, isolated, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		if traits != 0 {
+			sc.CannotReplay(name)
+		}
+		return &member[T]{scope: sc, down: down, join: join, mode: loop.Own}
 	})
 }
 

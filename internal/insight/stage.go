@@ -30,15 +30,16 @@ const (
 
 // Facts are what is known of a stage without running it.
 type Facts struct {
-	Operator    string
-	Label       string // from Name or Checkpoint
-	Role        Role
-	Position    int          // among the Others
-	RunsOn      *pool.Target // nil if the chain promises no scheduler
-	Hop         bool         // it is what moves work to RunsOn
-	Inline      bool         // it works only on the goroutine that asks
-	Concurrency int
-	Buffer      int // negative if it collects without a bound
+	Operator     string
+	Label        string // from Name or Checkpoint
+	Role         Role
+	Position     int          // among the Others
+	RunsOn       *pool.Target // nil if the chain promises no scheduler
+	Hop          bool         // it is what moves work to RunsOn
+	Inline       bool         // it works only on the goroutine that asks
+	CallsInPlace bool         // it makes a user's call on the goroutine that asks
+	Concurrency  int
+	Buffer       int // negative if it collects without a bound
 }
 
 // Load is the state of a stage, summed over its subscriptions.

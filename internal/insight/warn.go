@@ -3,6 +3,7 @@ package insight
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Warning is a likely mistake in how a pipeline was assembled.
@@ -32,7 +33,7 @@ func (s *Stage) warnings(below *Stage) (found []Warning) {
 	if below == nil {
 		below = s.subscribeOnAbove()
 	}
-	for _, text := range append(s.misplaced(below), s.overCap()...) {
+	for _, text := range slices.Concat(s.misplaced(below), s.overCap(), s.serialArms()) {
 		if warning := (Warning{s, text}); !slices.Contains(found, warning) {
 			found = append(found, warning)
 		}
@@ -67,6 +68,20 @@ func (s *Stage) misplaced(outside *Stage) []string {
 
 func (s *Stage) callsInPlace() bool {
 	return s.Inline && slices.ContainsFunc(slices.Collect(s.All()), func(s *Stage) bool { return s.Operator == fromFunc })
+}
+
+// serialArms warns of a zip whose calls cannot overlap.
+func (s *Stage) serialArms() []string {
+	inPlace := 0
+	for _, arm := range s.Inputs {
+		if arm.CallsInPlace {
+			inPlace++
+		}
+	}
+	if inPlace < 2 || !strings.HasPrefix(s.Operator, "Zip") {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d arms of %s make their calls in place, so they run one after another. If they block, use mono.Go or a SubscribeOn for each.", inPlace, s.Title())}
 }
 
 // overCap warns of each scheduler that cannot run all that s may give it at once.

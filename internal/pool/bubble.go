@@ -4,26 +4,24 @@ import (
 	"bytes"
 	"runtime"
 	"strconv"
-	"sync"
+
+	"github.com/millrace-go/millrace/internal/clock"
 )
 
 // A Bubble identifies a testing/synctest bubble. Zero is the real world.
 type Bubble uint32
 
-// A Probe finds the bubble of its caller, for one goroutine at a time.
-type Probe struct{ group sync.WaitGroup }
-
-// Bubble costs one atomic addition outside tests: only in a bubble does adding
-// nothing change a WaitGroup, which then belongs to the bubble until it is waited for.
-func (p *Probe) Bubble() Bubble {
-	if p.group.Add(0); p.group == (sync.WaitGroup{}) {
+// CurrentBubble returns the caller's bubble. Outside tests it costs one reading of
+// the clock, which is negative only on a bubble's fake time.
+func CurrentBubble() Bubble {
+	if clock.Now() >= 0 {
 		return 0
 	}
-	p.group.Wait()
 	return bubbleInStackTrace()
 }
 
 // bubbleInStackTrace reads the one place where the runtime names the bubble.
+// A test fails if Go changes it.
 func bubbleInStackTrace() Bubble {
 	header := make([]byte, 160)
 	header = header[:runtime.Stack(header, false)]
@@ -31,16 +29,4 @@ func bubbleInStackTrace() Bubble {
 	digits, _, _ := bytes.Cut(rest, []byte("]"))
 	id, _ := strconv.ParseUint(string(digits), 10, 32)
 	return Bubble(id)
-}
-
-var spareProbes sync.Pool
-
-// CurrentBubble is [Probe.Bubble] for a caller that has no Probe.
-func CurrentBubble() Bubble {
-	probe, ok := spareProbes.Get().(*Probe)
-	if !ok {
-		probe = new(Probe)
-	}
-	defer spareProbes.Put(probe)
-	return probe.Bubble()
 }

@@ -2,18 +2,18 @@ package pool
 
 import "github.com/millrace-go/millrace/internal/clock"
 
-// An idler is a goroutine's place in its pool's idle stack. It is under Pool.mu.
-type idler struct {
+// An idleWorker is a goroutine's place in its pool's idle stack. It is under Pool.mu.
+type idleWorker struct {
 	pool       *Pool
-	wake       chan struct{} // a value makes it the scout; closing dismisses it
+	wake       chan struct{} // a value makes it the spinning worker; closing dismisses it
 	expiry     clock.Alarm   // set while it is in the stack
-	prev, next *idler
+	prev, next *idleWorker
 }
 
-func (p *Pool) newIdler() *idler { return &idler{pool: p, wake: make(chan struct{}, 1)} }
+func (p *Pool) newIdleWorker() *idleWorker { return &idleWorker{pool: p, wake: make(chan struct{}, 1)} }
 
-// rest waits in the idle stack, and reports whether it was called to scout.
-func (w *idler) rest() (called bool) {
+// rest waits in the idle stack, and reports whether it was called to spin.
+func (w *idleWorker) rest() (called bool) {
 	p := w.pool
 	if w.next = p.idle; w.next != nil {
 		w.next.prev = w
@@ -26,7 +26,7 @@ func (w *idler) rest() (called bool) {
 	return called
 }
 
-func (w *idler) expire() {
+func (w *idleWorker) expire() {
 	w.pool.mu.Lock()
 	defer w.pool.mu.Unlock()
 	if w.expiry.Rang() {
@@ -34,17 +34,17 @@ func (w *idler) expire() {
 	}
 }
 
-func (w *idler) call() {
+func (w *idleWorker) call() {
 	w.unlink()
 	w.wake <- struct{}{}
 }
 
-func (w *idler) dismiss() {
+func (w *idleWorker) dismiss() {
 	w.unlink()
 	close(w.wake)
 }
 
-func (w *idler) unlink() {
+func (w *idleWorker) unlink() {
 	if w.prev == nil {
 		w.pool.idle = w.next
 	} else {

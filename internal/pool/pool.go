@@ -1,9 +1,9 @@
 // Package pool is the limiter behind every scheduler: a cap on running tasks,
 // one shared bounded FIFO queue, and a submit that never blocks.
 //
-// Invariants, all under Pool.mu, which only a solo goes past:
-//   - running + list.len() <= Workers + Queue, apart from lanes that yield.
-//   - While a task waits and a slot is free, one goroutine is the scout: it is
+// Invariants, all under Pool.mu:
+//   - running + list.len() <= Workers + Queue, apart from tasks that yield or have lent their slots.
+//   - While a task waits and a slot is free, one goroutine is the spinning worker: it is
 //     on its way to the queue. So tasks that block each get a goroutine, and a
 //     burst of short ones costs one wake-up.
 //   - A slot is free when its task returns, and no sooner.
@@ -45,30 +45,38 @@ type Pool struct {
 	mu       sync.Mutex
 	list     waitlist
 	running  int
-	scouting bool
-	calledAt int64 // how many tasks had completed when a new goroutine was made the scout
-	streak   int   // tasks that one worker has taken since the scout was last needed
+	spinning bool
+	calledAt int64 // how many tasks had completed when a new goroutine was made the spinning worker
+	streak   int   // tasks that one worker has taken since the spinning worker was last needed
 	phase    phase
 
 	enqueued, taken     int64
 	completed, rejected int64
 	waits               waits
 	workers             int
-	idle                *idler        // a stack, so that the coldest expire
+	idle                *idleWorker   // a stack, so that the coldest expire
 	stopped             chan struct{} // made by Shutdown, closed by the last worker
 
 	Config
 	labels context.Context
 	spawn  func() // work, as a value that a go statement need not allocate
-	solo   solo
+
+	caller    caller
+	id        callerID        // in the stacks of its workers; 0 if it has none, or no name
+	saturated bool            // it has been full since it last had no workers
+	returning []chan struct{} // tasks that have lent their slots, and want them back
 }
 
 // New returns a pool with no goroutines. Those of a pool without a name keep
 // the pprof labels of whoever submits.
 func New(config Config) *Pool {
 	p := &Pool{Config: config}
-	p.spawn, p.solo.spawn = func() { p.work(nil) }, func() { p.work(p.solo.take()) }
+	p.spawn = p.start
 	p.Queue = min(p.Queue, math.MaxInt-p.Workers)
+	p.caller.name = p.Name
+	if !p.NonBlocking {
+		p.caller.elastic = p
+	}
 	if p.Name != "" {
 		p.labels = pprof.WithLabels(context.Background(), pprof.Labels("scheduler", p.Name))
 	}
@@ -76,11 +84,9 @@ func New(config Config) *Pool {
 }
 
 // Submit accepts t, or returns an error that wraps ErrRejected.
-func (p *Pool) Submit(t *Task) error { return p.submit(t, p.Queue) }
-
-func (p *Pool) submit(t *Task, room int) error {
-	if p.lock(); !p.admits(room) {
-		return p.refuseAndUnlock(room)
+func (p *Pool) Submit(t *Task) error {
+	if p.mu.Lock(); !p.admits(p.Queue) {
+		return p.refuseAndUnlock()
 	}
 	p.enqueueAndUnlock(t)
 	return nil
@@ -88,31 +94,12 @@ func (p *Pool) submit(t *Task, room int) error {
 
 // SubmitFunc is Submit for a plain function.
 func (p *Pool) SubmitFunc(f Func) error {
-	if p.lock(); !p.admits(p.Queue) {
-		return p.refuseAndUnlock(p.Queue)
+	if p.mu.Lock(); !p.admits(p.Queue) {
+		return p.refuseAndUnlock()
 	}
 	p.recount()
 	p.list.pushFunc(f)
-	p.scoutAndUnlock()
-	return nil
-}
-
-// SubmitAll takes the lock once for all of tasks. The pool must have no cap, and never stop.
-func (p *Pool) SubmitAll(tasks []*Task) {
-	p.lock()
-	for _, t := range tasks {
-		p.list.push(t)
-	}
-	p.enqueued += int64(len(tasks))
-	p.scoutAndUnlock()
-}
-
-// SubmitNow is Submit for a task that must not wait for a slot, because one of
-// this pool's own tasks waits for it.
-func (p *Pool) SubmitNow(t *Task) error {
-	if err := p.submit(t, 0); err != nil {
-		return fmt.Errorf("%w (a task of this scheduler is blocked on it, so waiting could deadlock)", err)
-	}
+	p.wakeAndUnlock()
 	return nil
 }
 
@@ -123,7 +110,7 @@ func (p *Pool) Offer(t *Task) bool { return p.offer(t, 0) }
 func (p *Pool) OfferOwn(t *Task) bool { return p.offer(t, 1) }
 
 func (p *Pool) offer(t *Task, freeing int) bool {
-	if p.lock(); !p.admits(freeing) {
+	if p.mu.Lock(); !p.admits(freeing) {
 		p.mu.Unlock()
 		return false
 	}
@@ -136,13 +123,13 @@ func (p *Pool) queued() int { return p.running + p.list.len() - p.Workers }
 
 func (p *Pool) admits(room int) bool { return p.phase == open && p.queued() < room }
 
-func (p *Pool) refuseAndUnlock(room int) error {
+func (p *Pool) refuseAndUnlock() error {
 	p.rejected++
 	full, queued := p.phase == open, p.queued()+1
 	p.mu.Unlock()
 	if full {
 		return fmt.Errorf("%w: scheduler %q is full: %d running, %d queued, room for %d",
-			ErrRejected, p.Name, p.Workers, queued, room)
+			ErrRejected, p.Name, p.Workers, queued, p.Queue)
 	}
 	return p.closedError()
 }
@@ -151,7 +138,7 @@ func (p *Pool) enqueueAndUnlock(t *Task) {
 	p.recount()
 	p.enqueued++
 	p.list.push(t)
-	p.scoutAndUnlock()
+	p.wakeAndUnlock()
 }
 
 func (p *Pool) closedError() error {
@@ -161,7 +148,7 @@ func (p *Pool) closedError() error {
 // Contended reports whether a long-running task should give up its slot, and
 // fails once the pool is closed.
 func (p *Pool) Contended() (bool, error) {
-	p.lock()
+	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.phase == closed {
 		return false, p.closedError()
@@ -172,13 +159,13 @@ func (p *Pool) Contended() (bool, error) {
 // Requeue puts the rest of a running task at the back of the queue. The bound
 // does not apply, because the caller is about to free a slot.
 func (p *Pool) Requeue(t *Task) {
-	p.lock()
+	p.mu.Lock()
 	p.enqueueAndUnlock(t)
 }
 
 // Withdraw takes t out of the queue, and reports whether it was still there.
 func (p *Pool) Withdraw(t *Task) bool {
-	p.lock()
+	p.mu.Lock()
 	defer p.mu.Unlock()
 	held := p.list.tasks.holds(t)
 	if held {
@@ -186,4 +173,24 @@ func (p *Pool) Withdraw(t *Task) bool {
 		p.list.remove(t)
 	}
 	return held
+}
+
+// Continue lets a running task go on as a new one, in its own slot. It reports false
+// if other tasks wait, or if the pool takes no more or promises a new goroutine.
+func (p *Pool) Continue() bool {
+	p.mu.Lock()
+	ok := p.phase == open && p.queued() <= 0 && len(p.returning) == 0 && !p.Fresh
+	if ok {
+		p.completed++
+	}
+	p.mu.Unlock()
+	p.label()
+	return ok
+}
+
+// label undoes what a callback's pprof.Do has left on the goroutine.
+func (p *Pool) label() {
+	if p.labels != nil {
+		pprof.SetGoroutineLabels(p.labels)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/millrace-go/millrace/internal/clock"
 )
@@ -46,7 +47,7 @@ func (s *Serial) Submit(t *Task) error {
 		s.mu.Unlock()
 		return err
 	}
-	t.queuedAt = clock.Now()
+	t.stamp = int64(clock.Now())
 	s.list.push(t)
 	wasActive := s.active
 	s.active = true
@@ -161,7 +162,12 @@ type serialTurn Serial
 func (t *serialTurn) Reject(err error) { (*Serial)(t).drop(err, nil) }
 
 func (t *serialTurn) Run() {
-	s, returned := (*Serial)(t), false
+	s := (*Serial)(t)
+	runAs(&caller{name: s.stats.Name}, s.runTasks)
+}
+
+func (s *Serial) runTasks() {
+	returned := false
 	defer func() {
 		if !returned { // a task called Goexit, so the rest need another goroutine
 			s.resubmit()
@@ -187,7 +193,7 @@ func (s *Serial) runNext() bool {
 	job := t.Job
 	s.list.remove(t)
 	s.stats.Running = 1
-	s.stats.QueueTime += clock.Now() - t.queuedAt
+	s.stats.QueueTime += clock.Now() - time.Duration(t.stamp)
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()
@@ -221,20 +227,4 @@ func (s *Serial) resubmit() {
 	} else if err := s.parent.Submit(&s.turn); err != nil {
 		s.drop(err, nil)
 	}
-}
-
-// Starved returns a rejection if s would have to wait for a slot of blocked, a
-// pool that has a task waiting for s.
-func (s *Serial) Starved(blocked *Pool) error {
-	if s.Stats().Running > 0 {
-		return nil
-	}
-	if parent, ok := s.parent.Foreign.(*Serial); ok {
-		return parent.Starved(blocked)
-	}
-	if s.parent.Limiter() != blocked || blocked.Stats().Running < blocked.Workers {
-		return nil
-	}
-	return fmt.Errorf("%w: worker %q needs a slot of scheduler %q, which is full (a task there is blocked on it, so waiting could deadlock)",
-		ErrRejected, s.stats.Name, blocked.Name)
 }

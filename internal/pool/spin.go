@@ -6,8 +6,15 @@ import "runtime"
 // testing/synctest would stand still.
 const spinsPerMicrosecond = 2000
 
-// Dawdle keeps the goroutine off shared cache lines for about that many microseconds.
-func Dawdle(microseconds int) { runtime.KeepAlive(spin(microseconds * spinsPerMicrosecond)) }
+// Spin keeps the goroutine off shared cache lines for about that many microseconds.
+func Spin(microseconds int) {
+	if canSpin() {
+		runtime.KeepAlive(spin(microseconds * spinsPerMicrosecond))
+	}
+}
+
+// canSpin reports whether another goroutine can make progress meanwhile.
+func canSpin() bool { return runtime.GOMAXPROCS(0) > 1 }
 
 //go:noinline
 func spin(times int) (sum int) {
@@ -29,14 +36,3 @@ func GrowStack() {
 }
 
 var never bool
-
-// Poll reports whether done has come true within about that many microseconds.
-func Poll(microseconds int, done func() bool) bool {
-	for range microseconds * 16 {
-		if done() {
-			return true
-		}
-		runtime.KeepAlive(spin(spinsPerMicrosecond / 16))
-	}
-	return false
-}

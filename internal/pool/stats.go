@@ -22,7 +22,7 @@ type Stats struct {
 // Stats returns a snapshot. A task for which a slot is free counts as running
 // from the moment it is accepted, so the figures do not depend on a race.
 func (p *Pool) Stats() Stats {
-	p.lock()
+	p.mu.Lock()
 	defer p.mu.Unlock()
 	return Stats{
 		Name: p.Name, MaxWorkers: p.Workers, MaxQueued: p.Queue,
@@ -46,7 +46,7 @@ func (p *Pool) recount() {
 	}
 }
 
-// accrue skips most readings while the pool is brisk, or while a queue moves faster than
+// accrue skips most readings while the pool is hot, or while a queue moves faster than
 // the clock can be read and by a small part of its length. So the error is small beside the waits.
 func (p *Pool) accrue() {
 	w, queued := &p.waits, p.queued()
@@ -54,8 +54,8 @@ func (p *Pool) accrue() {
 		w.since = 0
 	}
 	w.changes++
-	hurried := p.streak >= briskStreak || w.rapid && w.changes*briskStreak < queued
-	if hurried && w.changes < briskStreak {
+	hurried := p.streak >= hotStreak || w.rapid && w.changes*hotStreak < queued
+	if hurried && w.changes < hotStreak {
 		return
 	}
 	now := clock.Now()

@@ -9,7 +9,7 @@ import (
 // Shutdown refuses new tasks and waits until the accepted ones have finished,
 // or until ctx ends.
 func (p *Pool) Shutdown(ctx context.Context) error {
-	p.lock()
+	p.mu.Lock()
 	p.stop(draining)
 	if p.workers == 0 {
 		p.mu.Unlock()
@@ -36,7 +36,7 @@ func (p *Pool) Shutdown(ctx context.Context) error {
 
 // Close refuses new tasks and rejects those that wait for a slot.
 func (p *Pool) Close() {
-	p.lock()
+	p.mu.Lock()
 	p.stop(closed)
 	var dropped []Job
 	for p.queued() > 0 {

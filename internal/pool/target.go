@@ -17,6 +17,7 @@ type Scheduler interface {
 type Target struct {
 	Name     string
 	InPlace  bool
+	Anywhere bool // it runs each task on a plain goroutine, with no cap
 	Pool     *Pool
 	Shared   *Shared
 	Foreign  Scheduler
@@ -28,12 +29,6 @@ type Target struct {
 type Queue interface {
 	Submit(task *Task) error
 	Withdraw(task *Task)
-}
-
-// NonBlocking reports whether t's tasks must not wait for other streams.
-func (t *Target) NonBlocking() bool {
-	_, serial := t.Foreign.(Queue)
-	return serial || t.Pool != nil && t.Pool.NonBlocking
 }
 
 // A Ref is embedded by the module's own schedulers, to lead TargetOf to their
@@ -108,12 +103,6 @@ func (t *Target) Submit(task *Task) error {
 	return Refusal(t.Name, func() error { return t.Foreign.Schedule(task.Job.Run) })
 }
 
-// StartAlone starts job at once if t is a plain pool at rest, and reports whether it was.
-// It is for a lone task: a burst is better off sharing one scout.
-func (t *Target) StartAlone(job Runner) bool {
-	return t.Pool != nil && t.Decorate == nil && t.Pool.solo.start(job)
-}
-
 // Offer hands task over if t is a plain pool with a free slot. A refusal is not a rejection.
 func (t *Target) Offer(task *Task) bool {
 	return t.Pool != nil && t.Decorate == nil && t.Pool.Offer(task)
@@ -141,3 +130,13 @@ func Refusal(name string, submit func() error) (err error) {
 
 // IsNoHop reports whether scheduling on t is the same as not scheduling.
 func (t *Target) IsNoHop() bool { return t.InPlace && t.Decorate == nil }
+
+// Goroutines runs each task on a new goroutine.
+var Goroutines = &Target{Name: "goroutine", Foreign: spawner{}, Anywhere: true}
+
+type spawner struct{}
+
+func (spawner) Schedule(task func()) error {
+	go RunLogged(task)
+	return nil
+}

@@ -2,18 +2,14 @@ package pool
 
 import (
 	"context"
-	"time"
 
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
-// A Runner is work that has been started, and so cannot be rejected.
-type Runner interface{ Run() }
-
 // A Job is work that, once accepted, gets one call of Run or of Reject, unless
 // it is withdrawn.
 type Job interface {
-	Runner
+	Run()
 	Reject(err error)
 }
 
@@ -21,11 +17,10 @@ type Job interface {
 // allocates nothing, and may submit it again once its Job has been called.
 type Task struct {
 	Job Job
-	// Brisk, set before Run, says that one worker has been keeping up with the whole queue.
-	Brisk      bool
+	// Hot, set before Run, says that one worker has been keeping up with the whole queue.
+	Hot        bool
 	prev, next *Task
-	behind     uint64        // in a waitlist
-	queuedAt   time.Duration // in a Serial
+	stamp      int64 // in a waitlist, how many functions came before it; in a Serial, when it came
 }
 
 // Func is the Job of a plain function, which has nobody to tell of a failure.

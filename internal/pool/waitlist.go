@@ -7,7 +7,7 @@ import "github.com/millrace-go/millrace/internal/queue"
 type waitlist struct {
 	tasks taskList
 	funcs queue.FIFO[Func]
-	taken uint64 // how many functions have left the front
+	taken int64 // how many functions have left the front
 }
 
 // largestIdleRing is how many functions an empty waitlist keeps room for.
@@ -15,10 +15,10 @@ const largestIdleRing = 16384
 
 func (w *waitlist) len() int { return w.tasks.size + w.funcs.Len() }
 
-func (w *waitlist) funcsSoFar() uint64 { return w.taken + uint64(w.funcs.Len()) }
+func (w *waitlist) funcsSoFar() int64 { return w.taken + int64(w.funcs.Len()) }
 
 func (w *waitlist) push(t *Task) {
-	t.behind = w.funcsSoFar()
+	t.stamp = w.funcsSoFar()
 	w.tasks.push(t)
 }
 
@@ -29,10 +29,10 @@ func (w *waitlist) remove(t *Task) Job {
 	return t.Job
 }
 
-// popFront removes the oldest entry, and tells a Task whether the pool is brisk.
-func (w *waitlist) popFront(brisk bool) Job {
-	if t := w.tasks.front; t != nil && (t.behind <= w.taken || w.funcs.Len() == 0) {
-		t.Brisk = brisk
+// popFront removes the oldest entry, and tells a Task whether the pool is hot.
+func (w *waitlist) popFront(hot bool) Job {
+	if t := w.tasks.front; t != nil && (t.stamp <= w.taken || w.funcs.Len() == 0) {
+		t.Hot = hot
 		return w.remove(t)
 	}
 	f := w.funcs.Pop()
@@ -44,7 +44,7 @@ func (w *waitlist) popFront(brisk bool) Job {
 
 // popBack removes the newest entry.
 func (w *waitlist) popBack() Job {
-	if t := w.tasks.back; t != nil && (t.behind >= w.funcsSoFar() || w.funcs.Len() == 0) {
+	if t := w.tasks.back; t != nil && (t.stamp >= w.funcsSoFar() || w.funcs.Len() == 0) {
 		return w.remove(t)
 	}
 	return w.funcs.PopBack()

@@ -1,69 +1,65 @@
 package pool
 
-import (
-	"runtime"
-	"runtime/pprof"
-)
+import "runtime"
 
 // A second goroutine makes a run of very short tasks slower, because the two
-// fight over the same cache lines. So a scout that sees the queue moving this
+// fight over the same cache lines. So a spinning worker that sees the queue moving this
 // fast only watches it, and a worker that finds another keeping up, or keeps
 // meeting it at the lock, steps back to watch.
 const (
-	briskMoves    = 3  // in each microsecond of a watch
-	longestWatch  = 16 // in microseconds
-	briskStreak   = 32 // tasks that one worker takes under the scout's eyes to make a pool brisk
-	scoutPatience = 32 // watches of an empty queue before the scout of a brisk pool leaves
-	crowdedStreak = 4  // collisions at the lock that make a worker step back
+	hotMoves        = 3  // in each microsecond of a watch
+	longestWatch    = 16 // in microseconds
+	hotStreak       = 32 // tasks that one worker takes under the spinning worker's watch to make a pool hot
+	spinPatience    = 32 // watches of an empty queue before the spinning worker of a hot pool leaves
+	contendedStreak = 4  // collisions at the lock that make a worker step back
 )
 
-// scoutAndUnlock keeps the invariant that waiting work has a scout.
-func (p *Pool) scoutAndUnlock() {
-	if p.scouting || p.list.len() == 0 || p.running >= p.Workers {
+// wakeAndUnlock keeps the invariant that waiting work has a spinning worker.
+func (p *Pool) wakeAndUnlock() {
+	if p.spinning || p.list.len() == 0 || p.running >= p.Workers {
 		p.mu.Unlock()
 		return
 	}
-	p.scouting = true
+	p.spinning = true
 	if p.idle != nil {
 		p.idle.call()
 		p.mu.Unlock()
 		return
 	}
-	p.workers++
+	if p.workers++; p.workers == 1 {
+		p.register()
+	}
 	p.calledAt = p.completed
 	p.mu.Unlock()
 	go p.spawn()
 }
 
-// work is a goroutine's whole life. It starts with the job of a solo, or else as the scout.
-func (p *Pool) work(first Runner) {
-	var self *idler
+// start is a goroutine's whole life.
+func (p *Pool) start() {
+	if p.Name == "" {
+		p.work()
+	} else {
+		p.id.mark(p.work)
+	}
+}
+
+// work begins as the spinning worker.
+func (p *Pool) work() {
+	var self *idleWorker
 	returned := false
 	defer func() {
 		if !returned { // a task took the goroutine with it
 			logPanic(recover())
-			p.lock()
+			p.mu.Lock()
 			p.finish()
 			p.retireAndUnlock(self)
 		}
 	}()
-	if p.labels != nil {
-		pprof.SetGoroutineLabels(p.labels)
-	}
-	if first == nil {
-		p.mu.Lock()
-		p.watch(p.calledAt)
-	} else {
-		first.Run()
-		if returned = p.solo.finish(); returned {
-			return
-		}
-		p.mu.Lock()
-		p.finish()
-	}
+	p.mu.Lock()
+	p.watch(p.calledAt)
 	for {
-		if crowded := p.runTasks(); crowded && !p.scouting {
-			p.scouting = true
+		if contended := p.runTasks(); contended && !p.spinning {
+			p.spinning = true
 			p.watch(-1)
 			continue
 		}
@@ -71,7 +67,7 @@ func (p *Pool) work(first Runner) {
 			break
 		}
 		if self == nil {
-			self = p.newIdler()
+			self = p.newIdleWorker()
 		}
 		completed := p.completed
 		if !self.rest() {
@@ -83,29 +79,29 @@ func (p *Pool) work(first Runner) {
 	p.retireAndUnlock(self)
 }
 
-// watch returns, as a scout no more, once another worker would be of use.
+// watch returns, as spinning no more, once another worker would be of use.
 func (p *Pool) watch(completedAtCall int64) {
-	brisk := p.completed != completedAtCall && !p.Fresh
-	for length, patience := 1, scoutPatience; brisk && p.running > 0; length = min(2*length, longestWatch) {
+	hot := p.completed != completedAtCall && !p.Fresh && canSpin()
+	for length, patience := 1, spinPatience; hot && p.running > 0; length = min(2*length, longestWatch) {
 		empty := p.list.len() == 0
-		if empty && p.streak < briskStreak {
+		if empty && p.streak < hotStreak {
 			break
 		}
 		moves := p.moves()
 		p.mu.Unlock()
-		Dawdle(length)
+		Spin(length)
 		if length == longestWatch {
 			runtime.Gosched()
 		}
 		p.mu.Lock()
-		if brisk = p.moves()-moves >= int64(length*briskMoves); brisk {
-			patience = scoutPatience
-		} else if empty { // nothing was kept waiting, and a brisk pool may be in a round
+		if hot = p.moves()-moves >= int64(length*hotMoves); hot {
+			patience = spinPatience
+		} else if empty { // nothing was kept waiting, and a hot pool may be in a round
 			patience--
-			brisk = patience > 0
+			hot = patience > 0
 		}
 	}
-	p.scouting, p.streak = false, 0
+	p.spinning, p.streak = false, 0
 }
 
 // moves counts Tasks that come as well as those that return: a worker that is
@@ -114,30 +110,32 @@ func (p *Pool) moves() int64 { return p.completed + p.enqueued }
 
 // runTasks works through the queue, and reports whether it stopped because
 // other workers are getting through it faster without this one.
-func (p *Pool) runTasks() (crowded bool) {
+func (p *Pool) runTasks() (contended bool) {
 	for collisions, mine := 0, p.taken; p.list.len() > 0 && p.running < p.Workers; mine++ {
 		shared := p.taken != mine
-		if p.running > 0 && (collisions >= crowdedStreak || shared && p.streak >= briskStreak) {
+		if p.running > 0 && (collisions >= contendedStreak || shared && p.streak >= hotStreak) {
 			return true
 		}
 		if shared {
 			p.streak, mine = 0, p.taken
 		}
-		if p.scouting {
+		if p.spinning {
 			p.streak++
 		}
-		job := p.list.popFront(p.streak >= briskStreak)
+		job := p.list.popFront(p.streak >= hotStreak)
 		p.running++
 		p.taken++
-		p.scoutAndUnlock()
+		p.noteSaturation()
+		p.wakeAndUnlock()
 
+		p.label()
 		job.Run()
 
 		if p.mu.TryLock() {
 			collisions = max(0, collisions-1)
 		} else {
-			if collisions += 2; collisions >= crowdedStreak {
-				Dawdle(4) // so that each side gets a run of turns
+			if collisions += 2; collisions >= contendedStreak {
+				Spin(4) // so that each side gets a run of turns
 			}
 			p.mu.Lock()
 		}
@@ -152,11 +150,11 @@ func (p *Pool) finish() {
 	if p.queued() > 0 {
 		p.accrue()
 	}
-	p.running--
 	p.completed++
+	p.freeSlot()
 }
 
-func (p *Pool) retireAndUnlock(self *idler) {
+func (p *Pool) retireAndUnlock(self *idleWorker) {
 	if p.workers--; self != nil {
 		self.expiry.Release()
 	}
@@ -165,8 +163,8 @@ func (p *Pool) retireAndUnlock(self *idler) {
 		close(p.stopped)
 		p.stopped = nil
 	}
-	if empty && p.phase == open && p.IdleTTL == 0 && !p.Fresh {
-		p.solo.state.Store(atRest)
+	if p.workers == 0 {
+		p.unregister()
 	}
-	p.scoutAndUnlock()
+	p.wakeAndUnlock()
 }

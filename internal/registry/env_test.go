@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace/flux"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/schedulers"
 )
@@ -132,7 +133,7 @@ func (e *env) mainMono() M {
 	return asMono(e.mainOf(min(e.size, 1)))
 }
 
-func asMono(f F) M { return mono.From(engine.MarkSingle(engine.PlanOf(f))) }
+func asMono(f F) M { return mono.From(stream.MarkSingle(stream.PlanOf(f))) }
 
 func (e *env) mainOf(n int) F {
 	switch e.end {
@@ -189,7 +190,7 @@ var numbered = func() []item {
 
 // watched issues an item for each element of f, and notes how f ends.
 func (e *env) watched(f flux.Flux[int]) F {
-	return flux.From(engine.NewRelay(engine.Stage{Name: "source"}, engine.PlanOf(f), func(r *engine.Relay[item]) func(int) bool {
+	return flux.From(stream.NewRelay(meta.Stage{Name: "source"}, stream.PlanOf(f), func(r *stream.Relay[item]) func(int) bool {
 		e.open.Add(1)
 		r.Transparent = true
 		r.OnEnd = func(outcome error) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
 )
@@ -55,6 +56,7 @@ var _ = rows(
 	op("Flux.Take", 0, func(_ *env, f F) F { return f.Take(3) }),
 	op("Flux.DoOnNext", 0, func(e *env, f F) F { return f.DoOnNext(e.see) }),
 	op("Flux.DoOnDiscard", 0, func(_ *env, f F) F { return f.DoOnDiscard(func(item) {}) }),
+	op("Flux.DoOnDiscardReason", 0, func(_ *env, f F) F { return f.DoOnDiscardReason(func(item, millrace.DiscardReason) {}) }),
 	op("Flux.ContextWrite", 0, func(e *env, f F) F { return f.ContextWrite(e.sameContext) }),
 	op("Flux.Buffer", 2, func(_ *env, f F) flux.Flux[[]item] { return f.Buffer(3) }),
 	op("Flux.CollectList", collects, func(_ *env, f F) mono.Mono[[]item] { return f.CollectList() }),
@@ -63,6 +65,7 @@ var _ = rows(
 	op("flux.Concat", 0, func(e *env, f F) F { return flux.Concat(f, e.other()) }),
 	op("flux.Merge", 512, func(e *env, f F) F { return flux.Merge(f, e.other()) }),
 	op("Flux.ConcatMap", 0, func(e *env, f F) F { return f.ConcatMap(e.inner) }),
+	op("Flux.ConcatMap", 0, func(e *env, f F) F { return f.ConcatMap(e.innerCall) }),
 	op("Flux.FlatMap flux.Prefetch", 8, func(e *env, f F) F { return f.FlatMap(e.inner, 2, flux.Prefetch(4)) }),
 	op("Flux.FlatMap flux.DelayErrors", 3, func(e *env, f F) F { return f.FlatMap(e.innerMono, 3, flux.DelayErrors()) }),
 	op("Flux.FlatMapSequential", 64, func(e *env, f F) F { return f.FlatMapSequential(e.inner, 2) }),
@@ -83,6 +86,7 @@ var _ = rows(
 	source("mono.Never", func(*env, int) M { return mono.Never[item]() }, endless, silent),
 	source("mono.Error", func(*env, int) M { return mono.Error[item](errPlanned) }, fails),
 	source("mono.FromFunc", func(e *env, _ int) M { return mono.FromFunc(e.load) }),
+	source("mono.Go", func(e *env, _ int) M { return mono.Go(e.load) }),
 	op("mono.From Mono.Subscribe", 0, func(_ *env, f F) M { return mono.From(foreign{mono.From(f)}) }),
 
 	monoOp("Mono.Map", 0, func(e *env, m M) M { return m.Map(e.same) }),
@@ -91,6 +95,7 @@ var _ = rows(
 	monoOp("Mono.FlatMap", 0, func(e *env, m M) M { return m.FlatMap(e.innerMono) }),
 	monoOp("Mono.DoOnNext", 0, func(e *env, m M) M { return m.DoOnNext(e.see) }),
 	monoOp("Mono.DoOnDiscard", 0, func(_ *env, m M) M { return m.DoOnDiscard(func(item) {}) }),
+	monoOp("Mono.DoOnDiscardReason", 0, func(_ *env, m M) M { return m.DoOnDiscardReason(func(item, millrace.DiscardReason) {}) }),
 	monoOp("Mono.ContextWrite", 0, func(e *env, m M) M { return m.ContextWrite(e.sameContext) }),
 	monoOp("Mono.SubscribeOn", 0, func(e *env, m M) M { return m.SubscribeOn(e.scheduler()) }),
 	monoOp("Mono.PublishOn", 1, func(e *env, m M) M { return m.PublishOn(e.scheduler()) }),

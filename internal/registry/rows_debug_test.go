@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/millrace-go/millrace/flux"
-	"github.com/millrace-go/millrace/internal/engine"
 	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/internal/observe"
 )
 
 var _ = rows(
@@ -30,7 +30,7 @@ func TestOperatorsWhileWatched(t *testing.T) {
 			monitor, build := new(insight.Monitor), r.build
 			r.build = func(e *env) flux.Flux[any] {
 				return build(e).Name("watched").ContextWrite(func(ctx context.Context) context.Context {
-					return engine.Observe(ctx, monitor, nil)
+					return observe.With(ctx, monitor, nil)
 				})
 			}
 			checkCompletion(t, r)

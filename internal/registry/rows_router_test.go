@@ -28,6 +28,9 @@ var _ = rows(
 	op("Flux.GroupBy", 5, func(e *env, f F) F {
 		return f.GroupBy(e.key, three).FlatMap(func(g flux.Group[int, item]) F { return g.Flux }, 2, flux.Prefetch(1))
 	}),
+	op("flux.IdleTimeout", 5, func(e *env, f F) F {
+		return f.GroupBy(e.key, three, flux.IdleTimeout(2*tick)).FlatMap(func(g flux.Group[int, item]) F { return g.Flux }, 2, flux.Prefetch(1))
+	}),
 	op("Flux.Window", 3, func(_ *env, f F) F { return inTurn(f.Window(2, three)) }),
 	op("Flux.Window", 3, func(_ *env, f F) F { return inTurn(f.Window(2, three).DoOnNext(func(F) {})) }),
 	op("Flux.Window", collects, func(_ *env, f F) mono.Mono[int] {

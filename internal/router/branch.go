@@ -3,10 +3,15 @@ package router
 import (
 	"container/list"
 	"fmt"
+	"runtime"
 	"sync/atomic"
+	"weak"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/engine"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // BranchStage is the name of the stage that a Branch is.
@@ -18,16 +23,24 @@ type Branch[T, K any] struct {
 	queue             backlog[T]
 	claimed           atomic.Bool
 	subscribed, ended bool
+	delivered         bool // its subscriber has had an element
 	dropped           bool // the stage below did not take it
-	guest             engine.Guest[T]
+	tied              bool // its subscriber keeps a slot of the Router's consumer
+	out               loop.RemoteOutlet[T]
 
 	key     K
 	router  *Router[T, K]
-	reader  *engine.Scope // its subscriber's, which is read once that has signalled
-	index   int           // in router.branches; -1 once it is out
+	reader  *scope.Scope // its subscriber's, which is read once that has signalled
+	seat    *loop.Seat
+	place   *list.Element // in router.branches; nil once it is out
 	waiting *list.Element // in router.unclaimed
+	sent    *handle[T, K] // while it is being sent
+	handle  weak.Pointer[handle[T, K]]
 	outcome error
 }
+
+// A handle is what the user's stream has of a Branch. Once it is garbage, nobody can subscribe.
+type handle[T, K any] struct{ branch *Branch[T, K] }
 
 // NewBranch opens a Branch. Once the Router is sealed it returns nil, which is a
 // Branch that discards everything.
@@ -35,40 +48,62 @@ func (r *Router[T, K]) NewBranch(key K) *Branch[T, K] {
 	if r.sealed {
 		return nil
 	}
-	b := &Branch[T, K]{key: key, router: r, index: len(r.branches)}
-	r.branches = append(r.branches, b)
+	return r.add(key)
+}
+
+func (r *Router[T, K]) add(key K) *Branch[T, K] {
+	b := &Branch[T, K]{key: key, router: r}
+	b.place = r.branches.PushBack(b)
 	r.pending.Push(b)
 	r.open++
 	return b
 }
 
-func (b *Branch[T, K]) plan() *engine.Plan[T] {
-	return engine.Hosted(engine.Stage{Name: BranchStage}, false, func(scope *engine.Scope, down engine.Sink[T]) engine.Subscription {
-		if b.claimed.Swap(true) {
-			err := fmt.Errorf("%w: %s: each of its streams takes one subscriber; use Share or PublishWith", millrace.ErrInvalidArgument, b.router.name)
-			return engine.Ended[T](err).Attach(scope, down)
-		}
-		b.guest.Aloof, b.reader = b.router.aloof, scope
-		b.guest.Visit(b.router.Core, down, b.serve)
-		return &b.guest
-	})
+func (b *Branch[T, K]) plan() *stream.Plan[T] {
+	b.sent = &handle[T, K]{b}
+	return loop.Hosted(meta.Stage{Name: BranchStage, Traits: meta.Tied | meta.Direct | meta.Volatile}, false, b.sent.attach)
 }
 
-// Hungry reports whether b would pass an element straight on.
-func (b *Branch[T, K]) Hungry() bool {
-	return b != nil && b.subscribed && b.queue.size == 0 && b.guest.Wanted()
+func (h *handle[T, K]) attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+	defer runtime.KeepAlive(h)
+	b, r, mode := h.branch, h.branch.router, loop.Joint
+	if b.claimed.Swap(true) {
+		err := fmt.Errorf("%w: %s: each of its streams takes one subscriber; use Share or PublishWith", millrace.ErrInvalidArgument, r.name)
+		return stream.Ended[T](err).Attach(sc, down)
+	}
+	if !sc.SameSubscription(r.Scope()) {
+		mode = loop.Async
+		r.announcer.stopWaiting()
+	}
+	sc.CannotReplay(r.name)
+	b.reader = sc
+	b.out.Connect(r.Loop, down, mode, b.serve)
+	return &b.out
 }
+
+// Key returns the key that b was opened with.
+func (b *Branch[T, K]) Key() K { return b.key }
+
+// HasDemand reports whether b would pass an element straight on.
+func (b *Branch[T, K]) HasDemand() bool {
+	return b != nil && b.subscribed && b.queue.size == 0 && b.out.Wanted()
+}
+
+func (b *Branch[T, K]) starves() bool { return b.IsOpen() && b.HasDemand() }
 
 // IsOpen reports whether b still takes elements.
 func (b *Branch[T, K]) IsOpen() bool { return b != nil && !b.ended }
+
+// IsEmpty reports whether b holds no element.
+func (b *Branch[T, K]) IsEmpty() bool { return b.queue.size == 0 }
 
 // Send gives the element at hand to b.
 func (r *Router[T, K]) Send(b *Branch[T, K]) {
 	switch v := r.in.Take(); {
 	case !b.IsOpen():
-		r.Scope().Discard(v)
-	case b.Hungry():
-		b.guest.Emit(v)
+		r.Scope().Drop(v)
+	case b.HasDemand() && b.out.Claim():
+		b.emit(v)
 	default:
 		r.held++
 		b.push(entry[T]{element: v})
@@ -79,11 +114,11 @@ func (r *Router[T, K]) Send(b *Branch[T, K]) {
 func (r *Router[T, K]) SendAll(branches []*Branch[T, K]) {
 	e := entry[T]{r.in.Take(), &copies{left: 1}}
 	r.held++
-	defer r.release(e, false)
+	defer r.release(e, false, millrace.DiscardFiltered)
 	for _, b := range branches {
-		if b.Hungry() {
+		if b.HasDemand() && b.out.Claim() {
 			e.copies.delivered = true
-			b.guest.Emit(e.element)
+			b.emit(e.element)
 		} else if b.IsOpen() {
 			e.copies.left++
 			b.push(e)
@@ -91,56 +126,92 @@ func (r *Router[T, K]) SendAll(branches []*Branch[T, K]) {
 	}
 }
 
+func (b *Branch[T, K]) emit(v T) {
+	b.delivered = true
+	b.out.Emit(v)
+}
+
 func (b *Branch[T, K]) push(e entry[T]) {
-	if b.queue.push(e); b.subscribed {
+	b.queue.push(e)
+	if b.subscribed {
 		b.router.served++
 	}
 }
 
 func (b *Branch[T, K]) pop(delivering bool) T {
-	e := b.queue.pop()
+	e, reason := b.queue.pop(), millrace.DiscardCancelled
 	if b.subscribed {
 		b.router.served--
+	} else if b.dropped {
+		reason = millrace.DiscardFiltered
 	}
-	b.router.release(e, delivering)
+	b.router.release(e, delivering, reason)
 	return e.element
 }
 
-func (r *Router[T, K]) release(e entry[T], delivered bool) {
-	r.patience.Stop()
-	r.turns.asked = false
+func (r *Router[T, K]) release(e entry[T], delivered bool, reason millrace.DiscardReason) {
+	r.moves++
 	if c := e.copies; c != nil {
 		c.left, c.delivered = c.left-1, c.delivered || delivered
-		if delivered = c.delivered; c.left > 0 {
+		delivered = c.delivered
+		if c.left > 0 {
 			return
 		}
 	}
-	if r.held--; !delivered {
-		r.Scope().Discard(e.element)
+	r.held--
+	if !delivered {
+		r.Scope().DiscardAs(e.element, reason)
 	}
 }
 
 // serve answers the subscriber's signal.
 func (b *Branch[T, K]) serve() {
-	if r := b.router; !b.subscribed {
-		b.subscribed, r.ordered = true, r.ordered || b.reader.Seat() != nil
-		b.stopWaiting()
-		if r.served += b.queue.size; !b.ended {
-			r.listening++
-			r.Scope().Outlast(b.reader, 1)
-		}
+	if !b.subscribed {
+		b.subscribe()
 	}
-	for b.queue.size > 0 && b.guest.Wanted() {
-		b.guest.Emit(b.pop(true))
+	for b.queue.size > 0 && b.out.Claim() {
+		b.emit(b.pop(true))
 	}
-	if !b.guest.Cancelled() {
+	if !b.out.Cancelled() {
 		b.settle()
 		return
 	}
-	if left := b.router.policy.Left; left != nil && !b.ended {
-		left(b.key)
+	if left := b.router.policy.Left; left != nil && b.place != nil {
+		left(b, b.handOver())
 	}
-	b.abandon(engine.ErrCancelled)
+	b.abandon(scope.ErrCancelled)
+}
+
+func (b *Branch[T, K]) subscribe() {
+	r := b.router
+	b.subscribed, b.seat = true, b.reader.Note[loop.Seat]()
+	r.stall.seated = r.stall.seated || b.seat != nil
+	r.served += b.queue.size
+	b.stopWaiting()
+	if b.ended {
+		return
+	}
+	r.listening++
+	if slot := b.reader.Note[stream.TiedSlot](); slot != nil && slot.Of == r.consumer {
+		b.tied = true
+		r.tied++
+	}
+}
+
+// handOver moves what a cancelled Branch holds to a new one, if there can be one. A subscriber
+// that has taken nothing would only leave it again.
+func (b *Branch[T, K]) handOver() *Branch[T, K] {
+	r := b.router
+	if !b.delivered || b.queue.size == 0 || r.outerEnded || r.outer.cancelled() || r.Closed() {
+		return nil
+	}
+	successor := r.add(b.key)
+	r.served -= b.queue.size
+	successor.queue, b.queue = b.queue, backlog[T]{}
+	if b.ended {
+		successor.close()
+	}
+	return successor
 }
 
 // Complete ends b behind the elements that it holds.
@@ -151,9 +222,19 @@ func (b *Branch[T, K]) Complete() {
 	}
 }
 
+// giveUp abandons a Branch that has no subscriber.
+func (b *Branch[T, K]) giveUp() {
+	r := b.router
+	if r.stall.errGivenUp == nil {
+		r.stall.errGivenUp = fmt.Errorf("%w: %s: this stream was passed over, and its elements were discarded; "+
+			"subscribe to it within the subscription that sent it", millrace.ErrOverflow, r.name)
+	}
+	b.abandon(r.stall.errGivenUp)
+}
+
 // abandon discards what b holds, and ends it now.
 func (b *Branch[T, K]) abandon(outcome error) {
-	if b.index >= 0 {
+	if b.place != nil {
 		b.outcome = outcome
 	}
 	if !b.ended {
@@ -166,10 +247,14 @@ func (b *Branch[T, K]) abandon(outcome error) {
 }
 
 func (b *Branch[T, K]) close() {
+	r := b.router
 	b.ended = true
-	if b.router.open--; b.subscribed {
-		b.router.listening--
-		b.router.Scope().Outlast(b.reader, -1)
+	r.open--
+	if b.subscribed {
+		r.listening--
+	}
+	if b.tied {
+		r.tied--
 	}
 }
 
@@ -178,14 +263,15 @@ func (b *Branch[T, K]) settle() {
 	if !b.ended || b.queue.size > 0 {
 		return
 	}
-	if r := b.router; b.index >= 0 {
-		last := len(r.branches) - 1
-		r.branches[b.index], r.branches[last].index = r.branches[last], b.index
-		r.branches[last], r.branches, b.index = nil, r.branches[:last], -1
+	if b.place != nil {
+		b.router.branches.Remove(b.place)
+		b.place = nil
 		b.stopWaiting()
 	}
-	if b.subscribed && !b.guest.Dismissed() {
-		b.guest.Dismiss().End(b.outcome)
+	if b.subscribed {
+		if down := b.out.Disconnect(); down != nil {
+			down.End(b.outcome)
+		}
 	}
 }
 
@@ -193,6 +279,5 @@ func (b *Branch[T, K]) stopWaiting() {
 	if b.waiting != nil {
 		b.router.unclaimed.Remove(b.waiting)
 		b.waiting = nil
-		b.router.Scope().Outlast(nil, -1)
 	}
 }

@@ -1,0 +1,126 @@
+package loop
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stream"
+)
+
+// PublishOn returns the Plan that sends the signals of src from target, through
+// a queue of prefetch elements.
+func PublishOn[T any](src *stream.Plan[T], target *pool.Target, prefetch int) *stream.Plan[T] {
+	if src.Is(meta.Single) {
+		return stream.FromNode(single.PublishOn(stream.ToNode(src), target))
+	}
+	stage := meta.Stage{Name: "PublishOn", Upstream: src, Scheduler: target, Buffer: prefetch, Traits: meta.Pinned}
+	facts := stage.Derive(meta.Detached | meta.Tied | meta.Streams)
+	facts.Scheduler = target
+	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		return attachQueued(sc, src, down, sc.Resolve(target), prefetch)
+	}).WithFacts(facts)
+}
+
+// BufferAsync returns the Plan that takes all that src has at once, and sends it from a
+// goroutine. The caller must bound what src sends.
+func BufferAsync[T any](src *stream.Plan[T]) *stream.Plan[T] {
+	return PublishOn(src, pool.Goroutines, math.MaxInt)
+}
+
+// Following returns merged, a stream that main is part of, on the scheduler of a
+// PublishOn in main, if there is one.
+func Following[T any](main meta.Node, merged *stream.Plan[T]) *stream.Plan[T] {
+	pinned := main.Facts()
+	if !pinned.Is(meta.Pinned) {
+		return merged
+	}
+	facts := merged.Facts()
+	facts.Scheduler, facts.Traits = pinned.Scheduler, facts.Traits|meta.Pinned
+	return stream.Wire(meta.Adapter.On(merged), func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		return AttachOn(sc.Resolve(pinned.Scheduler), sc, merged, down)
+	}).WithFacts(facts)
+}
+
+// OnScheduler returns src with its signals moved to the scheduler of a SubscribeOn
+// below it, if there is one. It is for sources that other goroutines drive.
+func OnScheduler[T any](src *stream.Plan[T]) *stream.Plan[T] {
+	return stream.Wire(src.Stage(), func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		return AttachOn(sc.Scheduler(), sc, src, down)
+	}).WithFacts(src.Facts())
+}
+
+// AttachOn attaches src so that it signals on scheduler, with no read-ahead.
+func AttachOn[T any](scheduler *pool.Target, sc *scope.Scope, src *stream.Plan[T], down stream.Receiver[T]) stream.Subscription {
+	if scheduler == nil {
+		return src.Attach(sc, down)
+	}
+	b, m, in := newBoundary(sc, down, scheduler)
+	in.scope = m.inner.Child(scope.Stoppable)
+	in.connect(src, in.scope, true)
+	m.source = in.up
+	in.begin(0)
+	forward := m.Step
+	m.Step = func() {
+		forward()
+		in.Follow(m.Room())
+	}
+	return b
+}
+
+// A boundary is the Subscription of a Machine that runs on its scheduler whoever calls.
+type boundary struct {
+	out   *outletState
+	begin func() // starts the upstream in place; nil if the first Step does
+}
+
+func newBoundary[T any](sc *scope.Scope, down stream.Receiver[T], scheduler *pool.Target) (*boundary, *Machine[T], *Inlet[T]) {
+	m := AttachMachine(sc, down, nil, scheduler)
+	in := NewInlet[T](&m.Loop)
+	in.DelayError = true
+	m.Step = func() {
+		if in.Forward(&m.Outlet); in.Done() && m.Live() {
+			m.Close(in.Err())
+		}
+	}
+	return &boundary{out: &m.outletState}, m, in
+}
+
+// attachQueued is PublishOn. Its upstream starts on the subscriber's goroutine,
+// but is never refilled from the scheduler: a source that blocked there would hold
+// back its own elements.
+func attachQueued[T any](sc *scope.Scope, src *stream.Plan[T], down stream.Receiver[T], scheduler *pool.Target, prefetch int) stream.Subscription {
+	b, m, in := newBoundary(sc, down, scheduler)
+	receiver, first := in.receiver(false, true), int64(prefetch)
+	in.prefetch, in.expected, in.detached = first, first, true
+	if src.Is(meta.Detached) {
+		m.source = src.Attach(&m.scope, receiver)
+		b.begin = func() { m.source.Request(first) }
+	} else {
+		h := stream.AttachHop(&m.scope, src, receiver, cmp.Or(sc.Scheduler(), pool.Goroutines))
+		m.source, b.begin = h, func() { h.StartInPlace(first) }
+	}
+	in.up = m.source
+	return b
+}
+
+func (b *boundary) Request(n int64) {
+	out := b.out
+	out.demand.Add(n)
+	if b.begin != nil && !out.begun.Load() && !out.begun.Swap(true) {
+		b.begin()
+	} else if out.signal.raise() {
+		out.loop.postRemote(&out.signal.event)
+	}
+}
+
+// isUnderWay reports whether up is a boundary whose requests now only schedule work.
+func isUnderWay(up stream.Subscription) bool {
+	b, ok := up.(*boundary)
+	return ok && (b.begin == nil || b.out.begun.Load())
+}
+
+func (b *boundary) Cancel() { b.out.Subscription().Cancel() }

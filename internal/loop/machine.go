@@ -1,0 +1,42 @@
+package loop
+
+import (
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
+)
+
+// A Machine is a Loop with one Outlet. It closes when the downstream cancels,
+// and closing it ends the downstream.
+type Machine[T any] struct {
+	Loop
+	Outlet[T]
+}
+
+// NewMachine returns a Plan whose every subscription is a Machine. Setup is
+// part of attaching: it opens inlets and returns the step function, but it must
+// not run callbacks or start timers.
+func NewMachine[T any](stage meta.Stage, setup func(m *Machine[T]) (step func())) *stream.Plan[T] {
+	var above meta.Facts
+	if stage.Upstream != nil {
+		above = stage.Upstream.Facts()
+	}
+	if stage.Concurrency == 0 {
+		stage.Keeps |= meta.Streams
+	}
+	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		m := AttachMachine(sc, down, stage.Upstream, sc.SchedulerBelow(above))
+		m.Step = setup(m)
+		return m.Subscription()
+	})
+}
+
+// AttachMachine returns the Machine of one subscription. Main and scheduler may be nil.
+func AttachMachine[T any](sc *scope.Scope, down stream.Receiver[T], main meta.Node, scheduler *pool.Target) *Machine[T] {
+	m := new(Machine[T])
+	m.Loop.init(sc, main, scheduler)
+	m.Outlet.init(&m.Loop, down)
+	m.result, m.exit.stops, m.hops = &m.outletState, &m.scope, scheduler != sc.Scheduler()
+	return m
+}

@@ -1,0 +1,141 @@
+package loop
+
+import (
+	"sync/atomic"
+
+	"github.com/millrace-go/millrace/internal/stream"
+)
+
+// An Outlet is one downstream of a Loop: its demand and its one end. Request and
+// Cancel are for any goroutine; the rest belongs behind the gate.
+type Outlet[T any] struct {
+	next func(T) bool
+	outletState
+}
+
+// outletState is the part of an Outlet that does not depend on the element type.
+type outletState struct {
+	// OnSignal, if set, is called before Step when the downstream has requested or cancelled.
+	OnSignal func()
+
+	demand    stream.Demand
+	cancelled atomic.Bool
+	begun     atomic.Bool
+	ended     bool
+	hops      bool // requests come from outside the Loop's scheduler
+	loop      *Loop
+	signal    flag
+	exit      pendingEnd
+}
+
+// NewOutlet adds a downstream to c, and may be called from any goroutine. The
+// operator must End it, also when it is Cancelled or c has closed.
+func NewOutlet[T any](lp *Loop, down stream.Receiver[T]) *Outlet[T] {
+	o := new(Outlet[T])
+	o.init(lp, down)
+	return o
+}
+
+func (o *Outlet[T]) init[_ lazy](lp *Loop, down stream.Receiver[T]) {
+	o.next, o.loop, o.exit.down = down.Next, lp, down.Ender
+	o.signal.handler = (*outletSubscription)(&o.outletState)
+}
+
+// Emit sends v, which must be Wanted.
+func (o *Outlet[T]) Emit[_ lazy](v T) {
+	if o.next(v) {
+		o.demand.Sent++
+	}
+}
+
+// End sends the outcome once the Loop has left its gate. Later calls do nothing.
+func (o *Outlet[T]) End[_ lazy](outcome error) {
+	o.next = nil
+	o.end(outcome)
+}
+
+func (t *outletState) end[_ lazy](outcome error) {
+	if !t.ended {
+		t.ended, t.exit.outcome = true, outcome
+		t.loop.calls.end(&t.exit)
+	}
+}
+
+// Wanted reports whether the downstream will take an element now.
+func (t *outletState) Wanted[_ lazy]() bool {
+	return t.demand.Requested.Load() > t.demand.Sent && !t.cancelled.Load() && !t.ended
+}
+
+// Room returns the demand that has not been met.
+func (t *outletState) Room[_ lazy]() int64 { return t.demand.Room() }
+
+// Cancelled reports whether the downstream has cancelled.
+func (t *outletState) Cancelled[_ lazy]() bool { return t.cancelled.Load() }
+
+// outletSubscription is a outletState as its downstream sees it. As with relaySubscription, its methods are not
+// promoted to each Outlet[T].
+type outletSubscription outletState
+
+// Subscription returns the Subscription for the downstream.
+func (t *outletState) Subscription[_ lazy]() stream.Subscription { return (*outletSubscription)(t) }
+
+// Request implements Subscription.
+func (l *outletSubscription) Request(n int64) {
+	t := (*outletState)(l)
+	t.demand.Add(n)
+	if t.hops && t.begun.Swap(true) {
+		if t.signal.raise() {
+			t.loop.postRemote(&t.signal.event)
+		}
+		return
+	}
+	t.wake()
+}
+
+// Cancel implements Subscription. For the outlet of a Machine, it reaches the
+// running callbacks and the main upstream without waiting for the gate.
+func (l *outletSubscription) Cancel() {
+	t := (*outletState)(l)
+	if t.cancelled.Swap(true) {
+		return
+	}
+	lp := t.loop
+	if lp.result != t {
+		t.wake()
+		return
+	}
+	if lp.task != nil {
+		defer lp.task.steal()
+	}
+	defer t.wake()
+	if lp.source != nil {
+		defer lp.source.Cancel()
+	}
+	lp.scope.Stop(nil)
+}
+
+func (t *outletState) wake[_ lazy]() {
+	if t.OnSignal == nil && t.loop.gate.enter() {
+		t.loop.drain()
+	} else if t.signal.raise() {
+		t.loop.post(&t.signal.event)
+	}
+}
+
+func (l *outletSubscription) handle() {
+	l.signal.lower()
+	if l.OnSignal != nil {
+		l.OnSignal()
+	}
+}
+
+// EmitEach sends the elements from i up to end, which must all be wanted, and returns how far
+// it came before the downstream cancelled. It is small enough to be inlined, and element with it.
+func EmitEach[T any](o *Outlet[T], i, end int, element func(int) T) int {
+	for next := o.next; i < end && !o.cancelled.Load(); i++ {
+		if next(element(i)) {
+			o.demand.Sent++
+		}
+	}
+	return i
+}

@@ -1,0 +1,113 @@
+// Package meta describes stages without running them, for Monos and Fluxes alike.
+package meta
+
+import "github.com/millrace-go/millrace/internal/pool"
+
+// Traits are facts about a stream that the stages below it go by.
+type Traits uint16
+
+// These allow short cuts, and may be left out.
+const (
+	// Single streams have at most one element, and end straight after it.
+	Single Traits = 1 << iota
+	// Inline streams signal only from within Request and Cancel.
+	Inline
+	// Detached streams run no callbacks within Request: they only schedule them.
+	Detached
+	// Constant streams have no callbacks at all.
+	Constant
+	// Tied streams come from a group or a window, and cannot end while it waits for elements.
+	Tied
+	// Direct streams come from a group or a window through stages with no queue and no timer.
+	Direct
+	// Streams are elements of this stream, and may outlive it.
+	Streams
+
+	// The others make the stages below careful.
+
+	// Pinned streams signal on their Scheduler, and so must the stages below.
+	Pinned
+	// Blocking streams have a source that may wait, in place, for the outside world.
+	Blocking
+	// Unpaced streams have a stage that requests everything, and drops what finds no demand.
+	Unpaced
+	// Volatile streams may have a source that cannot send its elements again.
+	Volatile
+	// Calls is for a stream that makes a user's call in place, when it is asked.
+	Calls
+
+	fromAnyUpstream = Blocking | Unpaced | Volatile
+	// ThroughRelays are the traits that a stage with no queue and no timer keeps.
+	ThroughRelays = Inline | Detached | Tied | Direct | Streams | Calls
+)
+
+// A Stage describes one step of a stream.
+type Stage struct {
+	Name        string
+	Upstream    Node   // the stream that it is applied to; nil for a source
+	Others      []Node // further streams known at assembly
+	Scheduler   *pool.Target
+	Concurrency int    // how many inner streams or calls run at once; 0 if it has none
+	Buffer      int    // the most elements it holds, or Collects
+	Traits      Traits // in addition to those it inherits
+	Keeps       Traits // of its Upstream, beyond those that every stage of its kind keeps
+	MayEnd      bool   // it may complete before its Upstream does
+	Internal    bool   // it is only part of how another stage is built
+	Guard       string // the name of a Guard stage's guard
+	Mark        *Mark  // set if it only says something about its Upstream
+}
+
+// Collects is the Buffer of a stage whose job is to hold everything.
+const Collects = -1
+
+// A Node is a stream of any element type.
+type Node interface {
+	Stage() Stage
+	Facts() Facts
+}
+
+// Facts are what is known of everything above a point in a chain.
+type Facts struct {
+	Scheduler *pool.Target // that of the nearest hop
+	Traits    Traits
+}
+
+// Is reports whether f has all the given traits.
+func (f Facts) Is(traits Traits) bool { return f.Traits&traits == traits }
+
+// Below returns the facts below a stage that lets the given traits through.
+func (f Facts) Below(through Traits) Facts {
+	return Facts{f.Scheduler, f.Traits & (through | fromAnyUpstream | Pinned)}
+}
+
+// With returns f for a stage that also runs other.
+func (f Facts) With(other Facts) Facts {
+	f.Traits |= other.Traits & fromAnyUpstream
+	return f
+}
+
+// Derive returns the facts of a stage that lets the given traits through.
+func (s *Stage) Derive(through Traits) Facts {
+	var f Facts
+	if s.Upstream != nil {
+		f = s.Upstream.Facts().Below(through | s.Keeps)
+	}
+	for _, other := range s.Others {
+		f = f.With(other.Facts())
+	}
+	if s.MayEnd && !f.Is(Direct) { // an element that is on its way could end it
+		f.Traits &^= Tied
+	}
+	f.Traits |= s.Traits
+	return f
+}
+
+// SubscribedOn returns the facts below a SubscribeOn of target.
+func (f Facts) SubscribedOn(target *pool.Target) Facts {
+	f = f.Below(Single | Tied | Streams)
+	if f.Scheduler == nil && !target.Anywhere {
+		f.Scheduler = target
+	}
+	f.Traits |= Detached
+	return f
+}

@@ -1,0 +1,85 @@
+package scope
+
+import (
+	"errors"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
+)
+
+// A DiscardHook sees an element, of any stage's type, that will not be delivered.
+type DiscardHook func(element any, reason millrace.DiscardReason)
+
+// WithDiscardHook returns a Scope in which hook sees each discarded element,
+// before the hooks of s do.
+func (s *Scope) WithDiscardHook(hook DiscardHook) *Scope {
+	below := s.hooks.discard
+	if s.hooks.losses != nil {
+		below = nil // what a user's hook takes is no loss
+	}
+	child := s.withHooks(Plain)
+	child.hooks.losses = nil
+	child.hooks.discard = func(element any, reason millrace.DiscardReason) {
+		fault.Guard(func() { hook(element, reason) }, s.Report)
+		if below != nil {
+			below(element, reason)
+		}
+	}
+	return child
+}
+
+// WithSalvage returns a Scope in which a discarded element of type T goes to
+// keep, and to no other hook. Several goroutines may call keep at once.
+func (s *Scope) WithSalvage[T any](keep func(T)) *Scope {
+	child := s.withHooks(Plain)
+	child.hooks.losses = nil
+	child.hooks.discard = func(element any, reason millrace.DiscardReason) {
+		if wanted, ok := element.(T); ok {
+			keep(wanted)
+		} else {
+			s.DiscardAs(element, reason)
+		}
+	}
+	return child
+}
+
+// Discards reports whether anybody listens to Discard.
+func (s *Scope) Discards() bool { return s.hooks.discard != nil }
+
+// DiscardAs accounts for an element that a stage took in and will not deliver.
+//
+//go:noinline
+func (s *Scope) DiscardAs[T any](element T, reason millrace.DiscardReason) {
+	if s.hooks.discard != nil {
+		s.hooks.discard(element, reason)
+	}
+}
+
+// Discard accounts for an element that was on its way when its stream stopped.
+func (s *Scope) Discard[T any](element T) { s.DiscardAs(element, millrace.DiscardCancelled) }
+
+// Drop accounts for an element that the operator is meant to leave out.
+func (s *Scope) Drop[T any](element T) { s.DiscardAs(element, millrace.DiscardFiltered) }
+
+// DiscardAll calls Discard for each of elements.
+func (s *Scope) DiscardAll[T any](elements []T) {
+	if s.Discards() {
+		for _, element := range elements {
+			s.hooks.discard(element, millrace.DiscardCancelled)
+		}
+	}
+}
+
+// Judge takes the error or the panic of a callback. It returns why its element is discarded,
+// and the error that the stream must fail with, which is nil for ErrSkip.
+func (s *Scope) Judge(err error) (reason millrace.DiscardReason, failure error) {
+	switch _, panicked := err.(*millrace.PanicError); { //nolint:errorlint // only this callback's own panic
+	case panicked:
+		return millrace.DiscardFailed, err
+	case errors.Is(err, millrace.ErrSkip):
+		return millrace.DiscardSkipped, nil
+	case s.Err() != nil:
+		return millrace.DiscardCancelled, err
+	}
+	return millrace.DiscardFailed, err
+}

@@ -1,0 +1,69 @@
+package scope
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/millrace-go/millrace"
+)
+
+// Losses counts the elements that a failure takes with it, for a stage that would
+// recover from that failure. A nil Losses counts nothing.
+type Losses struct {
+	count  atomic.Int64
+	source atomic.Pointer[string] // the name of one that cannot replay
+	below  *Losses
+}
+
+// TrackLosses returns the Scope for the upstream of such a stage. If a user's hook
+// takes the discarded elements, nothing is lost and nothing is tracked.
+func (s *Scope) TrackLosses() (*Scope, *Losses) {
+	if s.Discards() && s.hooks.losses == nil {
+		return s, nil
+	}
+	child, losses := s.withHooks(Plain), &Losses{below: s.hooks.losses}
+	child.hooks.losses = losses
+	child.hooks.discard = func(_ any, reason millrace.DiscardReason) {
+		if reason == millrace.DiscardCancelled {
+			losses.add(1)
+		}
+	}
+	return child, losses
+}
+
+func (l *Losses) add(n int) {
+	for ; l != nil; l = l.below {
+		l.count.Add(int64(n))
+	}
+}
+
+// Lose counts n elements whose inner streams were cancelled.
+func (s *Scope) Lose(n int) { s.hooks.losses.add(n) }
+
+// CannotReplay is called by a source that sends each element only once, when it starts.
+func (s *Scope) CannotReplay(source string) {
+	if s.hooks.losses == nil {
+		return
+	}
+	s.Raise(Unsettled)
+	for l := s.hooks.losses; l != nil; l = l.below {
+		l.source.Store(new(source))
+	}
+}
+
+// Veto returns the error to fail with if operator must not recover from failure, or nil.
+func (l *Losses) Veto(operator string, failure error) error {
+	if errors.Is(failure, millrace.ErrLost) {
+		return failure
+	}
+	if l == nil {
+		return nil
+	}
+	lost, source := l.count.Swap(0), l.source.Swap(nil)
+	if lost == 0 || source == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %s does not recover, because %d other elements were in flight and %s cannot send them again; "+
+		"handle the error for each element, or take those elements with DoOnDiscard: %w", millrace.ErrLost, operator, lost, *source, failure)
+}

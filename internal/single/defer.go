@@ -1,0 +1,100 @@
+package single
+
+import (
+	"context"
+
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+)
+
+// A Factory makes the Node of one run, and may change the Scope that it runs in.
+type Factory[T any] interface {
+	Make(sc *scope.Scope, src *Node[T]) (*Node[T], *scope.Scope)
+}
+
+// Lazy returns the Node that runs what factory makes. Src is nil for a source.
+func Lazy[T any, F Factory[T]](name string, src *Node[T], factory F) *Node[T] {
+	l := &deferred[T, F]{name: name, src: src, factory: factory}
+	if src == nil {
+		return l.node.Init(l, meta.Facts{Traits: meta.Blocking})
+	}
+	return l.node.Init(l, src.Facts().Below(meta.Calls))
+}
+
+type deferred[T any, F Factory[T]] struct {
+	node    Node[T]
+	name    string
+	src     *Node[T]
+	factory F
+	frame   frame[T]
+}
+
+func (l *deferred[T, F]) Describe() meta.Stage {
+	if l.src == nil {
+		return meta.Stage{Name: l.name}
+	}
+	return meta.Stage{Name: l.name, Upstream: l.src}
+}
+
+func (l *deferred[T, F]) Begin(sc *scope.Scope, k Cont[T]) Step {
+	if !l.node.Claim() {
+		l = &deferred[T, F]{src: l.src, factory: l.factory}
+	}
+	l.frame = frame[T]{sc, k}
+	return l
+}
+
+func (l *deferred[T, F]) Run(Worker) Step {
+	if sc := l.frame.sc; sc.Ended() {
+		return l.frame.fail(sc.Interruption())
+	}
+	next, sc := l.factory.Make(l.frame.sc, l.src)
+	return next.Start(sc, l.frame.takeCont())
+}
+
+func (l *deferred[T, F]) Fail(err error) Step { return l.frame.fail(err) }
+
+// Create is the Factory of Defer.
+type Create[T any, M Mono[T]] func(context.Context) M
+
+// Make implements Factory.
+func (fn Create[T, M]) Make(sc *scope.Scope, _ *Node[T]) (*Node[T], *scope.Scope) {
+	return nodeOf[T](fn(sc)), sc
+}
+
+// First is the Factory of DoFirst.
+type First[T any] func()
+
+// Make implements Factory.
+func (fn First[T]) Make(sc *scope.Scope, src *Node[T]) (*Node[T], *scope.Scope) {
+	fn()
+	return src, sc
+}
+
+// OnSubscribe is the Factory of DoOnSubscribe.
+type OnSubscribe[T any] func(context.Context)
+
+// Make implements Factory.
+func (fn OnSubscribe[T]) Make(sc *scope.Scope, src *Node[T]) (*Node[T], *scope.Scope) {
+	fn(sc)
+	return src, sc
+}
+
+// WithDiscardHook returns src with a hook for what its stages discard.
+func WithDiscardHook[T any](name string, src *Node[T], hook scope.DiscardHook) *Node[T] {
+	h := &hooked[T]{name: name, src: src, hook: hook}
+	return h.node.Init(h, src.Facts().Below(meta.ThroughRelays))
+}
+
+type hooked[T any] struct {
+	node Node[T]
+	name string
+	src  *Node[T]
+	hook scope.DiscardHook
+}
+
+func (h *hooked[T]) Describe() meta.Stage { return meta.Stage{Name: h.name, Upstream: h.src} }
+
+func (h *hooked[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
+	return h.src.Start(sc.WithDiscardHook(h.hook), k)
+}

@@ -1,0 +1,145 @@
+package single
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/permit"
+	"github.com/millrace-go/millrace/internal/scope"
+)
+
+// Guard returns the Node that runs src once guard consents. The permit is held until
+// every callback in src has returned.
+func Guard[T any](src *Node[T], guard permit.Guard) *Node[T] {
+	g := &guarded[T]{src: src}
+	g.passage.guard = guard
+	return g.node.Init(g, src.Facts().Below(meta.Calls))
+}
+
+type guarded[T any] struct {
+	node Node[T]
+	src  *Node[T]
+
+	frame   frame[T]
+	result  result[T]
+	passage passage
+}
+
+func (g *guarded[T]) Describe() meta.Stage {
+	return meta.Stage{Name: "Guard", Upstream: g.src, Guard: fmt.Sprint(g.passage.guard)}
+}
+
+func (g *guarded[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
+	if !g.node.Claim() {
+		g = &guarded[T]{src: g.src, passage: passage{guard: g.passage.guard}}
+	}
+	g.frame = frame[T]{sc, k}
+	return g
+}
+
+func (g *guarded[T]) Resume(v T, err error) Step {
+	g.result = result[T]{v, err}
+	return g
+}
+
+// Run is called up to three times: to enter, when the turn has come, and to leave.
+func (g *guarded[T]) Run(Worker) Step {
+	sc, p := g.frame.sc, &g.passage
+	if p.admitted {
+		p.leave(Outcome(g.result.err))
+		return g.frame.finish(g.result.take())
+	}
+	switch waits, err := p.enter(sc); {
+	case err != nil:
+		return g.Fail(err)
+	case waits:
+		return &wait{sc: sc, next: g, arm: p.awaitTurn}
+	}
+	return g.src.Start(&p.lease.Above, g)
+}
+
+func (g *guarded[T]) Fail(err error) Step {
+	sc, p := g.frame.sc, &g.passage
+	if p.admitted {
+		sc.Report(err)
+		return g.frame.finish(g.result.take())
+	}
+	if p.ticket != nil {
+		p.record(permit.Verdict(sc, err))
+		p.ticket.Leave()
+	}
+	return g.frame.fail(err)
+}
+
+// A passage is one run's way through a guard.
+type passage struct {
+	guard    permit.Guard
+	ticket   *permit.Ticket
+	admitted bool
+	lease    scope.Lease
+	listener *scope.Listener
+}
+
+func (p *passage) enter(sc *scope.Scope) (waits bool, err error) {
+	switch {
+	case sc.Ended():
+		return false, sc.Interruption()
+	case p.ticket != nil:
+		err = p.ticket.Refusal()
+	default:
+		p.ticket, err = permit.Enter(p.guard)
+		if err == nil && p.ticket.Turn != nil {
+			return true, nil
+		}
+	}
+	if err == nil {
+		p.admit(sc)
+	}
+	return false, err
+}
+
+func (p *passage) awaitTurn(wake func()) (disarm func()) {
+	stop := context.AfterFunc(p.ticket.Turn, wake)
+	return func() { stop() }
+}
+
+func (p *passage) admit(sc *scope.Scope) {
+	p.admitted = true
+	p.lease.Open(sc, p)
+	if _, limited := sc.Deadline(); limited && p.ticket.Record != nil {
+		p.listener = &scope.Listener{Owner: p}
+		sc.Listen(p.listener)
+	}
+}
+
+// Interrupt records a timeout at once, for the callback that caused it may never return.
+func (p *passage) Interrupt() {
+	if cause := p.lease.Above.Interruption(); permit.IsTimeout(cause) {
+		p.record(cause)
+	}
+}
+
+func (p *passage) leave(outcome error) {
+	defer func() {
+		if p.lease.End() {
+			p.Idle()
+		}
+	}()
+	if p.listener != nil {
+		p.listener.Remove()
+	}
+	p.record(permit.Verdict(&p.lease.Above, outcome))
+}
+
+func (p *passage) record(outcome error) {
+	if p.ticket.Record != nil {
+		p.ticket.Record(outcome)
+	}
+}
+
+// Idle gives the permit back.
+func (p *passage) Idle() {
+	defer p.lease.Close()
+	p.ticket.Leave()
+}

@@ -1,0 +1,126 @@
+package single
+
+import (
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/scope"
+)
+
+// SubscribeOn returns the Node that starts src on target.
+func SubscribeOn[T any](src *Node[T], target *pool.Target) *Node[T] {
+	s := &subscribeOn[T]{src: src, target: target}
+	return s.node.Init(s, src.Facts().SubscribedOn(target))
+}
+
+type subscribeOn[T any] struct {
+	node   Node[T]
+	src    *Node[T]
+	target *pool.Target
+
+	k     Cont[T]
+	hop   hop
+	above scope.Scope
+}
+
+func (s *subscribeOn[T]) Describe() meta.Stage {
+	return meta.Stage{Name: "SubscribeOn", Upstream: s.src, Scheduler: s.target}
+}
+
+func (s *subscribeOn[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
+	target := sc.Resolve(s.target)
+	if !s.node.Claim() {
+		s = &subscribeOn[T]{src: s.src}
+	}
+	s.k = k
+	s.above.Extend(sc, scope.Plain)
+	s.above.SetScheduler(target)
+	return s.hop.to(target, sc, s)
+}
+
+func (s *subscribeOn[T]) Run(Worker) Step {
+	k := s.k
+	s.k = nil
+	return s.src.Start(&s.above, k)
+}
+
+func (s *subscribeOn[T]) Fail(err error) Step {
+	k := s.k
+	s.k = nil
+	return s.src.Start(failed(&s.above, err), k)
+}
+
+// failed returns a Scope that has ended with err. Stages that are started in it call no
+// function, discard what they were given, and fail with err.
+func failed(sc *scope.Scope, err error) *scope.Scope {
+	sc = sc.WithDemand(nil).Child(scope.Stoppable)
+	sc.SetScheduler(nil)
+	sc.Stop(err)
+	return sc
+}
+
+// PublishOn returns the Node that passes the result of src on from target. As in
+// Reactor, a bare function is called there too.
+func PublishOn[T any](src *Node[T], target *pool.Target) *Node[T] {
+	if !isCall(src) {
+		return publishOn(src, target, false)
+	}
+	node := SubscribeOn(src, target)
+	if !target.Anywhere {
+		node.traits |= meta.Pinned
+	}
+	return node
+}
+
+func isCall[T any](n *Node[T]) bool {
+	for {
+		switch op := n.op.(type) {
+		case interface{ isCall() }:
+			return true
+		case interface{ marked() meta.Node }:
+			n, _ = op.marked().(*Node[T])
+		default:
+			return false
+		}
+	}
+}
+
+func publishOn[T any](src *Node[T], target *pool.Target, internal bool) *Node[T] {
+	facts := src.Facts().Below(meta.Detached | meta.Tied | meta.Streams | meta.Calls)
+	facts.Scheduler, facts.Traits = target, facts.Traits|meta.Pinned
+	if target.Anywhere {
+		facts.Scheduler, facts.Traits = nil, facts.Traits&^meta.Pinned
+	}
+	p := &publisher[T]{src: src, target: target, internal: internal}
+	return p.node.Init(p, facts)
+}
+
+type publisher[T any] struct {
+	node     Node[T]
+	src      *Node[T]
+	target   *pool.Target
+	internal bool
+
+	hop      hop
+	delivery delivery[T]
+}
+
+func (p *publisher[T]) Describe() meta.Stage {
+	return meta.Stage{Name: "PublishOn", Upstream: p.src, Scheduler: p.target, Buffer: 1, Internal: p.internal}
+}
+
+func (p *publisher[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
+	if !p.node.Claim() {
+		p = &publisher[T]{src: p.src, target: p.target}
+	}
+	p.delivery.frame = frame[T]{sc, k}
+	return p.src.Start(sc, p)
+}
+
+func (p *publisher[T]) Resume(v T, err error) Step {
+	sc := p.delivery.frame.sc
+	p.delivery.result = result[T]{v, err}
+	if sc.Ended() {
+		return &p.delivery
+	}
+	return p.hop.to(sc.Resolve(p.target), sc, &p.delivery)
+}

@@ -1,0 +1,193 @@
+package single
+
+import (
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+)
+
+// A Combiner makes one value of up to four. Those of the arms that a zip lacks are zero.
+type Combiner[A, B, C, D, R any] interface {
+	Combine(a A, b B, c C, d D) R
+}
+
+// None is the type of an arm that a zip lacks.
+type None = struct{}
+
+// Pair is the Combiner of two values.
+type Pair[A, B, R any] func(A, B) R
+
+// Combine implements Combiner.
+func (fn Pair[A, B, R]) Combine(a A, b B, _, _ None) R { return fn(a, b) }
+
+// Triple is the Combiner of three values.
+type Triple[A, B, C, R any] func(A, B, C) R
+
+// Combine implements Combiner.
+func (fn Triple[A, B, C, R]) Combine(a A, b B, c C, _ None) R { return fn(a, b, c) }
+
+// Quadruple is the Combiner of four values.
+type Quadruple[A, B, C, D, R any] func(A, B, C, D) R
+
+// Combine implements Combiner.
+func (fn Quadruple[A, B, C, D, R]) Combine(a A, b B, c C, d D) R { return fn(a, b, c, d) }
+
+// A ZipKind says how a zip appears in a chain, and what it does with errors.
+type ZipKind struct {
+	Name        string
+	OfUpstream  bool // the first arm is the stream that it is applied to
+	DelayErrors bool
+}
+
+func (k ZipKind) stage(arms []meta.Node) meta.Stage {
+	stage := meta.Stage{Name: k.Name, Others: arms, Concurrency: len(arms), Buffer: len(arms)}
+	if k.OfUpstream {
+		stage.Upstream, stage.Others = arms[0], arms[1:]
+	}
+	return stage
+}
+
+// facts is folded over the arms. The zip is Inline if all are, and Calls if any does.
+func (k ZipKind) facts(first meta.Facts, others ...meta.Facts) meta.Facts {
+	facts := first.Below(meta.Inline | meta.Calls)
+	if !k.OfUpstream {
+		facts.Scheduler, facts.Traits = nil, facts.Traits&^meta.Pinned
+	}
+	for _, other := range others {
+		facts = facts.With(other)
+		facts.Traits = facts.Traits&^(meta.Inline&^other.Traits) | other.Traits&meta.Calls
+	}
+	return facts
+}
+
+// Zip returns the Node of fn of the arms' values. C and d may be nil.
+func Zip[A, B, C, D, R any, F Combiner[A, B, C, D, R]](kind ZipKind, a *Node[A], b *Node[B], c *Node[C], d *Node[D], fn F) *Node[R] {
+	z := &zip[A, B, C, D, R, F]{kind: kind, fn: fn}
+	z.a.src, z.b.src, z.c.src, z.d.src = a, b, c, d
+	others := append(make([]meta.Facts, 0, 3), b.Facts())
+	if c != nil {
+		others = append(others, c.Facts())
+	}
+	if d != nil {
+		others = append(others, d.Facts())
+	}
+	return z.node.Init(z, kind.facts(a.Facts(), others...))
+}
+
+type zip[A, B, C, D, R any, F Combiner[A, B, C, D, R]] struct {
+	node Node[R]
+	kind ZipKind
+	fn   F
+
+	k    Cont[R]
+	join join
+	arms [4]joinArm
+	a    arm[A]
+	b    arm[B]
+	c    arm[C]
+	d    arm[D]
+}
+
+func (z *zip[A, B, C, D, R, F]) count[_ lazy]() int {
+	switch {
+	case z.c.src == nil:
+		return 2
+	case z.d.src == nil:
+		return 3
+	}
+	return 4
+}
+
+func (z *zip[A, B, C, D, R, F]) Describe() meta.Stage {
+	return z.kind.stage([]meta.Node{z.a.src, z.b.src, z.c.src, z.d.src}[:z.count()])
+}
+
+func (z *zip[A, B, C, D, R, F]) Begin(sc *scope.Scope, k Cont[R]) Step {
+	facts := z.node.Facts()
+	if !z.node.Claim() {
+		original := z
+		z = &zip[A, B, C, D, R, F]{kind: z.kind, fn: z.fn}
+		z.a.src, z.b.src, z.c.src, z.d.src = original.a.src, original.b.src, original.c.src, original.d.src
+	}
+	z.k, z.join.delayErrors, z.arms = k, z.kind.DelayErrors, [4]joinArm{&z.a, &z.b, &z.c, &z.d}
+	return z.join.begin(sc, z, z.arms[:z.count()], facts)
+}
+
+func (z *zip[A, B, C, D, R, F]) Run(Worker) Step {
+	v, k := z.fn.Combine(z.a.v, z.b.v, z.c.v, z.d.v), z.k
+	_, _, _, _, z.k = z.a.take(), z.b.take(), z.c.take(), z.d.take(), nil
+	return k.Resume(v, nil)
+}
+
+func (z *zip[A, B, C, D, R, F]) Fail(err error) Step {
+	z.join.discardAll()
+	return z.fail(err)
+}
+
+func (z *zip[A, B, C, D, R, F]) fail(err error) Step {
+	var none R
+	k := z.k
+	z.k = nil
+	return k.Resume(none, err)
+}
+
+// ZipAll returns the Node of the values of at least one source, in order.
+func ZipAll[T any, M Mono[T]](kind ZipKind, sources []M) *Node[[]T] {
+	z := &zipAll[T]{kind: kind, arms: make([]arm[T], len(sources))}
+	for i, source := range sources {
+		z.arms[i].src = nodeOf[T](source)
+	}
+	facts := z.arms[0].src.Facts()
+	for i := range z.arms {
+		facts = kind.facts(facts, z.arms[i].src.Facts())
+	}
+	return z.node.Init(z, facts)
+}
+
+type zipAll[T any] struct {
+	node Node[[]T]
+	kind ZipKind
+	arms []arm[T]
+
+	frame frame[[]T]
+	join  join
+}
+
+func (z *zipAll[T]) Describe() meta.Stage {
+	nodes := make([]meta.Node, len(z.arms))
+	for i := range z.arms {
+		nodes[i] = z.arms[i].src
+	}
+	return z.kind.stage(nodes)
+}
+
+func (z *zipAll[T]) Begin(sc *scope.Scope, k Cont[[]T]) Step {
+	facts := z.node.Facts()
+	if !z.node.Claim() {
+		original := z.arms
+		z = &zipAll[T]{kind: z.kind, arms: make([]arm[T], len(original))}
+		for i := range original {
+			z.arms[i].src = original[i].src
+		}
+	}
+	arms := make([]joinArm, len(z.arms))
+	for i := range z.arms {
+		arms[i] = &z.arms[i]
+	}
+	z.frame, z.join.delayErrors = frame[[]T]{sc, k}, z.kind.DelayErrors
+	return z.join.begin(sc, z, arms, facts)
+}
+
+func (z *zipAll[T]) Run(Worker) Step {
+	values := make([]T, len(z.arms))
+	for i := range z.arms {
+		values[i] = z.arms[i].take()
+	}
+	return z.frame.finish(values, nil)
+}
+
+func (z *zipAll[T]) Fail(err error) Step {
+	z.join.discardAll()
+	return z.fail(err)
+}
+
+func (z *zipAll[T]) fail(err error) Step { return z.frame.fail(err) }

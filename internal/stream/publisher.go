@@ -1,0 +1,57 @@
+package stream
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/single"
+)
+
+// A Ref is the whole content of a Flux. It is one pointer, so it fits
+// in an interface without an allocation.
+type Ref[T any] struct{ plan *Plan[T] }
+
+// RefTo returns a Ref to p.
+func RefTo[T any](p *Plan[T]) Ref[T] { return Ref[T]{p} }
+
+// Deref returns the Plan of r, which is nil for a zero Ref.
+func Deref[T any](r Ref[T]) *Plan[T] { return r.plan }
+
+// untyped has no type parameter in its signature, because asserting to a generic
+// interface costs a table lookup.
+func (r Ref[T]) untyped() meta.Node { return r.plan }
+
+// PlanOf returns the Plan behind any Publisher.
+func PlanOf[T any](publisher millrace.Publisher[T]) *Plan[T] {
+	plan, ok := publisher.(*Plan[T])
+	if !ok && publisher != nil {
+		if !isOurs(reflect.TypeOf(publisher)) {
+			return foreign(publisher)
+		}
+		if r, isFlux := publisher.(interface{ untyped() meta.Node }); isFlux {
+			plan, _ = r.untyped().(*Plan[T])
+		} else if node := single.Of[T](publisher); node != nil {
+			return FromNode(node)
+		} else {
+			return foreign(publisher)
+		}
+	}
+	if plan == nil {
+		return Ended[T](single.ErrNilPublisher)
+	}
+	return plan
+}
+
+// isOurs tells a Flux, a Mono or a Group from a user's type that embeds one, and
+// that may override its Subscribe.
+func isOurs(t reflect.Type) bool {
+	pkg := strings.TrimPrefix(t.PkgPath(), modulePath)
+	return pkg == "/flux" || pkg == "/mono"
+}
+
+var modulePath = reflect.TypeFor[millrace.PanicError]().PkgPath()
+
+// IsMono reports whether P is mono.Mono.
+func IsMono[P any]() bool { return reflect.TypeFor[P]().PkgPath() == modulePath+"/mono" }
