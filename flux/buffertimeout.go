@@ -13,7 +13,20 @@ import (
 //	result   -----[abc]----[d]---[e]|
 //
 // A slice that is due waits for demand, and goes on filling. It reads one slice
-// ahead, so it holds at most size elements, which an error discards.
-func (f Flux[T]) BufferTimeout[S []T](size int, wait time.Duration) Flux[S] {
-	return From(operators.BufferTimeout[T, S](f, size, wait))
+// ahead, so it holds at most size elements, which an error discards unless
+// [FlushOnError] is given.
+func (f Flux[T]) BufferTimeout[S []T](size int, wait time.Duration, options ...Option) Flux[S] {
+	return From(operators.BufferTimeout[T, S](f, size, wait, options...))
 }
+
+// BufferWeighted is [Flux.BufferTimeout] whose slices also weigh at most maxWeight, in
+// bytes or whatever weigh returns. An element that is heavier by itself goes alone, and
+// a negative weight fails the stream. It reads one element at a time, and holds one
+// slice and the element that did not fit.
+func (f Flux[T]) BufferWeighted[S []T](size, maxWeight int, weigh func(T) int, wait time.Duration, options ...Option) Flux[S] {
+	return From(operators.BufferWeighted[T, S](f, size, maxWeight, weigh, wait, options...))
+}
+
+// FlushOnError makes [Flux.BufferTimeout] or [Flux.BufferWeighted] send what it holds
+// before an error of its upstream. The error then waits for demand too.
+func FlushOnError() Option { return operators.FlushOnError() }

@@ -13,5 +13,10 @@ func (f Flux[T]) DistinctUntilChanged[K comparable](key func(T) K) Flux[T] {
 	return From(operators.DistinctUntilChanged(f, key))
 }
 
+// DistinctUntilChangedFunc discards each element that equal finds the same as the last one sent.
+func (f Flux[T]) DistinctUntilChangedFunc[_ lazy](equal func(last, next T) bool) Flux[T] {
+	return From(operators.DistinctUntilChangedFunc(f, equal))
+}
+
 // Self returns element. It is the key function of elements that are their own keys.
 func Self[T any](element T) T { return element }

@@ -5,7 +5,7 @@ import (
 	"github.com/millrace-go/millrace/resilience"
 )
 
-// Guard subscribes to the upstream once a bulkhead, rate limit or breaker
+// Guard subscribes to the upstream once a guard, such as a bulkhead or a breaker,
 // consents, or fails with its refusal. A subscription is one call, however many
 // elements it has: to guard each element, guard the inner Mono of [Flux.FlatMap].
 //

@@ -71,7 +71,8 @@ func (c Connectable[T]) Connect[_ lazy](ctx context.Context) Handle {
 }
 
 // AutoConnect returns the stream that connects at its nth subscriber, and stays
-// connected. Whoever comes after the end gets that end.
+// connected. Whoever comes after the end gets that end. With 0 it connects now, with
+// no context to stop it; for one, use [Connectable.Connect].
 func (c Connectable[T]) AutoConnect[_ lazy](n int) Flux[T] {
 	return From(operators.AutoConnect(c.shared, n))
 }

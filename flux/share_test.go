@@ -209,7 +209,7 @@ func TestCacheCanBeReadFromWithinItsOwnSubscriber(t *testing.T) {
 func TestHotStreamsRefuseBadArguments(t *testing.T) {
 	f := flux.Just(1)
 	for _, bad := range []flux.Flux[int]{
-		f.Share(flux.Prefetch(0)), f.Publish().AutoConnect(0), f.Publish().RefCount(1, -1), f.Cache(flux.TTL(-1)),
+		f.Share(flux.Prefetch(0)), f.Publish().AutoConnect(-1), f.Publish().RefCount(1, -1), f.Cache(flux.TTL(-1)),
 		f.Replay(flux.History(-1)).Flux(), flux.Connectable[int]{}.Flux(), f.Cache(flux.Retention{}),
 		f.PublishWith((func(flux.Flux[int]) flux.Flux[int])(nil)),
 	} {

@@ -3,6 +3,7 @@ package flux
 import (
 	"time"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/operators"
 )
 
@@ -15,4 +16,22 @@ import (
 // and one that runs on the caller's own goroutine keeps the caller too.
 func (f Flux[T]) Timeout[_ lazy](limit time.Duration) Flux[T] {
 	return From(operators.Timeout(f, limit))
+}
+
+// TimeoutFirst is [Flux.Timeout] for the first element only. Later ones may take any time.
+func (f Flux[T]) TimeoutFirst[_ lazy](limit time.Duration) Flux[T] {
+	return From(operators.TimeoutFirst(f, limit))
+}
+
+// TimeoutTotal is [Flux.Timeout] for the whole stream, from the first request to the end.
+// Its clock never stands still, so a slow consumer uses the time up too. If that happens
+// while the consumer has an element, the error follows when it returns.
+func (f Flux[T]) TimeoutTotal[_ lazy](limit time.Duration) Flux[T] {
+	return From(operators.TimeoutTotal(f, limit))
+}
+
+// TimeoutOr is [Flux.Timeout] that goes on with fallback when its own limit runs out.
+// Every other error passes, also that of a Timeout above it.
+func (f Flux[T]) TimeoutOr[_ lazy](limit time.Duration, fallback millrace.Publisher[T]) Flux[T] {
+	return From(operators.TimeoutOr(f, limit, fallback))
 }

@@ -9,8 +9,5 @@ import (
 // the retries are used up, the error matches both the last one and
 // resilience.ErrExhausted.
 func (m Mono[T]) RetryBackoff[_ lazy](policy resilience.Backoff) Mono[T] {
-	if _, err := policy.Start(); err != nil {
-		return Error[T](err)
-	}
-	return of(single.Retry("RetryBackoff", m.node(), policy))
+	return of(single.Retry[resilience.Attempts]("RetryBackoff", m.node(), policy))
 }

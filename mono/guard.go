@@ -6,7 +6,7 @@ import (
 	"github.com/millrace-go/millrace/resilience"
 )
 
-// Guard runs the Mono once a bulkhead, rate limit or breaker consents, or fails
+// Guard runs the Mono once a guard, such as a bulkhead or a breaker, consents, or fails
 // with its refusal. Put it after [Mono.SubscribeOn], so that only admitted calls
 // reach the scheduler.
 //

@@ -11,7 +11,7 @@ func (m Mono[T]) Retry[_ lazy](retries int) Mono[T] {
 	if err := fault.Check("Retry").AtLeast("retries", retries, 0).Err; err != nil {
 		return Error[T](err)
 	}
-	return of(single.Retry("Retry", m.node(), rule.Times(retries)))
+	return of(single.Retry[rule.Times]("Retry", m.node(), rule.Times(retries)))
 }
 
 // OnErrorResume goes on with the Mono that fn makes from the error.

@@ -10,6 +10,10 @@ import (
 // subscriber's context values, and is cancelled only when the last has left.
 func (m Mono[T]) Share[_ lazy]() Mono[T] { return wrap(operators.ShareOne(m.plan())) }
 
+// ShareOnce is [Mono.Share] that runs the Mono only once, even if all its subscribers
+// leave. Whoever comes later gets the same result, also if that is an error.
+func (m Mono[T]) ShareOnce[_ lazy]() Mono[T] { return wrap(operators.ShareOnce(m.plan())) }
+
 // PublishWith lets fn use the Mono several times over one run of it, made for each
 // subscriber.
 func (m Mono[T]) PublishWith[R any](fn func(Mono[T]) Mono[R]) Mono[R] {

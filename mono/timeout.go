@@ -18,3 +18,12 @@ func (m Mono[T]) Timeout[_ lazy](limit time.Duration) Mono[T] {
 	}
 	return of(single.Timeout(m.node(), limit))
 }
+
+// TimeoutOr is [Mono.Timeout] that goes on with fallback when its own limit runs out.
+// Every other error passes, also that of a Timeout above it.
+func (m Mono[T]) TimeoutOr[_ lazy](limit time.Duration, fallback Mono[T]) Mono[T] {
+	if err := fault.Check("TimeoutOr").Positive("limit", limit).Err; err != nil {
+		return Error[T](err)
+	}
+	return of(single.TimeoutOr(m.node(), limit, fallback.node()))
+}

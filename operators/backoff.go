@@ -9,8 +9,5 @@ import (
 
 // RetryBackoff subscribes to src again when it fails, if and when policy says.
 func RetryBackoff[T any](src millrace.Publisher[T], policy resilience.Backoff) millrace.Publisher[T] {
-	if _, err := policy.Start(); err != nil {
-		return Error[T](err)
-	}
-	return stages.Retry("RetryBackoff", stream.PlanOf(src), policy)
+	return stages.Retry[resilience.Attempts]("RetryBackoff", stream.PlanOf(src), policy)
 }

@@ -18,12 +18,22 @@ import (
 
 // A Retention limits what [Replay] and the caches keep.
 type Retention struct {
-	apply func(*hub.Config, fault.Args) fault.Args
+	apply func(*retention, fault.Args) fault.Args
+}
+
+type retention struct {
+	hub.Config
+	ttl time.Duration
+}
+
+// shortestAge returns the lesser of TTL and MaxAge, or 0 if neither was given.
+func (r retention) shortestAge() time.Duration {
+	return min(cmp.Or(r.ttl, r.MaxAge), cmp.Or(r.MaxAge, r.ttl))
 }
 
 // History keeps only the last n elements.
 func History(n int) Retention {
-	return Retention{func(c *hub.Config, args fault.Args) fault.Args {
+	return Retention{func(c *retention, args fault.Args) fault.Args {
 		c.History = n
 		return args.AtLeast("History", n, 0)
 	}}
@@ -31,14 +41,22 @@ func History(n int) Retention {
 
 // TTL keeps things only for d.
 func TTL(d time.Duration) Retention {
-	return Retention{func(c *hub.Config, args fault.Args) fault.Args {
-		c.MaxAge = cmp.Or(d, hub.Instant)
+	return Retention{func(c *retention, args fault.Args) fault.Args {
+		c.ttl = cmp.Or(d, hub.Instant)
 		return args.AtLeast("TTL", d, 0)
 	}}
 }
 
-func retain(name string, limits []Retention) (hub.Config, error) {
-	config, args := hub.Config{Buffer: hopPrefetch, History: hub.Everything}, fault.Check(name)
+// MaxAge keeps each element only for d, also while its source still runs.
+func MaxAge(d time.Duration) Retention {
+	return Retention{func(c *retention, args fault.Args) fault.Args {
+		c.MaxAge = cmp.Or(d, hub.Instant)
+		return args.AtLeast("MaxAge", d, 0)
+	}}
+}
+
+func retain(name string, limits []Retention) (retention, error) {
+	config, args := retention{Config: hub.Config{Buffer: hopPrefetch, History: hub.Everything}}, fault.Check(name)
 	for _, limit := range limits {
 		if args = args.Given("a Retention", limit.apply != nil); args.Err == nil {
 			args = limit.apply(&config, args)
@@ -51,16 +69,16 @@ func retain(name string, limits []Retention) (hub.Config, error) {
 // A [TTL] counts for each element.
 func Replay[T any](src millrace.Publisher[T], limits ...Retention) Connectable[T] {
 	config, err := retain("Replay", limits)
-	return newConnectable("Replay", src, config, err)
+	config.MaxAge = config.shortestAge()
+	return newConnectable("Replay", src, config.Config, err)
 }
 
 // Cache runs src for its first subscriber, and replays it to the others. A failed
 // run is forgotten at once, and a completed one after its [TTL].
 func Cache[T any](src millrace.Publisher[T], limits ...Retention) millrace.Publisher[T] {
 	config, err := retain("Cache", limits)
-	terms := hub.Terms{Quorum: 1, Cache: cmp.Or(config.MaxAge, hub.ForEver)}
-	config.MaxAge = 0
-	return newConnectable("Cache", src, config, err).on(terms, fault.Check("Cache"))
+	terms := hub.Terms{Quorum: 1, Cache: cmp.Or(config.shortestAge(), hub.ForEver)}
+	return newConnectable("Cache", src, config.Config, err).on(terms, fault.Check("Cache"))
 }
 
 // CacheOne is [Cache] for a source of at most one element. A hit is served in place.
@@ -70,8 +88,8 @@ func CacheOne[T any](src millrace.Publisher[T], limits ...Retention) millrace.Pu
 		return Error[T](err)
 	}
 	c := &valueCache[T]{keepsEmpty: true}
-	if config.MaxAge != 0 {
-		c.stale = func(r *cachedResult[T]) bool { return clock.Now()-r.loaded >= config.MaxAge }
+	if ttl := config.shortestAge(); ttl != 0 {
+		c.stale = func(r *cachedResult[T]) bool { return clock.Now()-r.loaded >= ttl }
 	}
 	return c.over("Cache", src)
 }

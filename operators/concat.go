@@ -24,12 +24,16 @@ func FlatMapOne[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn
 }
 
 // ConcatMap runs the stream of each element to its end before it takes the next.
-// It takes [DelayErrors].
+// It takes [Prefetch] and [DelayErrors].
 func ConcatMap[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P, options ...Option) millrace.Publisher[R] {
-	s, err := rule.Configure(fault.Check("ConcatMap").Given("fn", fn != nil), 1, options, "DelayErrors")
+	s, err := rule.Configure(fault.Check("ConcatMap").Given("fn", fn != nil), 0, options, "Prefetch", "DelayErrors")
 	if err != nil {
 		return Error[R](err)
 	}
+	if s.Prefetch > 0 {
+		src = LimitRate(src, s.Prefetch)
+	}
+	s.Prefetch = 1 // of each inner
 	if stream.IsMono[P]() {
 		how := flattening{Settings: s, ordered: true, onDemand: true, usesUp: true}
 		return flatten(meta.Stage{Name: "ConcatMap", Concurrency: 1}, stream.PlanOf(src), how, func(f *flattener[T, R]) func() { return f.opening(fn) })

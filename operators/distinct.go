@@ -45,3 +45,21 @@ func DistinctUntilChanged[T any, K comparable](src millrace.Publisher[T], key fu
 		}
 	})
 }
+
+// DistinctUntilChangedFunc discards each element that equals the last one sent.
+func DistinctUntilChangedFunc[T any](src millrace.Publisher[T], equal func(last, next T) bool) millrace.Publisher[T] {
+	if equal == nil {
+		return missing[T]("DistinctUntilChangedFunc", "equal")
+	}
+	return transparent(meta.Stage{Name: "DistinctUntilChangedFunc"}, src, func(r *stream.Relay[T]) func(T) bool {
+		var last T
+		begun := false
+		return func(v T) bool {
+			if begun && equal(last, v) {
+				return r.Drop(v)
+			}
+			last, begun = v, true
+			return r.Emit(v)
+		}
+	})
+}

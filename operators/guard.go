@@ -2,7 +2,6 @@ package operators
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
@@ -34,7 +33,9 @@ func Guard[T any](src millrace.Publisher[T], guard resilience.Guard) millrace.Pu
 		p := &guardPassage[T]{guard: guard, src: plan, scope: sc, down: down}
 		// The lease spans the wait too, so that a permit which races a Cancel is returned.
 		turns := stages.StatelessSequence(meta.Stage{Name: "Guard", Upstream: plan, Internal: true}, p.choose)
-		p.Subscription = stages.AttachLeased(sc, turns, stream.Receiver[T]{Next: p.next, Ender: p}, p)
+		above := sc.Child(scope.Plain)
+		above.SetDeadline(p.call.Watch(sc.Values(), &p.watch))
+		p.Subscription = stages.AttachLeased(above, turns, stream.Receiver[T]{Next: p.next, Ender: p}, p)
 		return p
 	})
 }
@@ -47,47 +48,53 @@ type guardPassage[T any] struct {
 	scope *scope.Scope
 	down  stream.Receiver[T]
 
-	ticket atomic.Pointer[permit.Ticket]
+	call  permit.Call
+	watch permit.Watch
 
 	waiting, gotOne bool
 }
 
 func (p *guardPassage[T]) choose(progress stages.Progress) (*stream.Plan[T], error) {
 	if progress.Index == 0 {
-		ticket, err := permit.Enter(p.guard)
-		if err != nil {
+		if err := p.call.Enter(p.scope, p.guard); err != nil {
 			return nil, err
 		}
-		p.ticket.Store(ticket)
-		if p.waiting = ticket.Turn != nil; p.waiting {
-			return guardWait[T](ticket), nil
+		if turn := p.call.Turn(); turn != nil {
+			p.waiting = true
+			return guardWait[T](turn), nil
 		}
 		return p.src, nil
 	}
 	if p.waiting && progress.Err == nil {
 		p.waiting = false
+		if err := p.call.Resume(p.scope); err != nil {
+			return nil, err
+		}
 		return p.src, nil
 	}
 	return nil, progress.Err
 }
 
-// guardWait completes when the ticket's turn has come.
-func guardWait[T any](ticket *permit.Ticket) *stream.Plan[T] {
+// guardWait completes when turn has ended.
+func guardWait[T any](turn context.Context) *stream.Plan[T] {
 	return loop.NewMachine(meta.Stage{Name: "Guard"}, func(m *loop.Machine[T]) func() {
 		m.OnStart = func() {
-			stop := context.AfterFunc(ticket.Turn, func() { m.Post(func() {}) })
+			stop := context.AfterFunc(turn, func() { m.Post(func() {}) })
 			m.OnClose = func(error) { stop() }
 		}
 		return func() {
-			if ticket.Turn.Err() != nil {
-				m.Close(ticket.Refusal())
+			if turn.Err() != nil {
+				m.Close(nil)
 			}
 		}
 	})
 }
 
 func (p *guardPassage[T]) next(v T) bool {
-	p.gotOne = true
+	if !p.gotOne {
+		p.gotOne = true
+		p.tell(p.call.FirstElement)
+	}
 	return p.down.Next(v)
 }
 
@@ -103,20 +110,19 @@ func (p *guardPassage[T]) End(outcome error) {
 	if p.gotOne && !scope.IsFailure(outcome) {
 		p.record(nil)
 	} else {
-		p.record(permit.Verdict(p.scope, outcome))
+		p.record(outcome)
 	}
 	p.down.End(outcome)
 }
 
 func (p *guardPassage[T]) record(outcome error) {
-	if ticket := p.ticket.Load(); ticket != nil && ticket.Record != nil {
-		fault.Guard(func() { ticket.Record(outcome) }, p.scope.Report)
-	}
+	p.tell(func() { p.call.Record(p.scope, outcome) })
 }
 
+// tell runs code of the guard, whose panic is no fault of the stream.
+func (p *guardPassage[T]) tell(notify func()) { fault.Guard(notify, p.scope.Report) }
+
 func (p *guardPassage[T]) Release(_ *scope.Scope, _ error, done scope.Ender) {
-	if ticket := p.ticket.Load(); ticket != nil {
-		ticket.Leave()
-	}
-	done.End(nil)
+	defer done.End(nil)
+	p.tell(p.call.Leave)
 }

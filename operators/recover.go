@@ -14,7 +14,7 @@ func Retry[T any](src millrace.Publisher[T], retries int) millrace.Publisher[T] 
 	if err := fault.Check("Retry").AtLeast("retries", retries, 0).Err; err != nil {
 		return Error[T](err)
 	}
-	return stages.Retry("Retry", stream.PlanOf(src), rule.Times(retries))
+	return stages.Retry[rule.Times]("Retry", stream.PlanOf(src), rule.Times(retries))
 }
 
 // OnErrorResume goes on with the stream that fn makes from the error of src.

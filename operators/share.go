@@ -64,9 +64,13 @@ func Connect[T any](ctx context.Context, c Connectable[T]) Handle {
 	return c.shared.Connect(ctx)
 }
 
-// AutoConnect returns the stream of c, which connects for good at the nth subscriber.
+// AutoConnect returns the stream of c, which connects for good at the nth subscriber,
+// or at once if n is 0.
 func AutoConnect[T any](c Connectable[T], n int) millrace.Publisher[T] {
-	return c.on(hub.Terms{Quorum: n, Keep: true}, fault.Check("AutoConnect").AtLeast("n", n, 1))
+	if n == 0 && c.shared != nil {
+		c.shared.ConnectForGood()
+	}
+	return c.on(hub.Terms{Quorum: n, Keep: true}, fault.Check("AutoConnect").AtLeast("n", n, 0))
 }
 
 // RefCount returns the stream of c, which connects once it has n subscribers, and
@@ -88,6 +92,12 @@ var oneValue = hub.Config{Buffer: 1, History: 1}
 // ShareOne is [Share] for a source of at most one element.
 func ShareOne[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
 	return RefCount(newConnectable("Share", src, oneValue, nil), 1, 0)
+}
+
+// ShareOnce runs src, which has at most one element, for its first subscriber, and gives
+// every subscriber that result.
+func ShareOnce[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
+	return AutoConnect(newConnectable("ShareOnce", src, oneValue, nil), 1)
 }
 
 // PublishWith runs, for each subscriber, the stream that fn makes of a shared src.

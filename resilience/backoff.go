@@ -63,8 +63,8 @@ func (b Backoff) Do(ctx context.Context, fn func(context.Context) error) error {
 	if err := fault.Check("Do").Given("fn", fn != nil).Err; err != nil {
 		return err
 	}
-	attempts, err := b.Start()
-	if err != nil {
+	var attempts Attempts
+	if err := attempts.Reset(b); err != nil {
 		return err
 	}
 	var last error
@@ -98,15 +98,20 @@ type Attempts struct {
 
 // Start notes that a first attempt begins. It fails for a zero Backoff.
 func (b Backoff) Start() (*Attempts, error) {
-	a := new(Attempts) // Start is small enough to inline, which keeps this off the heap
-	return a, a.start(b.config)
+	a := new(Attempts)
+	if err := a.Reset(b); err != nil {
+		return nil, err
+	}
+	return a, nil
 }
 
-func (a *Attempts) start(policy *backoffConfig) error {
+// Reset is [Backoff.Start] that reuses a.
+func (a *Attempts) Reset(b Backoff) error {
+	policy := b.config
 	if policy == nil {
 		return errNotConstructed("Backoff")
 	}
-	a.policy = policy
+	*a = Attempts{policy: policy}
 	policy.budget.deposit()
 	if policy.resetAfter > 0 {
 		a.began = clock.Now()

@@ -23,7 +23,11 @@ func eachForm(t *testing.T, test func(*testing.T, retrier)) {
 		"plain": func(ctx context.Context, b resilience.Backoff, fn func(context.Context) error) error {
 			return b.Do(ctx, fn)
 		},
-		"stream": func(ctx context.Context, b resilience.Backoff, fn func(context.Context) error) error {
+		"flux": func(ctx context.Context, b resilience.Backoff, fn func(context.Context) error) error {
+			_, err := callInFlux(fn).RetryBackoff(b).ToSlice(ctx)
+			return err
+		},
+		"mono": func(ctx context.Context, b resilience.Backoff, fn func(context.Context) error) error {
 			_, err := mono.FromFunc(func(ctx context.Context) (int, error) { return 0, fn(ctx) }).RetryBackoff(b).Block(ctx)
 			return err
 		},

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
 )
 
@@ -41,6 +42,9 @@ type lookUp func(context.Context, *batcher, int) func() (int, error)
 func eachLookUp(t *testing.T, test func(*testing.T, lookUp)) {
 	for name, load := range map[string]func(*batcher, context.Context, int) (int, error){
 		"plain": (*batcher).Load,
+		"mono": func(b *batcher, ctx context.Context, key int) (int, error) {
+			return mono.FromBatcher(b, key).Block(ctx)
+		},
 		"callback": func(b *batcher, ctx context.Context, key int) (value int, failure error) {
 			done := make(chan struct{})
 			if err := b.LoadFunc(ctx, key, func(v int, err error) { value, failure = v, err; close(done) }); err != nil {

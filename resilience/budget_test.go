@@ -5,7 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -14,10 +13,7 @@ import (
 )
 
 func TestABudgetHoldsTheLoadDownInAnOutage(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		retry := func(ctx context.Context, b resilience.Backoff, fn func(context.Context) error) error {
-			return b.Do(ctx, fn)
-		}
+	eachForm(t, func(t *testing.T, retry retrier) {
 		const requests = 6000
 		load := func(options ...resilience.BackoffOption) float64 {
 			policy := resilience.NewBackoff(3, 10*ms, options...)

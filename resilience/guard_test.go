@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 // A scripted guard is a user's. It makes each call wait a second, and notes what it hears.
@@ -41,6 +42,9 @@ type guarded func(context.Context, resilience.Guard, func(context.Context) error
 func eachGuardedForm(t *testing.T, test func(*testing.T, guarded)) {
 	for name, do := range map[string]guarded{
 		"plain": resilience.Do,
+		"flux": func(ctx context.Context, g resilience.Guard, fn func(context.Context) error) error {
+			return errorOfBlock(ctx, callInFlux(fn).Guard(g).Count())
+		},
 		"mono": func(ctx context.Context, g resilience.Guard, fn func(context.Context) error) error {
 			_, err := mono.FromFunc(func(ctx context.Context) (int, error) { return 0, fn(ctx) }).Guard(g).Block(ctx)
 			return err
@@ -74,32 +78,67 @@ func TestWhatAUsersGuardHears(t *testing.T) {
 	}
 }
 
-func TestOnlyADeadlineAtTheDependencyOpensTheBreaker(t *testing.T) {
-	for want, held := range map[string]time.Duration{resilience.Closed: time.Minute, resilience.Open: ms} {
-		synctest.Test(t, func(t *testing.T) {
-			breaker, bulkhead := resilience.NewBreaker("db", 1, time.Hour), resilience.NewBulkhead("db", 1, time.Hour)
-			holder := start(t, slow(held).Guard(bulkhead))
-			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-			defer cancel()
-			err := breaker.Do(ctx, func(ctx context.Context) error {
-				return bulkhead.Do(ctx, func(ctx context.Context) error { return sleep(ctx, time.Hour) })
+func TestOnlyATimeoutAtTheDependencyOpensTheBreaker(t *testing.T) {
+	type guard = resilience.Guard
+	hang := func(ctx context.Context) error { return sleep(ctx, time.Hour) }
+	for name, call := range map[string]func(ctx context.Context, breaker, bulkhead guard, pool schedulers.Scheduler) error{
+		"plain code": func(ctx context.Context, breaker, bulkhead guard, _ schedulers.Scheduler) error {
+			return breaker.Do(ctx, func(ctx context.Context) error { return bulkhead.Do(ctx, hang) })
+		},
+		"a Mono in plain code": func(ctx context.Context, breaker, bulkhead guard, _ schedulers.Scheduler) error {
+			return breaker.Do(ctx, func(ctx context.Context) error { return errorOfBlock(ctx, mono.FromRunnable(hang).Guard(bulkhead)) })
+		},
+		"a Mono at a bulkhead": func(ctx context.Context, breaker, bulkhead guard, _ schedulers.Scheduler) error {
+			return errorOfBlock(ctx, mono.FromRunnable(hang).Guard(bulkhead).Guard(breaker))
+		},
+		"a Mono at a scheduler": func(ctx context.Context, breaker, _ guard, pool schedulers.Scheduler) error {
+			return errorOfBlock(ctx, mono.FromRunnable(hang).SubscribeOn(pool).Guard(breaker))
+		},
+		"a Timeout above the breaker": func(ctx context.Context, breaker, _ guard, pool schedulers.Scheduler) error {
+			return errorOfBlock(ctx, mono.FromRunnable(hang).SubscribeOn(pool).Timeout(100*ms).Guard(breaker))
+		},
+		"a guard in between": func(ctx context.Context, breaker, bulkhead guard, _ schedulers.Scheduler) error {
+			return errorOfBlock(ctx, mono.FromRunnable(hang).Guard(bulkhead).Guard(resilience.NewBreaker("other", 9, ms)).Guard(breaker))
+		},
+		"a Flux at a bulkhead": func(ctx context.Context, breaker, bulkhead guard, _ schedulers.Scheduler) error {
+			return errorOfBlock(ctx, callInFlux(hang).Guard(bulkhead).Guard(breaker).Count())
+		},
+		"a Flux at a scheduler": func(ctx context.Context, breaker, _ guard, pool schedulers.Scheduler) error {
+			return errorOfBlock(ctx, callInFlux(hang).SubscribeOn(pool).Guard(breaker).Timeout(100*ms).Count())
+		},
+	} {
+		for want, held := range map[string]time.Duration{resilience.Closed: time.Minute, resilience.Open: ms} {
+			t.Run(name+"/"+want, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					breaker, bulkhead := resilience.NewBreaker("db", 1, time.Hour), resilience.NewBulkhead("db", 1, time.Hour)
+					pool := schedulers.NewPerTask("db", 1, 10)
+					holder := start(t, mono.FromFunc((&dependency{latency: held}).call).SubscribeOn(pool).Guard(bulkhead))
+					ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+					defer cancel()
+					assert.Error(t, call(ctx, breaker, bulkhead, pool))
+					assert.NoError(t, holder.Wait())
+					assertIdle(t, breaker)
+					assert.Equal(t, want, breaker.Stats().State)
+				})
 			})
-			assert.ErrorIs(t, err, context.DeadlineExceeded)
-			assert.Equal(t, want, breaker.Stats().State)
-			assert.NoError(t, holder.Wait())
-		})
+		}
 	}
 }
 
+func errorOfBlock[T any](ctx context.Context, m mono.Mono[T]) error {
+	_, err := m.Block(ctx)
+	return err
+}
+
 func TestARateLimitRefusesAtOnceATurnPastTheDeadline(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	eachGuardedForm(t, func(t *testing.T, do guarded) {
 		limit, began := resilience.NewRateLimit("api", 1, 1, time.Hour), time.Now()
 		require.NoError(t, limit.Do(t.Context(), succeed))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		assert.ErrorContains(t, limit.Do(ctx, succeed), "the next turn is in 1s, and the deadline is in 1s")
+		assert.ErrorContains(t, do(ctx, limit, succeed), "the next turn is in 1s, and the deadline is in 1s")
 		start(t, mono.Just(1).Guard(limit)).Cancel() // leaves a turn behind
-		assert.ErrorIs(t, limit.Do(ctx, succeed), resilience.ErrSaturated)
+		assert.ErrorIs(t, do(ctx, limit, succeed), resilience.ErrSaturated)
 		assert.Zero(t, time.Since(began))
 		assert.NoError(t, limit.Do(t.Context(), succeed))
 		assert.Equal(t, time.Second, time.Since(began))

@@ -50,8 +50,8 @@ func (h Hedge) Do[T any](ctx context.Context, fn func(context.Context) (T, error
 	if ctx.Err() != nil {
 		return zero, context.Cause(ctx)
 	}
-	race, err := h.Start()
-	if err != nil {
+	var race Race
+	if err := race.Reset(h); err != nil {
 		return zero, err
 	}
 	if discard == nil {
@@ -60,7 +60,7 @@ func (h Hedge) Do[T any](ctx context.Context, fn func(context.Context) (T, error
 	attemptCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	call := hedgedCall[T]{fn: fn, results: make(chan hedgedResult[T])}
-	first := call.run(attemptCtx, race)
+	first := call.run(attemptCtx, &race)
 	cancel()
 	for _, late := range call.wait() {
 		discard(late)

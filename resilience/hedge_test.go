@@ -14,7 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	streamctx "github.com/millrace-go/millrace/context"
+	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 type hedger func(resilience.Hedge, context.Context, func(context.Context) (int, error), func(int)) (int, error)
@@ -24,6 +27,12 @@ func eachHedgedForm(t *testing.T, test func(*testing.T, hedger)) {
 	for name, hedge := range map[string]hedger{
 		"plain": func(h resilience.Hedge, ctx context.Context, fn func(context.Context) (int, error), discard func(int)) (int, error) {
 			return h.Do(ctx, fn, discard)
+		},
+		"mono": func(h resilience.Hedge, ctx context.Context, fn func(context.Context) (int, error), discard func(int)) (int, error) {
+			return mono.FromFunc(fn).Hedge(h).DoOnDiscard(discard).Block(ctx)
+		},
+		"mono on a scheduler": func(h resilience.Hedge, ctx context.Context, fn func(context.Context) (int, error), discard func(int)) (int, error) {
+			return mono.FromFunc(fn).SubscribeOn(schedulers.BoundedElastic()).Hedge(h).DoOnDiscard(discard).Block(ctx)
 		},
 	} {
 		t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, hedge) }) })
@@ -159,5 +168,45 @@ func TestAPanicInAHedgedAttemptReachesTheCaller(t *testing.T) {
 			}, func(int) { discarded.Add(1) })
 		})
 		assert.EqualValues(t, 1, discarded.Load())
+	})
+}
+
+func TestAHedgedMonoSendsItsValueAheadOfALoserThatIgnoresItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		bulkhead, began := resilience.NewBulkhead("db", 1, 0), time.Now()
+		var made atomic.Int64
+		var reported error
+		ctx := streamctx.WithDroppedErrorHook(t.Context(), func(_ context.Context, err error) { reported = err })
+		_, err := mono.FromFunc(func(context.Context) (int, error) {
+			switch made.Add(1) {
+			case 1:
+				time.Sleep(time.Second)
+			case 2:
+				panic("boom")
+			}
+			return 1, nil
+		}).Hedge(resilience.NewHedge(2, ms)).Guard(bulkhead).DoOnNext(func(int) {
+			assert.Equal(t, 2*ms, time.Since(began))
+			assert.Equal(t, 1, bulkhead.Stats().InUse, "the loser keeps the permit")
+		}).Block(ctx)
+		assert.NoError(t, err)
+		assert.Equal(t, time.Second, time.Since(began))
+		assert.EqualError(t, reported, "millrace: panic: boom")
+		assertIdle(t, bulkhead)
+	})
+}
+
+func TestALosersFailedReleaseFailsAHedgedMono(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var made atomic.Int64
+		assert.ErrorIs(t, run(t, mono.Using(
+			func(context.Context) (int64, error) { return made.Add(1), nil },
+			func(n int64) mono.Mono[int64] { return mono.Delay(time.Duration(2-n) * time.Hour) },
+			func(_ context.Context, n int64) error {
+				if n == 1 {
+					return errDown
+				}
+				return nil
+			}).Hedge(resilience.NewHedge(1, ms))), errDown)
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
 	"github.com/millrace-go/millrace/schedulers"
@@ -60,6 +61,16 @@ func run[T any](t *testing.T, m mono.Mono[T]) error {
 }
 
 func succeed(context.Context) error { return nil }
+
+// callInFlux returns a Flux that has no element unless fn succeeds.
+func callInFlux(fn func(context.Context) error) flux.Flux[int] {
+	return flux.Range(0, 2).TryMap(func(ctx context.Context, i int) (int, error) {
+		if i > 0 {
+			return i, nil
+		}
+		return i, fn(ctx)
+	})
+}
 
 func fail(context.Context) error { return errDown }
 

@@ -100,3 +100,14 @@ func TestAListenerThatPanicsIsLoggedAndHarmsNoCall(t *testing.T) {
 	})
 	assert.Contains(t, log.String(), "listening to closed")
 }
+
+func TestAStreamClosesTheBreakerWithItsFirstElementAndOpensItByFailing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		breaker := halfOpen(t)
+		stream := start(t, flux.Interval(ms).Take(100).ConcatWith(flux.Error[int64](errDown)).Guard(breaker).Count())
+		time.Sleep(2 * ms)
+		assert.Equal(t, resilience.Closed, breaker.Stats().State)
+		assert.ErrorIs(t, stream.Wait(), errDown)
+		assert.Equal(t, resilience.Open, breaker.Stats().State)
+	})
+}

@@ -7,20 +7,21 @@ import (
 )
 
 // A Race is the progress of one piece of work under a [Hedge], for a loop of your
-// own. It is for one goroutine at a time.
+// own. Reset starts it. It is for one goroutine at a time.
 type Race struct {
 	policy   Hedge
 	started  int
 	failures []error
 }
 
-// Start notes that a first attempt begins. It fails for a zero Hedge.
-func (h Hedge) Start() (*Race, error) {
+// Reset notes that a first attempt begins under h. It fails for a zero Hedge.
+func (r *Race) Reset(h Hedge) error {
 	if h.delay == 0 {
-		return nil, errNotConstructed("Hedge")
+		return errNotConstructed("Hedge")
 	}
 	h.budget.deposit()
-	return &Race{policy: h, started: 1}, nil
+	*r = Race{policy: h, started: 1}
+	return nil
 }
 
 // Delay returns how long after the start of an attempt to call Slow.

@@ -50,7 +50,7 @@ func TestEveryGaugeIsZeroAfterAStorm(t *testing.T) {
 				defer cancel()
 				defer time.AfterFunc(some(12), cancel).Stop()
 				_, outcomes[i] = call.Timeout(ms + some(6)).Guard(bulkhead).Guard(limit).Guard(breaker).
-					Timeout(ms + some(10)).RetryBackoff(resilience.NewBackoff(i%2, ms, resilience.Jitter(0))).Block(ctx)
+					Hedge(resilience.NewHedge(i%3, ms)).Timeout(ms + some(10)).RetryBackoff(resilience.NewBackoff(i%2, ms, resilience.Jitter(0))).Block(ctx)
 			})
 		}
 		callers.Wait()

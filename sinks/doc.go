@@ -11,7 +11,7 @@
 // means that the element has its place in the stream; any other means that it has
 // none, and is still the caller's. A sink stays open when its last subscriber
 // leaves, and holds no goroutine while it waits. Its end, also an error, follows
-// the elements.
+// the elements; [Many.Abort] hands them back instead.
 //
 // Constructors panic on a bad argument, with millrace.ErrInvalidArgument.
 package sinks

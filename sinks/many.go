@@ -96,6 +96,20 @@ func (s *Many[T]) Complete() error { return s.hub.Close(nil) }
 // Error is Complete that fails the stream with err, which must not be nil.
 func (s *Many[T]) Error(err error) error { return fail(s.hub, err) }
 
+// Abort is Error that does not wait for the elements: it is for when the consumer has
+// stopped for good, and may follow Complete. It hands back, in order, those that the sink
+// accepted and no subscriber has had, so that whoever waits for them can be told.
+//
+// It calls then exactly once: in place, or when the delivery that is under way has
+// returned. So a subscriber's callback may call it too. It fails only for a nil argument.
+func (s *Many[T]) Abort(err error, then func(unsent []T)) error {
+	invalid := fault.Check("Abort").Given("err", err != nil).Given("then", then != nil).Err
+	if invalid == nil {
+		s.hub.Abort(err, then)
+	}
+	return invalid
+}
+
 func fail[T any](sink *hub.Sink[T], err error) error {
 	if invalid := fault.Check("Error").Given("err", err != nil).Err; invalid != nil {
 		return invalid

@@ -102,6 +102,14 @@ func (l *log[T]) trim() (freed int) {
 	return freed
 }
 
+// unheard returns the elements that nobody has had.
+func (l *log[T]) unheard() (elements []T) {
+	for position := max(l.heard, l.oldest()); position < l.end; position++ {
+		elements = append(elements, l.at(position).element)
+	}
+	return elements
+}
+
 func (l *log[T]) clear() {
 	for l.len() > 0 {
 		l.dropOldest()

@@ -130,6 +130,16 @@ func (s *Shared[T]) Connect(ctx context.Context) *Connection[T] {
 	return c
 }
 
+// ConnectForGood subscribes to the source, unless that has been done, and keeps the
+// connection for later subscribers.
+func (s *Shared[T]) ConnectForGood() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.currentLocked()
+	c.kept = true
+	c.connectLocked(context.Background(), nil)
+}
+
 // connectLocked starts the source. From, if given, lends its discard hook and its scheduler.
 func (c *Connection[T]) connectLocked(ctx context.Context, from *scope.Scope) {
 	if !c.connected {

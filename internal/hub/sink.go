@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
@@ -181,6 +182,26 @@ func (s *Sink[T]) Close(outcome error) error {
 	}
 	s.flushAndUnlock()
 	return nil
+}
+
+// Abort ends the Sink with err, ahead of the elements that it holds, and calls then with
+// those that no member has had. A Sink that was closed and owes nothing keeps its outcome.
+func (s *Sink[T]) Abort(err error, then func(unsent []T)) {
+	s.intake.Lock()
+	s.closeLocked(err)
+	s.intake.Unlock()
+	s.loop.Post(func() {
+		s.intake.Lock()
+		unsent := append(s.log.unheard(), s.inbox...)
+		s.inbox = nil
+		s.intake.Unlock()
+		if len(unsent) > 0 || len(s.behind) > 0 {
+			s.abort(err)
+		} else if !s.ended {
+			s.end(s.last)
+		}
+		fault.Guard(func() { then(unsent) }, s.loop.Scope().Report)
+	})
 }
 
 func (s *Sink[T]) closeLocked(outcome error) (first bool) {

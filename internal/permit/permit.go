@@ -45,7 +45,7 @@ type Call struct {
 
 var noPermit Permit
 
-// Enter asks g for a permit, and does not block. Unless it fails, Leave must follow.
+// Enter asks g for a permit, and does not block. Leave must follow, unless it fails.
 func (c *Call) Enter(ctx context.Context, g Guard) error {
 	permit, err := g.Enter(ctx)
 	if err != nil {
@@ -59,6 +59,9 @@ func (c *Call) Enter(ctx context.Context, g Guard) error {
 	c.started.Store(permit.Turn == nil)
 	return nil
 }
+
+// Entered reports whether Enter has succeeded.
+func (c *Call) Entered() bool { return c.permit != nil }
 
 // Turn returns nil if the work may start at once, or else a context that ends with the wait.
 func (c *Call) Turn() context.Context { return c.permit.Turn }
@@ -79,9 +82,10 @@ func (c *Call) Resume(ctx context.Context) error {
 // Records reports whether the guard wants the outcome. The work must then run under a Watch.
 func (c *Call) Records() bool { return c.permit.Record != nil }
 
-// Watch sets w up as a child of ctx, and returns it for the work to run under.
+// Watch sets w up as a child of ctx, and returns it for the work to run under. It may
+// come before Enter.
 func (c *Call) Watch(ctx context.Context, w *Watch) context.Context {
-	w.Context, w.outer, c.watch = ctx, c.outer, w
+	w.Context, w.outer, c.watch = ctx, WatchOf(ctx), w
 	return w
 }
 
@@ -95,11 +99,11 @@ func (c *Call) FirstElement() {
 // Record takes the outcome of work that ran under ctx, and passes it to the guard if
 // it says anything about the dependency. Only the first call counts.
 func (c *Call) Record(ctx context.Context, outcome error) {
-	if !c.Records() || !c.started.Load() || c.recorded.Swap(true) {
+	if !c.started.Load() || !c.Records() || c.recorded.Swap(true) {
 		return
 	}
 	defer c.finishHalf()
-	if outcome = Verdict(ctx, outcome); outcome == nil || c.blames(outcome) {
+	if outcome = verdict(ctx, outcome); outcome == nil || c.blames(outcome) {
 		c.permit.Record(outcome)
 	}
 }
@@ -117,7 +121,7 @@ func (c *Call) blames(err error) bool {
 // when the caller stops waiting, whatever has become of its Turn. If the guard is still
 // to hear the outcome of work that started, the permit goes back after Record.
 func (c *Call) Leave() {
-	if c.Records() && c.started.Load() {
+	if c.started.Load() && c.Records() {
 		c.finishHalf()
 	} else {
 		c.release()
@@ -131,7 +135,7 @@ func (c *Call) finishHalf() {
 }
 
 func (c *Call) release() {
-	if c.permit.Release != nil {
+	if c.permit != nil && c.permit.Release != nil {
 		c.permit.Release()
 	}
 }
@@ -141,9 +145,9 @@ func IsTimeout(err error) bool {
 	return errors.Is(err, millrace.ErrTimeout) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// Verdict returns what to make of the outcome of work that ran under ctx. Once ctx
+// verdict returns what to make of the outcome of work that ran under ctx. Once ctx
 // has ended, an error says nothing of its own: it is the timeout, or a cancellation.
-func Verdict(ctx context.Context, outcome error) error {
+func verdict(ctx context.Context, outcome error) error {
 	if outcome == nil || ctx.Err() == nil {
 		return outcome
 	}

@@ -3,6 +3,8 @@ package permit
 import (
 	"context"
 	"sync/atomic"
+
+	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // A Watch is the context of work whose outcome a guard records. The guards and
@@ -31,6 +33,9 @@ func (w *Watch) Value(key any) any {
 	}
 	return w.Context.Value(key)
 }
+
+// String describes w as package context describes its own.
+func (w *Watch) String() string { return scope.Describe(w.Context) + ".WithGuard" }
 
 // SetQueued notes that the work waits in a queue, or that it has been let through.
 // Work that gives up stays queued. The Watch may be nil.

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -16,10 +17,15 @@ func Recover(sc *scope.Scope, operator string, losses *scope.Losses, failure err
 	if veto := losses.Veto(operator, failure); veto != nil {
 		return veto
 	}
+	ReportPanic(sc, failure)
+	return nil
+}
+
+// ReportPanic hands the hook the panic, if any, within a failure that is absorbed.
+func ReportPanic(sc *scope.Scope, failure error) {
 	if panicked, ok := errors.AsType[*millrace.PanicError](failure); ok {
 		sc.Report(panicked)
 	}
-	return nil
 }
 
 // Matches reports whether err is one of targets. With none, every error matches.
@@ -35,37 +41,49 @@ func MapError(err error, fn func(error) error) error {
 	return errors.Join(fault.Check("OnErrorMap").Given("the result of fn", false).Err, err)
 }
 
-// Attempts is the progress of one subscription under a Policy.
-type Attempts interface {
-	// Next returns how long to wait before the next attempt, or the error to give up with.
-	Next(failure error) (time.Duration, error)
+// Attempts is a pointer to A, the progress of one subscription under a policy P, which
+// says whether and when to try again. A stage holds its A with no allocation.
+type Attempts[A, P any] interface {
+	*A
+	// Reset notes that a first attempt begins.
+	Reset(policy P) error
+	// Delivered notes that a Flux has sent an element.
+	Delivered()
+	Decider
 }
 
-// A Policy says whether and when to try again.
-type Policy[A Attempts] interface {
-	Start() (A, error)
+// A Decider is asked after each failure.
+type Decider interface {
+	// NextContext returns how long to wait before the next attempt, or the error to give up with.
+	NextContext(ctx context.Context, failure error) (time.Duration, error)
 }
 
 // Retry returns how long operator waits before it tries again, or the error to give up with.
-func Retry(sc *scope.Scope, operator string, losses *scope.Losses, attempts Attempts, failure error) (time.Duration, error) {
+func Retry(sc *scope.Scope, operator string, losses *scope.Losses, attempts Decider, failure error) (time.Duration, error) {
 	if errors.Is(failure, millrace.ErrInvalidArgument) {
 		return 0, failure
 	}
-	delay, err := attempts.Next(failure)
+	delay, err := attempts.NextContext(sc, failure)
 	if err != nil {
 		return 0, err
 	}
 	return delay, Recover(sc, operator, losses, failure)
 }
 
-// Times is the Policy of so many retries, each at once. It is its own Attempts.
+// Times is the policy of so many retries, each at once. It is its own [Attempts].
 type Times int
 
-// Start implements Policy.
-func (n Times) Start() (*Times, error) { return &n, nil }
+// Reset implements Attempts.
+func (n *Times) Reset(policy Times) error {
+	*n = policy
+	return nil
+}
 
-// Next implements Attempts.
-func (n *Times) Next(failure error) (time.Duration, error) {
+// Delivered implements Attempts.
+func (*Times) Delivered() {}
+
+// NextContext implements Attempts.
+func (n *Times) NextContext(_ context.Context, failure error) (time.Duration, error) {
 	if *n == 0 {
 		return 0, failure
 	}

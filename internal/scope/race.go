@@ -82,7 +82,22 @@ func (r *Race) StopWaiting() {
 // loop that was to pick up an outcome cannot be relied on once the count has changed.
 func (s *Scope) Timeouts() uint32 { return s.waits.run.timeouts.Load() }
 
-// TimeoutError returns the error of a Timeout that has run out.
-func TimeoutError(limit time.Duration) error {
-	return fmt.Errorf("%w: Timeout: no signal for %v", millrace.ErrTimeout, limit)
+// TimeoutError returns the error of a Timeout that has run out. No two are equal, and
+// one is cheap enough to be made in advance.
+func TimeoutError(limit time.Duration) error { return &ExpiryError{NoSignal, limit} }
+
+// NoSignal is the What of a Timeout.
+const NoSignal = "Timeout: no signal for"
+
+// An ExpiryError says which time limit has run out.
+type ExpiryError struct {
+	What  string
+	Limit time.Duration
 }
+
+func (e *ExpiryError) Error() string {
+	return fmt.Sprintf("%v: %s %v", millrace.ErrTimeout, e.What, e.Limit)
+}
+
+// Unwrap returns millrace.ErrTimeout.
+func (*ExpiryError) Unwrap() error { return millrace.ErrTimeout }

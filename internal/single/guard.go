@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/permit"
 	"github.com/millrace-go/millrace/internal/scope"
@@ -65,17 +66,15 @@ func (g *guarded[T]) Fail(err error) Step {
 		sc.Report(err)
 		return g.frame.finish(g.result.take())
 	}
-	if p.ticket != nil {
-		p.record(permit.Verdict(sc, err))
-		p.ticket.Leave()
-	}
+	fault.Guard(p.call.Leave, sc.Report)
 	return g.frame.fail(err)
 }
 
 // A passage is one run's way through a guard.
 type passage struct {
 	guard    permit.Guard
-	ticket   *permit.Ticket
+	call     permit.Call
+	watch    permit.Watch
 	admitted bool
 	lease    scope.Lease
 	listener *scope.Listener
@@ -85,11 +84,11 @@ func (p *passage) enter(sc *scope.Scope) (waits bool, err error) {
 	switch {
 	case sc.Ended():
 		return false, sc.Interruption()
-	case p.ticket != nil:
-		err = p.ticket.Refusal()
+	case p.call.Entered():
+		err = p.call.Resume(sc)
 	default:
-		p.ticket, err = permit.Enter(p.guard)
-		if err == nil && p.ticket.Turn != nil {
+		err = p.call.Enter(sc, p.guard)
+		if err == nil && p.call.Turn() != nil {
 			return true, nil
 		}
 	}
@@ -100,14 +99,18 @@ func (p *passage) enter(sc *scope.Scope) (waits bool, err error) {
 }
 
 func (p *passage) awaitTurn(wake func()) (disarm func()) {
-	stop := context.AfterFunc(p.ticket.Turn, wake)
+	stop := context.AfterFunc(p.call.Turn(), wake)
 	return func() { stop() }
 }
 
 func (p *passage) admit(sc *scope.Scope) {
 	p.admitted = true
 	p.lease.Open(sc, p)
-	if _, limited := sc.Deadline(); limited && p.ticket.Record != nil {
+	if !p.call.Records() {
+		return
+	}
+	p.lease.Above.SetDeadline(p.call.Watch(sc.Values(), &p.watch))
+	if _, limited := sc.Deadline(); limited {
 		p.listener = &scope.Listener{Owner: p}
 		sc.Listen(p.listener)
 	}
@@ -115,8 +118,9 @@ func (p *passage) admit(sc *scope.Scope) {
 
 // Interrupt records a timeout at once, for the callback that caused it may never return.
 func (p *passage) Interrupt() {
-	if cause := p.lease.Above.Interruption(); permit.IsTimeout(cause) {
-		p.record(cause)
+	sc := &p.lease.Above
+	if cause := sc.Interruption(); permit.IsTimeout(cause) {
+		fault.Guard(func() { p.call.Record(sc, cause) }, sc.Report)
 	}
 }
 
@@ -129,17 +133,11 @@ func (p *passage) leave(outcome error) {
 	if p.listener != nil {
 		p.listener.Remove()
 	}
-	p.record(permit.Verdict(&p.lease.Above, outcome))
-}
-
-func (p *passage) record(outcome error) {
-	if p.ticket.Record != nil {
-		p.ticket.Record(outcome)
-	}
+	p.call.Record(&p.lease.Above, outcome)
 }
 
 // Idle gives the permit back.
 func (p *passage) Idle() {
 	defer p.lease.Close()
-	p.ticket.Leave()
+	fault.Guard(p.call.Leave, p.lease.Above.Report)
 }

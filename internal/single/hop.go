@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync/atomic"
 
+	"github.com/millrace-go/millrace/internal/permit"
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -71,12 +72,15 @@ type queuedHop struct {
 	target   *pool.Target
 	task     pool.Task
 	listener scope.Listener
+	watch    *permit.Watch
 	claimed  atomic.Bool
 }
 
 func (q *queuedHop) Run(Worker) Step {
 	sc := q.hop.sc
 	q.target, q.task.Job, q.listener.Owner = q.hop.target, (*queuedTask)(q), q
+	q.watch = permit.WatchOf(sc.Values())
+	q.watch.SetQueued(true)
 	if !sc.Listen(&q.listener) {
 		return q.Fail(sc.Interruption())
 	}
@@ -111,6 +115,7 @@ func (q *queuedTask) Run() {
 		return
 	}
 	q.listener.Remove()
+	q.watch.SetQueued(false)
 	var w Worker
 	if q.target.Pool != nil && q.target.Decorate == nil {
 		w = Worker{q.target, q.task.Hot}

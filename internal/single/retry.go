@@ -1,21 +1,18 @@
 package single
 
 import (
-	"errors"
-	"time"
-
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // Retry returns the Node that runs src again when it fails, if and when policy says.
-func Retry[T any, A rule.Attempts, P rule.Policy[A]](name string, src *Node[T], policy P) *Node[T] {
-	r := &retry[T, A, P]{name: name, src: src, policy: policy}
+func Retry[A, T, P any, PA rule.Attempts[A, P]](name string, src *Node[T], policy P) *Node[T] {
+	r := &retry[T, A, P, PA]{name: name, src: src, policy: policy}
 	return r.node.Init(r, src.Facts().Below(meta.Detached|meta.Calls))
 }
 
-type retry[T any, A rule.Attempts, P rule.Policy[A]] struct {
+type retry[T, A, P any, PA rule.Attempts[A, P]] struct {
 	node   Node[T]
 	name   string
 	src    *Node[T]
@@ -24,24 +21,27 @@ type retry[T any, A rule.Attempts, P rule.Policy[A]] struct {
 	frame    frame[T]
 	above    *scope.Scope
 	losses   *scope.Losses
-	attempts rule.Attempts // nil before the first failure
-	failure  error         // nil while the next attempt is due
+	attempts A
+	failure  error // nil while the next attempt is due
 }
 
-func (r *retry[T, A, P]) Describe() meta.Stage { return meta.Stage{Name: r.name, Upstream: r.src} }
+func (r *retry[T, A, P, PA]) Describe() meta.Stage { return meta.Stage{Name: r.name, Upstream: r.src} }
 
-func (r *retry[T, A, P]) Begin(sc *scope.Scope, k Cont[T]) Step {
+func (r *retry[T, A, P, PA]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	if !r.node.Claim() {
-		r = &retry[T, A, P]{name: r.name, src: r.src, policy: r.policy}
+		r = &retry[T, A, P, PA]{name: r.name, src: r.src, policy: r.policy}
 	}
 	r.frame, r.above = frame[T]{sc, k}, sc
+	if err := PA(&r.attempts).Reset(r.policy); err != nil {
+		return r.Fail(err)
+	}
 	if r.src.Is(meta.Volatile) {
 		r.above, r.losses = sc.TrackLosses()
 	}
 	return r.src.Start(r.above, r)
 }
 
-func (r *retry[T, A, P]) Resume(v T, err error) Step {
+func (r *retry[T, A, P, PA]) Resume(v T, err error) Step {
 	if r.failure = Outcome(err); r.failure != nil {
 		return r
 	}
@@ -49,7 +49,7 @@ func (r *retry[T, A, P]) Resume(v T, err error) Step {
 	return r.frame.finish(v, err)
 }
 
-func (r *retry[T, A, P]) Run(Worker) Step {
+func (r *retry[T, A, P, PA]) Run(Worker) Step {
 	sc := r.frame.sc
 	if sc.Ended() {
 		return r.Fail(sc.Interruption())
@@ -57,7 +57,7 @@ func (r *retry[T, A, P]) Run(Worker) Step {
 	if r.failure == nil {
 		return r.src.Start(r.above, r)
 	}
-	delay, err := r.decide()
+	delay, err := rule.Retry(sc, r.name, r.losses, PA(&r.attempts), r.failure)
 	r.failure = nil
 	switch {
 	case err != nil:
@@ -70,20 +70,9 @@ func (r *retry[T, A, P]) Run(Worker) Step {
 	return onScheduler(sc.Scheduler(), sc, r)
 }
 
-func (r *retry[T, A, P]) decide[_ lazy]() (time.Duration, error) {
-	if r.attempts == nil {
-		attempts, err := r.policy.Start()
-		if err != nil {
-			return 0, errors.Join(err, r.failure)
-		}
-		r.attempts = attempts
-	}
-	return rule.Retry(r.frame.sc, r.name, r.losses, r.attempts, r.failure)
-}
-
-func (r *retry[T, A, P]) Fail(err error) Step {
+func (r *retry[T, A, P, PA]) Fail(err error) Step {
 	r.above = nil
 	return r.frame.fail(r.frame.sc.Settle(err, r.failure))
 }
 
-func (*retry[T, A, P]) restarts() bool { return true }
+func (*retry[T, A, P, PA]) restarts() bool { return true }

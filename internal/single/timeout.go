@@ -17,9 +17,12 @@ import (
 
 // Timeout returns the Node that fails when src has not ended within limit. The
 // callbacks of src see that as the deadline of their context.
-func Timeout[T any](src *Node[T], limit time.Duration) *Node[T] {
+func Timeout[T any](src *Node[T], limit time.Duration) *Node[T] { return newTimeout(src, limit, nil) }
+
+// newTimeout is Timeout that fails with expiry, if that is given.
+func newTimeout[T any](src *Node[T], limit time.Duration, expiry error) *Node[T] {
 	t := &timeout[T]{src: src}
-	t.deadline.limit = limit
+	t.deadline.limit, t.deadline.expiry = limit, expiry
 	return t.node.Init(t, src.Facts().Below(meta.Detached|meta.Calls))
 }
 
@@ -36,7 +39,7 @@ func (t *timeout[T]) Describe() meta.Stage { return meta.Stage{Name: "Timeout", 
 
 func (t *timeout[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	if !t.node.Claim() {
-		t = &timeout[T]{src: t.src, deadline: deadline{limit: t.deadline.limit}}
+		t = &timeout[T]{src: t.src, deadline: deadline{limit: t.deadline.limit, expiry: t.deadline.expiry}}
 	}
 	t.k = k
 	t.deadline.start(sc, t)
@@ -79,7 +82,7 @@ func (t *timeout[T]) Fire() {
 		return
 	}
 	var none T
-	k, err := t.k, cmp.Or(d.race.Above.Interruption(), scope.TimeoutError(d.limit))
+	k, err := t.k, cmp.Or(d.race.Above.Interruption(), d.err())
 	t.k = nil
 	defer func() { Drive(k.Resume(none, err), Worker{}) }()
 	d.race.GiveUp(err)
@@ -90,6 +93,7 @@ func (t *timeout[T]) Fire() {
 type deadline struct {
 	context.Context
 	limit  time.Duration
+	expiry error
 	at     time.Time
 	race   scope.Race
 	timer  scope.Timer
@@ -135,12 +139,19 @@ func (d *deadline) String() string {
 	return fmt.Sprintf("%v.WithTimeout(%v)", scope.Describe(d.Context), d.limit)
 }
 
+func (d *deadline) err() error {
+	if d.expiry != nil {
+		return d.expiry
+	}
+	return scope.TimeoutError(d.limit)
+}
+
 // blame makes a timeout of the error of a driver that noticed the deadline first.
 func (d *deadline) blame(err error) error {
 	if Outcome(err) == nil || !d.armed.Load() || time.Now().Before(d.at) || d.race.Above.Ended() || errors.Is(err, millrace.ErrTimeout) {
 		return err
 	}
-	return fmt.Errorf("%w: %w", scope.TimeoutError(d.limit), err)
+	return fmt.Errorf("%w: %w", d.err(), err)
 }
 
 func (d *deadline) leave(outcome error) {

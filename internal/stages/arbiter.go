@@ -20,6 +20,7 @@ type arbiter struct {
 	current   stream.Subscription
 	requested int64
 	sent      int64
+	dropped   bool // the downstream has not taken every element; guarded as sent is
 	started   bool
 	cancelled bool
 	panicked  error // of the downstream, which no later upstream may paper over
@@ -37,6 +38,8 @@ func relayTo[T any](a *arbiter, next func(T) bool) func(T) bool {
 		}()
 		if taken = next(v); taken {
 			a.sent++
+		} else {
+			a.dropped = true
 		}
 		returned = true
 		return taken

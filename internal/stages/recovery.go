@@ -1,7 +1,6 @@
 package stages
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/millrace-go/millrace/internal/loop"
@@ -32,17 +31,24 @@ func Resume[T any](name string, src *stream.Plan[T], fallback func(error) (*stre
 }
 
 // Retry returns the Plan that subscribes to src again when it fails, if and when policy says.
-func Retry[T any, A rule.Attempts, P rule.Policy[A]](name string, src *stream.Plan[T], policy P) *stream.Plan[T] {
+func Retry[A, T, P any, PA rule.Attempts[A, P]](name string, src *stream.Plan[T], policy P) *stream.Plan[T] {
 	return recovery(name, src, chooserSource[T]{setup: func() Chooser[T] {
-		attempts, invalid := policy.Start()
-		due := true
+		attempts, due := PA(new(A)), true
 		return func(progress Progress) (*stream.Plan[T], error) {
-			if failed := progress.Err != nil; invalid != nil || due && failed || !due && !failed {
-				return nil, cmp.Or(invalid, progress.Err)
+			if progress.Index == 0 {
+				if invalid := attempts.Reset(policy); invalid != nil {
+					return nil, invalid
+				}
+			}
+			if failed := progress.Err != nil; due == failed { // the pause has failed, or the attempt has not
+				return nil, progress.Err
 			}
 			if due {
 				due = false
 				return src, nil
+			}
+			if progress.Emitted > 0 || progress.Dropped {
+				attempts.Delivered()
 			}
 			delay, err := rule.Retry(progress.Scope, name, progress.Losses, attempts, progress.Err)
 			switch {

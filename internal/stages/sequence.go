@@ -19,6 +19,7 @@ type Progress struct {
 	Index   int           // how many upstreams have ended
 	Err     error         // the error of the last one
 	Emitted int64         // how many elements of the last one were taken
+	Dropped bool          // a stage below has dropped an element of any of them
 	Losses  *scope.Losses // for a stage that recovers
 }
 
@@ -246,7 +247,7 @@ func (s *sequence[T]) advance(outcome error) (plan *stream.Plan[T], last bool) {
 		s.down.End(outcome)
 		return nil, false
 	}
-	progress := Progress{s.scope, s.index, outcome, s.sent - s.sentBefore, s.losses}
+	progress := Progress{s.scope, s.index, outcome, s.sent - s.sentBefore, s.dropped, s.losses}
 	s.index, s.sentBefore = s.index+1, s.sent
 	chosen := fault.Guard(func() { plan, outcome = s.choose(progress) }, func(panicked error) {
 		s.down.End(s.scope.Settle(panicked, progress.Err))

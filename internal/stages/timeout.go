@@ -11,25 +11,45 @@ import (
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
-// Timeout returns the Plan that fails when src leaves demand unmet for limit.
+// A Span is what a timeout limits.
+type Span uint8
+
+// The spans.
+const (
+	EachElement  Span = iota // the time for which demand goes unmet
+	FirstElement             // the same, until there has been an element
+	WholeStream              // the time from the first request to the end
+)
+
+var spanWords = [...]struct{ operator, failure string }{
+	EachElement:  {"Timeout", scope.NoSignal},
+	FirstElement: {"TimeoutFirst", "TimeoutFirst: no first element within"},
+	WholeStream:  {"TimeoutTotal", "TimeoutTotal: no end within"},
+}
+
+// Timeout returns the Plan that fails when a span of src lasts for limit, and the
+// error that it then fails with.
 //
 // It is the one stage that ends without waiting for its upstream. So it stands
 // between the work above it and whoever waits below, and can let go of that work.
-func Timeout[T any](src *stream.Plan[T], limit time.Duration) *stream.Plan[T] {
-	p := &timeoutPlan[T]{src: src, limit: limit}
-	return p.plan.Init(p, src.Facts().Below(meta.Single|meta.Detached|meta.Streams|meta.Calls))
+func Timeout[T any](src *stream.Plan[T], span Span, limit time.Duration) (plan *stream.Plan[T], expiry error) {
+	p := &timeoutPlan[T]{src: src, span: span, expiry: &scope.ExpiryError{What: spanWords[span].failure, Limit: limit}}
+	return p.plan.Init(p, src.Facts().Below(meta.Single|meta.Detached|meta.Streams|meta.Calls)), p.expiry
 }
 
 type timeoutPlan[T any] struct {
-	plan  stream.Plan[T]
-	src   *stream.Plan[T]
-	limit time.Duration
+	plan   stream.Plan[T]
+	src    *stream.Plan[T]
+	span   Span
+	expiry *scope.ExpiryError
 }
 
-func (p *timeoutPlan[T]) Describe() meta.Stage { return meta.Stage{Name: "Timeout", Upstream: p.src} }
+func (p *timeoutPlan[T]) Describe() meta.Stage {
+	return meta.Stage{Name: spanWords[p.span].operator, Upstream: p.src}
+}
 
 func (p *timeoutPlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
-	t, next := &timeout{limit: p.limit, down: down.Ender}, down.Next
+	t, next := &timeout{span: p.span, expiry: p.expiry, down: down.Ender}, down.Next
 	t.race.Open(sc, t)
 	t.up = p.src.Attach(&t.race.Above, stream.To(func(v T) bool {
 		if !t.pause() {
@@ -37,23 +57,28 @@ func (p *timeoutPlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream
 			return true
 		}
 		taken := next(v)
-		t.resume(taken)
+		if t.resume(taken) {
+			t.giveUp()
+		}
 		return taken
 	}, t))
 	return t
 }
 
 // A timeout runs the clock of a Race for as long as there is demand and no element is passing.
+// That of a WholeStream never stops, and if it runs out during an element, the end follows that.
 type timeout struct {
-	race  scope.Race
-	up    stream.Subscription
-	down  scope.Ender
-	limit time.Duration
+	race   scope.Race
+	up     stream.Subscription
+	down   scope.Ender
+	span   Span
+	expiry *scope.ExpiryError
 
-	mu              sync.Mutex
-	alarm           clock.Alarm
-	room            int64
-	emitting, ended bool
+	mu                  sync.Mutex
+	alarm               clock.Alarm
+	room                int64
+	emitting, ended     bool
+	hadElement, overdue bool
 }
 
 // pause stops the clock for an element, and reports whether it came in time.
@@ -61,31 +86,38 @@ func (t *timeout) pause() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.ended {
-		t.emitting = true
-		t.alarm.Unset()
+		t.emitting, t.hadElement = true, true
+		if t.span != WholeStream {
+			t.alarm.Unset()
+		}
 	}
 	return !t.ended
 }
 
-func (t *timeout) resume(taken bool) {
+// resume reports whether the clock has won meanwhile, so that the caller must give up.
+func (t *timeout) resume(taken bool) (won bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if taken && t.room != millrace.Unbounded {
 		t.room--
 	}
 	t.emitting = false
+	if t.overdue {
+		return t.expire()
+	}
 	t.startClockIfWanted()
+	return false
 }
 
 func (t *timeout) startClockIfWanted() {
-	if t.room > 0 && !t.emitting && !t.ended {
+	if t.room > 0 && !t.emitting && !t.ended && (t.span != FirstElement || !t.hadElement) {
 		t.startClock()
 	}
 }
 
 func (t *timeout) startClock() {
 	if !t.alarm.IsSet() {
-		t.alarm.Set(t.limit, func() func() { return t.ring })
+		t.alarm.Set(t.expiry.Limit, func() func() { return t.ring })
 	}
 }
 
@@ -132,18 +164,28 @@ func (t *timeout) Idle() {
 func (t *timeout) ring() {
 	t.mu.Lock()
 	rang := t.alarm.Rang()
-	won := rang && t.race.Expire()
-	t.ended = t.ended || won
+	t.overdue = rang && t.emitting && !t.ended
+	due := rang && !t.overdue
+	won := due && t.expire()
 	t.mu.Unlock()
-	if rang {
+	if won {
+		t.giveUp()
+	} else if due {
 		t.race.StopWaiting()
 	}
-	if !won {
-		return
-	}
+}
+
+func (t *timeout) expire() (won bool) {
+	won = t.race.Expire()
+	t.ended = t.ended || won
+	return won
+}
+
+func (t *timeout) giveUp() {
+	t.race.StopWaiting()
 	outcome := scope.ErrCancelled
 	if !t.race.Above.Ended() {
-		outcome = scope.TimeoutError(t.limit)
+		outcome = t.expiry
 	}
 	defer t.down.End(outcome)
 	defer t.up.Cancel()

@@ -3,6 +3,7 @@ package stream
 import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/permit"
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -37,6 +38,7 @@ type Hop struct {
 	forwarder demandForwarder
 	target    *pool.Target
 	down      scope.Ender
+	watch     *permit.Watch
 	overlap   bool
 	stopper
 	scope scope.Scope
@@ -45,7 +47,7 @@ type Hop struct {
 // AttachHop attaches src so that its requests are made on target.
 func AttachHop[T any](sc *scope.Scope, src *Plan[T], down Receiver[T], target *pool.Target) *Hop {
 	h := &Hop{target: target, down: down.Ender, overlap: src.Is(meta.Unpaced) || src.Is(meta.Blocking) && !src.Is(meta.Inline)}
-	h.task.Job = (*hopTask)(h)
+	h.task.Job, h.watch = (*hopTask)(h), permit.WatchOf(sc.Values())
 	h.scope.Extend(sc, scope.Plain)
 	h.scope.SetScheduler(target)
 	h.up = src.Attach(&h.scope, Receiver[T]{down.Next, h})
@@ -60,6 +62,7 @@ func (h *Hop) Request(n int64) {
 }
 
 func (h *Hop) dispatch() {
+	h.watch.SetQueued(true)
 	if err := h.target.Submit(&h.task); err != nil {
 		h.reject(err)
 	}
@@ -71,6 +74,7 @@ func (t *hopTask) Reject(err error) { (*Hop)(t).reject(err) }
 
 func (t *hopTask) Run() {
 	h := (*Hop)(t)
+	h.watch.SetQueued(false)
 	pool.GrowStack()
 	if !h.overlap {
 		returned := false
