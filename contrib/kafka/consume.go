@@ -49,13 +49,7 @@ func Consume(config []kgo.Opt, group string, topics []string, options ...Option)
 		if s.onFailure != nil {
 			options = append(options, delivery.OnFailure(s.onFailure))
 		}
-		return delivery.From(records.SubscribeOn(ownGoroutine), m.held.settle, options...)
+		return delivery.From(records.SubscribeOn(schedulers.Goroutines()), m.held.settle, options...)
 	}
 	return delivery.Using(open, use, func(ctx context.Context, m *member) error { return m.leave(ctx) })
 }
-
-// ownGoroutine is where the source waits for records, which may take any time.
-var ownGoroutine = schedulers.FromExecutor("kafka", func(task func()) error {
-	go task()
-	return nil
-})
