@@ -7,6 +7,8 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // ErrUnfinished is what a message is settled with if the flow ended before it was
@@ -101,7 +103,9 @@ func (f Flow[T]) DrainOn[_ lazy](stop context.Context) Flow[T] {
 
 // Name is [flux.Flux.Name]: it names the flow for errors, the live page and OpenTelemetry.
 func (f Flow[T]) Name[_ lazy](name string) Flow[T] {
-	return f.then(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[T]] { return in.Name(name) })
+	return f.then(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[T]] {
+		return flux.From(stream.Marked(stream.PlanOf(in), &meta.Mark{Lag: r.currentLag})).Name(name)
+	})
 }
 
 // Explain is [flux.Flux.Explain]: it describes the stages without running any.

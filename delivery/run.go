@@ -107,9 +107,14 @@ func (s *runSet) lag() (total int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range s.runs {
-		if lag := r.lag.Load(); lag != nil {
-			total += (*lag)()
-		}
+		total += r.currentLag()
 	}
 	return total
+}
+
+func (r *run) currentLag() int {
+	if lag := r.lag.Load(); lag != nil {
+		return (*lag)()
+	}
+	return 0
 }

@@ -104,6 +104,8 @@ func TestBrowser(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *browser){
 		"names the planted stalls":         namesThePlantedStalls,
 		"shows errors until they are over": showsErrorsUntilTheyAreOver,
+		"blames the slow guard":            blamesTheSlowGuard,
+		"shows times, stalls and lag":      showsTimesStallsAndLag,
 		"follows a breaker":                followsABreaker,
 		"keeps cards in place":             keepsCardsInPlace,
 		"keeps what the reader is doing":   keepsWhatTheReaderIsDoing,
@@ -132,6 +134,29 @@ func namesThePlantedStalls(t *testing.T, b *browser) {
 	tab.expect("main .limiter h3", "payments", "db")
 	assert.Equal(t, "4\n4\n3", b.text(t, "tr.bottleneck .row"))
 	assert.Equal(t, 17, b.eval[int](t, `$$("circle").length`), "one for each stage")
+}
+
+func blamesTheSlowGuard(t *testing.T, b *browser) {
+	tab := b.open(t, record(t, func(s *shop) []inspect.Report {
+		s.sms.latency.Store(int64(2 * time.Second))
+		return []inspect.Report{s.serve(25, 6, s.get(), s.pay())}
+	})[0])
+	tab.expect("main > .bad:first-child .verdict", `Bottleneck at Guard "sms"`, "16 holding", `Errors arise at Timeout above Guard "sms"`)
+	assert.NotContains(t, b.text(t, "header, .verdict"), "push")
+	assert.Equal(t, "sms", b.text(t, "main .limiter h3"))
+}
+
+func showsTimesStallsAndLag(t *testing.T, b *browser) {
+	report := record(t, func(s *shop) []inspect.Report {
+		s.exhaustedBulkhead(30*time.Millisecond + time.Microsecond)
+		s.unreadGroups(make(chan struct{}))
+		s.stuckFlow()
+		return []inspect.Report{s.after(10 * time.Second)}
+	})[0]
+	tab := b.open(t, report)
+	tab.expect("main > .bad:first-child .verdict", "Suspected stall at GroupBy (row 3)")
+	tab.expect(".calls tbody", "FlatMap charge (row 6)\t60 ms\t60 ms\t30 ms\t30 ms")
+	tab.expect(".lag", "50 read and not committed")
 }
 
 func showsErrorsUntilTheyAreOver(t *testing.T, b *browser) {

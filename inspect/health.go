@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/resilience"
 )
 
 const (
@@ -18,7 +19,7 @@ func (t *trail) health(p *Pipeline, guards []Limiter) Health {
 	recent := t.last(recentSeconds).of(consumerID)
 	silent := p.Bottleneck != nil && p.Silent >= stallSeconds
 	switch {
-	case silent && p.Bottleneck.Reason != WaitingUpstream:
+	case silent && p.Bottleneck.Reason != WaitingUpstream, p.Suspicion != nil:
 		return Stalled
 	case slices.ContainsFunc(guards, t.isCutOffBy):
 		return CircuitOpen
@@ -40,7 +41,7 @@ func (t *trail) health(p *Pipeline, guards []Limiter) Health {
 func (t *trail) isCutOffBy(guard Limiter) bool {
 	recent := t.last(recentSeconds)
 	for s := range t.latest().consumer.All() {
-		if s.Guard == guard.Name && (guard.State == "open" || guard.State == "half-open" && recent.of(s.ID).raised > 0) {
+		if s.GuardName() == guard.Name && (guard.State == resilience.Open || guard.State == resilience.HalfOpen && recent.of(s.ID).raised > 0) {
 			return true
 		}
 	}
@@ -74,7 +75,7 @@ func (t *trail) origins(consumer *insight.Stage, titles map[int]string) (origins
 func (l *Limiter) trouble() string {
 	ago := func(seconds int) Usage { return l.History[max(0, len(l.History)-1-seconds)] }
 	switch {
-	case l.State == "open" || l.State == "half-open":
+	case l.State == resilience.Open || l.State == resilience.HalfOpen:
 		return l.State
 	case l.State == "" && l.Rejected > ago(recentSeconds).Rejected:
 		return "rejecting"

@@ -1,8 +1,10 @@
 package inspect_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/inspect"
 	"github.com/millrace-go/millrace/mono"
@@ -46,7 +49,7 @@ func newShop(t *testing.T) *shop {
 		calls: schedulers.NewPerTask("gateways", 64, 1), breaker: resilience.NewBreaker("circuit", 5, 5*time.Second),
 		payment: newGateway("payment"), email: newGateway("email"), sms: newGateway("sms"), push: newGateway("push"),
 	}
-	s.plant = newPlant(t, inspect.Guards(s.breaker, s.payment.bulkhead, s.email.bulkhead, s.sms.bulkhead, s.push.bulkhead))
+	s.plant = newPlant(t)
 	return s
 }
 
@@ -121,6 +124,9 @@ func TestErrors(t *testing.T) {
 		p := s.serve(20, 4, s.pay()).Pipelines[0]
 		assert.Equal(t, inspect.Failing, p.Health)
 		assert.Zero(t, p.Failed)
+		require.Len(t, p.Errors, 1)
+		assert.Equal(t, `FromFunc above Guard "email"`, p.Errors[0].Title)
+		assert.InDelta(t, 1, p.Errors[0].Share, 0.02)
 	})
 	inShop(t, "that are rare", func(t *testing.T, s *shop) {
 		s.serve(20, 5, s.notify())
@@ -141,9 +147,70 @@ func TestErrors(t *testing.T) {
 		assert.EqualValues(t, 40, p.Failed)
 		assert.Equal(t, inspect.Resting, s.after(12 * time.Second).Pipelines[0].Health)
 	})
+	inPlant(t, "that are retried, mapped and thrown again", func(t *testing.T, p *plant) {
+		failing := mono.FromFunc(func(context.Context) (int, error) { return 0, errDown })
+		p.run(flux.From(failing.Retry(2).OnErrorMap(func(error) error { return io.EOF }).OnErrorResume(mono.Error[int]).Name("p")), 0)
+		origins := p.after(2 * time.Second).Pipelines[0].Errors
+		require.Len(t, origins, 1)
+		assert.Equal(t, "FromFunc", origins[0].Title)
+		assert.EqualValues(t, 3, origins[0].Errors)
+	})
+	inPlant(t, "of one call in eight", func(t *testing.T, p *plant) {
+		p.run(ids().MapAsync(func(ctx context.Context, i int) (int, error) {
+			return i, cmp.Or(pause(ctx, time.Duration(1+i)*time.Millisecond), map[int]error{0: millrace.ErrSkip, 1: errDown}[i])
+		}, 8).Name("p"), 0)
+		assert.EqualValues(t, 1, stage(t, p.settled(), "MapAsync").Raised)
+	})
+	inPlant(t, "that a driver makes of a cancellation", func(t *testing.T, p *plant) {
+		driver := mono.FromFunc(func(ctx context.Context) (int, error) {
+			<-ctx.Done()
+			return 0, errDown
+		})
+		_, _ = driver.SubscribeOn(p.db).Timeout(time.Second).Name("p").Block(p.ctx)
+		origins := p.after(2 * time.Second).Pipelines[0].Errors
+		require.Len(t, origins, 1)
+		assert.Equal(t, "Timeout", origins[0].Title)
+	})
+	inPlant(t, "of requests that outlast their deadline", func(t *testing.T, p *plant) {
+		ctx, cancel := context.WithTimeout(p.ctx, time.Second)
+		defer cancel()
+		_, _ = call(time.Hour).Name("p").Block(ctx)
+		assert.Equal(t, inspect.Failing, p.after(2 * time.Second).Pipelines[0].Health)
+	})
 	inPlant(t, "that end a long stream", func(t *testing.T, p *plant) {
 		p.run(ids().TryMap(func(_ context.Context, i int) (int, error) { return i, map[int]error{1000: errDown}[i] }).Name("p"), 0)
 		assert.Equal(t, inspect.Failing, p.after(2 * time.Second).Pipelines[0].Health)
+	})
+}
+
+func TestInnerStreamsWithOtherGuardsAreOtherStages(t *testing.T) {
+	raisedBy := func(p inspect.Pipeline) map[string]int64 {
+		raised := map[string]int64{}
+		for _, s := range p.Stages {
+			if s.Operator == "Guard" {
+				raised[s.Label] = s.Failed
+			}
+		}
+		return raised
+	}
+	inShop(t, "in many requests", func(t *testing.T, s *shop) {
+		s.sms.latency.Store(int64(2 * time.Second))
+		s.serve(25, 2, s.pay())
+		for range 5 {
+			found := s.serve(25, 4, s.pay()).Pipelines[0].Bottleneck
+			assert.Equal(t, `Guard "sms"`, found.Title)
+			assert.Contains(t, found.Detail, "16 holding")
+		}
+		assert.Equal(t, map[string]int64{"circuit": 0, "payment": 0, "email": 0, "sms": 550, "push": 0}, raisedBy(s.settled()))
+	})
+	inShop(t, "in one slot", func(t *testing.T, s *shop) {
+		s.sms.down.Store(true)
+		s.run(flux.Range(0, 90).FlatMap(func(i int) mono.Mono[int] {
+			return s.send([]*gateway{s.email, s.sms, s.push}[i%3]).OnErrorReturn(0)
+		}, 1).Name("p"), 0)
+		p := s.settled()
+		assert.Equal(t, map[string]int64{"email": 0, "sms": 30, "push": 0}, raisedBy(p))
+		assert.Len(t, p.Stages, 3+3*5)
 	})
 }
 

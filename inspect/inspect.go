@@ -55,7 +55,8 @@ func Schedulers(schedulers ...Scheduler) Option {
 	return Option{func(in *Inspector) { in.schedulers = append(in.schedulers, schedulers...) }}
 }
 
-// Guards shows the given bulkheads, rate limits and breakers, with their history.
+// Guards shows the given bulkheads, rate limits and breakers. Those that a watched
+// pipeline has gone through are shown anyway.
 func Guards(guards ...resilience.Guard) Option {
 	for _, guard := range guards {
 		fault.Check("Guards").NotNil("a guard", guard).Must()

@@ -109,6 +109,18 @@ func TestMemoryIsBounded(t *testing.T) {
 		assert.Len(t, pipeline.History, 120)
 		assert.EqualValues(t, 1000, stage(t, pipeline, "Subscriber").Emitted)
 	})
+	inPlant(t, "for it keeps no gauge of calls that ended, failed or were given up on", func(t *testing.T, p *plant) {
+		type key struct{}
+		value := new([1024]byte)
+		kept := weak.Make(value)
+		require.NoError(t, drain(context.WithValue(p.ctx, key{}, value), flux.Range(0, 300).FlatMap(func(i int) mono.Mono[int] {
+			stubborn := mono.FromSupplier(func() int { time.Sleep(time.Duration(i%3) * time.Millisecond); return i })
+			return stubborn.SubscribeOn(p.db).Name(strconv.Itoa(i % 40)).Timeout(1500 * time.Microsecond).OnErrorReturn(0)
+		}, 2)))
+		p.settled()
+		runtime.GC()
+		assert.Nil(t, kept.Value())
+	})
 	inPlant(t, "for it keeps nothing of a subscription", func(t *testing.T, p *plant) {
 		element := new([1024]byte)
 		kept := weak.Make(element)
@@ -117,22 +129,4 @@ func TestMemoryIsBounded(t *testing.T) {
 		runtime.GC()
 		assert.Nil(t, kept.Value())
 	})
-}
-
-func BenchmarkWatching(b *testing.B) {
-	inspector := inspect.New()
-	defer inspector.Close()
-	for _, c := range []struct {
-		name  string
-		ctx   context.Context
-		named bool
-	}{{"plain", b.Context(), false}, {"named", b.Context(), true}, {"watched", inspector.Watch(b.Context()), true}} {
-		b.Run(c.name, func(b *testing.B) {
-			f := flux.Range(0, b.N).Map(func(i int) int { return i * 3 }).Filter(func(i int) bool { return i%2 == 0 })
-			if c.named {
-				f = f.Checkpoint("filter").Tag("key", "value").Name("sum")
-			}
-			require.NoError(b, f.ForEach(c.ctx, func(int) error { return nil }))
-		})
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/resilience"
 )
 
 const historyLength = 120
@@ -55,7 +56,7 @@ func (r *record) addLimiters(report *Report, pipelines []insight.Pipeline) {
 			Name: s.Name, Kind: "scheduler", Capacity: s.MaxWorkers, Usage: Usage{s.Running, s.Queued, s.Rejected},
 		}))
 	}
-	for _, guard := range r.guards {
+	for _, guard := range insight.Guards(pipelines, r.guards) {
 		s := guard.Stats()
 		report.Guards = append(report.Guards, withPast(Limiter{
 			Name: s.Name, Kind: s.Kind, State: s.State, Capacity: s.Permits, Usage: Usage{s.InUse, s.Waiting, s.Rejected},
@@ -69,8 +70,8 @@ func (l *Limiter) follow(last Limiter, now time.Time) {
 	l.History = slide(last.History, l.Usage, historyLength)
 	l.Trouble = l.trouble()
 	switch {
-	case l.State != "closed" || last.State == "":
-	case last.State != "closed" || l.Rejected > last.Rejected: // it may have been open between two reports
+	case l.State != resilience.Closed || last.State == "":
+	case last.State != resilience.Closed || l.Rejected > last.Rejected: // it may have been open between two reports
 		l.Closed = now
 	case now.Sub(last.Closed) < historyLength*time.Second:
 		l.Closed = last.Closed

@@ -30,6 +30,9 @@ type Pipeline struct {
 	Silent     float64           `json:"silent"`     // seconds for which neither it nor its bottleneck has sent anything
 	Bottleneck *Bottleneck       `json:"bottleneck"` // nil if no recent sample found it running
 	Errors     []Origin          `json:"errors"`     // where errors arose in the last ten seconds, the worst first
+	Suspicion  *Suspicion        `json:"suspicion"`  // nil unless its groups may be stalled for good
+	Calls      []Calls           `json:"calls"`      // of each concurrent stage that ended any in the last ten seconds
+	Lag        *int64            `json:"lag"`        // messages read and not committed; nil unless it is a running delivery.Flow
 	Guards     []string          `json:"guards"`     // the names of those that its stages go through
 	Stages     []Stage           `json:"stages"`     // sources first, the subscriber last
 	Truncated  bool              `json:"truncated"`  // it has more than 200 stages
@@ -41,7 +44,8 @@ type Health string
 
 // The verdicts. The first that applies is given.
 const (
-	// Stalled means that it has been silent for five seconds, and not for want of input.
+	// Stalled means that it has been silent for five seconds, and not for want of input,
+	// or that it has a Suspicion.
 	Stalled Health = "stalled"
 	// CircuitOpen means that a breaker which it uses is open, or has refused it a call
 	// in the last ten seconds and has not closed.
@@ -66,6 +70,27 @@ type Origin struct {
 	Errors int64   `json:"errors"`
 	Share  float64 `json:"share"` // of its results, from 0 to 1
 	Rate   float64 `json:"rate"`  // errors a second, in the last two
+}
+
+// A Suspicion is a GroupBy or a Window whose buffer is full of elements that nobody reads.
+type Suspicion struct {
+	Stage  int    `json:"stage"` // its ID
+	Title  string `json:"title"`
+	Detail string `json:"detail"`
+}
+
+// Calls are the times that the calls or inner streams of one stage took. They come from a
+// sample if the stage makes more than 50,000 a second, and are right to within about 1%.
+type Calls struct {
+	Stage   int       `json:"stage"`   // its ID
+	Waiting Quantiles `json:"waiting"` // for a permit or a scheduler's slot
+	Running Quantiles `json:"running"` // the rest of each call
+}
+
+// Quantiles are in seconds.
+type Quantiles struct {
+	Median float64 `json:"median"`
+	P99    float64 `json:"p99"`
 }
 
 // A Bottleneck is the stage that a pipeline was most often waiting for, in the
@@ -106,7 +131,6 @@ type Stage struct {
 	Branch    bool    `json:"branch"` // it ends an inner or further stream of that stage
 	Operator  string  `json:"operator"`
 	Label     string  `json:"label"`
-	Guard     string  `json:"guard"`     // whose permits it takes, if it is a Guard
 	Scheduler string  `json:"scheduler"` // empty if the chain promises none
 	State     Reason  `json:"state"`
 	Active    int     `json:"active"`
@@ -121,6 +145,7 @@ type Stage struct {
 	Buffer      int   `json:"buffer"` // the bound on Queue; -1 is none
 	InFlight    int64 `json:"inFlight"`
 	Concurrency int   `json:"concurrency"` // this and Buffer are for each subscription
+	MakesCalls  bool  `json:"makesCalls"`  // it has timed a call or an inner stream
 }
 
 // A Limiter is a scheduler or a guard.

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/inspect"
 	"github.com/millrace-go/millrace/mono"
@@ -31,12 +32,12 @@ type plant struct {
 	payments *resilience.Bulkhead
 }
 
-func newPlant(t *testing.T, options ...inspect.Option) *plant {
+func newPlant(t *testing.T) *plant {
 	p := &plant{
 		t: t, db: schedulers.NewBoundedElastic("db", 4, 100, schedulers.IdleTTL(0)), cpu: schedulers.NewParallel("cpu", 2),
 		payments: resilience.NewBulkhead("payments", 3, 24*time.Hour),
 	}
-	p.Inspector = inspect.New(append(options, inspect.Guards(p.payments))...)
+	p.Inspector = inspect.New(inspect.Guards(p.payments))
 	p.ctx = p.Watch(t.Context())
 	t.Cleanup(func() {
 		p.running.Wait()
@@ -50,7 +51,7 @@ func inBubble[F any](t *testing.T, name string, fixture func(*testing.T) F, test
 }
 
 func inPlant(t *testing.T, name string, test func(*testing.T, *plant)) {
-	inBubble(t, name, func(t *testing.T) *plant { return newPlant(t) }, test)
+	inBubble(t, name, newPlant, test)
 }
 
 // run consumes f, and takes perElement over each element.
@@ -87,6 +88,25 @@ func (p *plant) exhaustedBulkhead(d time.Duration) {
 	p.run(ids().FlatMap(func(int) mono.Mono[int] {
 		return call(d).SubscribeOn(schedulers.BoundedElastic()).Guard(p.payments).Retry(2)
 	}, 8).Name("charge").PublishOn(p.cpu).Name("orders").Tag("region", "eu"), 0)
+}
+
+// unreadGroups has an endless first group, and reads none of the others until release is closed.
+func (p *plant) unreadGroups(release <-chan struct{}) {
+	p.run(flux.Range(0, 20_000).ConcatWith(flux.Never[int]()).GroupBy(func(i int) int { return i % 2 }).FlatMap(func(group flux.Group[int, int]) flux.Flux[int] {
+		if group.Key == 0 {
+			return group.Flux
+		}
+		return group.DelaySubscriptionUntil(flux.FromChan(release))
+	}, 2).Name("groups"), 0)
+}
+
+// stuckFlow commits 10 of its 60 messages.
+func (p *plant) stuckFlow() {
+	flow := delivery.Committed(flux.Range(0, 60), func(context.Context, int) error { return nil }).
+		MapAsyncUnordered(func(ctx context.Context, i int) (int, error) {
+			return i, pause(ctx, map[int]time.Duration{10: time.Hour}[i])
+		}, 4)
+	p.running.Go(func() { _ = flow.Name("handle").Name("messages").ForEach(p.ctx, func(int) error { return nil }) })
 }
 
 // settled returns the only pipeline, after ten seconds of a bubble's time.
@@ -192,11 +212,44 @@ func TestOtherBottlenecks(t *testing.T) {
 		assert.Equal(t, []string{`SubscribeOn("db") is outside FlatMap, so its calls run one at a time, not 4. Move it onto the inner stream.`},
 			p.expect("FromFunc", inspect.Working).Warnings)
 	})
+	inPlant(t, "a stream behind a bulkhead", func(t *testing.T, p *plant) {
+		for range 5 {
+			p.run(flux.Interval(time.Hour).Guard(p.payments).Name("p"), 0)
+		}
+		assert.Contains(t, p.expect(`Guard "payments"`, inspect.WaitingForPermit).Bottleneck.Detail, "2 waiting here, 3 holding")
+	})
 	inPlant(t, "many subscriptions behind one bulkhead", func(t *testing.T, p *plant) {
 		for range 50 {
 			p.run(flux.From(call(time.Hour).Guard(p.payments).Name("request")), 0)
 		}
 		assert.Equal(t, 50, p.expect(`Guard "payments"`, inspect.WaitingForPermit).Active)
+	})
+}
+
+func TestASuspectedStallOfGroups(t *testing.T) {
+	inPlant(t, "lasts until they move", func(t *testing.T, p *plant) {
+		release := make(chan struct{})
+		p.unreadGroups(release)
+		pipeline := p.settled()
+		assert.Equal(t, inspect.Stalled, pipeline.Health)
+		require.NotNil(t, pipeline.Suspicion)
+		assert.Equal(t, "GroupBy", pipeline.Suspicion.Title)
+		assert.Contains(t, pipeline.Suspicion.Detail, "nobody has subscribed to")
+		close(release)
+		pipeline = p.settled()
+		assert.Nil(t, pipeline.Suspicion)
+		assert.Equal(t, 1, pipeline.Active)
+	})
+}
+
+func TestAFlowShowsItsLag(t *testing.T) {
+	inPlant(t, "behind a message that is stuck", func(t *testing.T, p *plant) {
+		p.stuckFlow()
+		assert.Equal(t, new(int64(50)), p.settled().Lag)
+	})
+	inPlant(t, "and a stream has none", func(t *testing.T, p *plant) {
+		p.slowConsumer(time.Second)
+		assert.Nil(t, p.settled().Lag)
 	})
 }
 

@@ -14,7 +14,7 @@ func titlesOf(consumer *insight.Stage) map[int]string {
 	var survey func(s *insight.Stage, below string)
 	survey = func(s *insight.Stage, below string) {
 		titles[s.ID] = s.Title()
-		if label := cmp.Or(s.Label, s.Guard); label != "" {
+		if label := cmp.Or(s.Label, s.GuardName()); label != "" {
 			titles[s.ID] = fmt.Sprintf("%s %q", s.Operator, label)
 		}
 		switch {

@@ -91,8 +91,17 @@ func (t *trail) report(p insight.Pipeline, guards []Limiter) Pipeline {
 		report.Tags[tag.Key] = tag.Value
 	}
 	for s := range p.Consumer.All() {
-		if s.Guard != "" && !slices.Contains(report.Guards, s.Guard) {
-			report.Guards = append(report.Guards, s.Guard)
+		if s.Guard != nil && !slices.Contains(report.Guards, s.GuardName()) {
+			report.Guards = append(report.Guards, s.GuardName())
+		}
+		if s.Suspicion != "" {
+			report.Suspicion = &Suspicion{s.ID, titles[s.ID], s.Suspicion}
+		}
+		if s.IsFlow {
+			report.Lag = new(s.Lag)
+		}
+		if waiting, running := t.last(recentSeconds).timesOf(s.ID); len(running) > 0 {
+			report.Calls = append(report.Calls, Calls{s.ID, quantilesOf(waiting), quantilesOf(running)})
 		}
 	}
 	t.rates = slide(t.rates, report.Rate, historyLength)
@@ -107,6 +116,10 @@ func (t *trail) report(p insight.Pipeline, guards []Limiter) Pipeline {
 	return report
 }
 
+func quantilesOf(times insight.Times) Quantiles {
+	return Quantiles{times.Quantile(0.5).Seconds(), times.Quantile(0.99).Seconds()}
+}
+
 func (t *trail) stages(typical sample) (stages []Stage) {
 	now, gauges := t.last(rateSeconds), byID(typical.consumer)
 	var list func(s *insight.Stage, feeds int)
@@ -116,8 +129,8 @@ func (t *trail) stages(typical sample) (stages []Stage) {
 		}
 		stage := Stage{
 			ID: s.ID, Feeds: feeds, Branch: s.Role != insight.Upstream,
-			Operator: s.Operator, Label: cmp.Or(s.Label, s.Guard), Guard: s.Guard, Scheduler: s.Scheduler(), State: Idle,
-			Emitted: s.Emitted, Failed: s.Failed, Raised: s.Raised, Buffer: s.Buffer, Concurrency: s.Concurrency,
+			Operator: s.Operator, Label: cmp.Or(s.Label, s.GuardName()), Scheduler: s.Scheduler(), State: Idle,
+			Emitted: s.Emitted, Failed: s.Failed, Raised: s.Raised, Buffer: s.Buffer, Concurrency: s.Concurrency, MakesCalls: s.Running != nil,
 			Rate: now.perSecond(now.of(s.ID).emitted), ErrorRate: now.perSecond(now.of(s.ID).raised),
 		}
 		if then := gauges[s.ID]; then != nil {

@@ -80,10 +80,7 @@ func (f *flattener[T, R]) opening[P millrace.Publisher[R]](fn func(T) P) (start 
 			f.runFlux(stream.Marked(plan, observe.InnerMark(sc, element)))
 			return
 		}
-		if sc.Observed() {
-			node = single.Marked(node, observe.InnerMark(sc, element))
-		}
-		f.runMono(node)
+		f.runMono(element, node)
 	}
 }
 

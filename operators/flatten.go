@@ -3,6 +3,7 @@ package operators
 import (
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/queue"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
@@ -45,6 +46,7 @@ type slot[T, R any] struct {
 	inlet         *loop.Inlet[R]
 	call          *loop.Call[R]
 	caller        *single.Caller[T, R] // for MapAsync
+	watch         *observe.Slot
 	isCall, isDue bool
 	streak        int // how often it was served first, and had elements left
 }
@@ -198,10 +200,16 @@ func (f *flattener[T, R]) acquireCall[_ lazy]() *slot[T, R] {
 	return s
 }
 
-// runMono starts an inner Mono in a slot.
-func (f *flattener[T, R]) runMono[_ lazy](node *single.Node[R]) {
-	s := f.acquireCall()
-	s.call.Run(node.Start(f.consumer.InnerScope(f.m.InnerScope(), node.Facts()), s.call))
+// runMono starts the inner Mono of element in a slot.
+func (f *flattener[T, R]) runMono[_ lazy](element T, node *single.Node[R]) {
+	s, sc := f.acquireCall(), f.consumer.InnerScope(f.m.InnerScope(), node.Facts())
+	if sc.Observed() {
+		if s.watch == nil {
+			s.watch = new(observe.Slot)
+		}
+		sc = s.watch.Scope(sc, element)
+	}
+	s.call.Run(node.Start(sc, s.call))
 	if s.call.Ready() {
 		f.forward() // before the next callback, as with any other inner
 	}

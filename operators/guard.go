@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/permit"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/single"
@@ -25,9 +26,9 @@ func Guard[T any](src millrace.Publisher[T], guard resilience.Guard) millrace.Pu
 	if plan.Is(meta.Single) {
 		return stream.FromNode(single.Guard(stream.ToNode(plan), guard))
 	}
-	stage := meta.Stage{Name: "Guard", Upstream: plan, Guard: guard.String(), Keeps: meta.Streams}
+	stage := meta.Stage{Name: "Guard", Upstream: plan, Guard: guard, Traits: meta.Guarded, Keeps: meta.Streams}
 	if plan.Is(meta.Detached) {
-		stage.Traits = meta.Detached
+		stage.Traits |= meta.Detached
 	}
 	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 		p := &guardPassage[T]{guard: guard, src: plan, scope: sc, down: down}
@@ -61,6 +62,7 @@ func (p *guardPassage[T]) choose(progress stages.Progress) (*stream.Plan[T], err
 		}
 		if turn := p.call.Turn(); turn != nil {
 			p.waiting = true
+			observe.AwaitPermit(p.scope)
 			return guardWait[T](turn), nil
 		}
 		return p.src, nil

@@ -78,6 +78,7 @@ func TestOutcomesOfCalls(t *testing.T) {
 		"a skip":                 {eight.MapAsync(func(context.Context, int) (int, error) { return 0, millrace.ErrSkip }, 8), map[string]int{"skipped": 8}, "completed"},
 		"a failure":              {eight.MapAsync(lastFails(notFound, context.Context.Err), 8), oneOfEight, "failed *fs.PathError"},
 		"a failure as the cause": {eight.MapAsync(lastFails(notFound, context.Cause), 8).Name("stage"), oneOfEight, "failed *fs.PathError"},
+		"a driver's own errors":  {eight.MapAsync(lastFails(notFound, func(context.Context) error { return fs.ErrClosed }), 8), oneOfEight, "failed *fs.PathError"},
 		"an inner failure":       {inner(lastFails(notFound, context.Cause), func(int) time.Duration { return time.Hour }), oneOfEight, "failed *fs.PathError"},
 		"one call's deadline":    {eight.MapAsync(lastFails(context.DeadlineExceeded, context.Cause), 8), oneTimeout, "failed timeout"},
 		"one inner Timeout":      {inner(hang, func(i int) time.Duration { return time.Duration(1+i) * time.Second }), oneTimeout, "failed timeout"},

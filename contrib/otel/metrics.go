@@ -52,7 +52,7 @@ func (c *collector) collect(ctx context.Context, observer metric.Observer) error
 	for _, stats := range insight.Schedulers(pipelines, c.schedulers) {
 		c.scheduler.report(to, stats, schedulerKey.String(valid(stats.Name)))
 	}
-	for _, guard := range c.guards {
+	for _, guard := range insight.Guards(pipelines, c.guards) {
 		stats := guard.Stats()
 		c.guard.report(to, stats, guardKey.String(valid(stats.Name)), guardKindKey.String(stats.Kind))
 	}
@@ -95,7 +95,7 @@ func (in *instruments) ofStage() readings[*insight.Stage] {
 	type stage = *insight.Stage
 	return readings[stage]{
 		in.counter("stage.elements", "{element}", "Elements sent.", func(s stage) int64 { return s.Emitted }),
-		in.counter("stage.errors", "{error}", "Streams that ended there with an error.", func(s stage) int64 { return s.Failed }),
+		in.counter("stage.errors", "{error}", "Errors that arose in the stage.", func(s stage) int64 { return s.Raised }),
 		in.gauge("stage.queue", "Elements that came in and have not left; -1 is unknown.", stage.Queue),
 		in.gauge("stage.in_flight", "Calls and inner streams that are running.", stage.InFlight),
 		in.gauge("stage.demand", "Elements requested and not sent; -1 is unbounded.", stage.Owed),
@@ -123,7 +123,7 @@ func (in *instruments) ofGuard() readings[resilience.Stats] {
 		in.counter("guard.admitted", "{call}", "Calls that were admitted.", func(s stats) int64 { return s.Admitted }),
 		in.counter("guard.rejected", "{call}", "Calls that were refused.", func(s stats) int64 { return s.Rejected }),
 		in.gauge("guard.open", "1 if a breaker is open or half-open.", func(s stats) int {
-			if s.State == "" || s.State == "closed" {
+			if s.State == "" || s.State == resilience.Closed {
 				return 0
 			}
 			return 1

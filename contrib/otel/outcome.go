@@ -38,7 +38,8 @@ func lastTimeoutOf(ctx context.Context) *lastTimeout {
 // judge returns how work under ctx that ended with err came out and, if it failed, with what.
 func (last *lastTimeout) judge(ctx context.Context, err error) (outcome string, failure error) {
 	cause := context.Cause(ctx)
-	interrupted := errors.Is(err, context.Canceled) || cause != nil && (errors.Is(err, cause) || errors.Is(err, ctx.Err()))
+	// Any error may be an answer to the end of ctx: drivers such as gRPC have their own for that.
+	interrupted := (cause != nil || errors.Is(err, context.Canceled)) && !errors.As(err, new(*millrace.PanicError))
 	switch own := last.Load(); {
 	case err == nil:
 		return completed, nil

@@ -61,7 +61,8 @@ func Schedulers(schedulers ...Scheduler) Option {
 	return Option{func(c *config) { c.schedulers = append(c.schedulers, schedulers...) }}
 }
 
-// Guards reports on the given bulkheads, rate limits and breakers.
+// Guards reports on the given bulkheads, rate limits and breakers. Those that a
+// watched pipeline has gone through are reported anyway.
 func Guards(guards ...resilience.Guard) Option {
 	for _, guard := range guards {
 		fault.Check("Guards").NotNil("a guard", guard).Must()

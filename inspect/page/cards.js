@@ -11,7 +11,7 @@ const link = (id, text) => having({ href: `#${id}` }, html("a", "", text));
 const tags = p => Object.entries(p.tags).map(([key, value]) => html("span", "tag", `${key}=${value}`));
 
 function badge(p) {
-  const lasts = p.health === "stalled" || p.health === "quiet";
+  const lasts = (p.health === "stalled" || p.health === "quiet") && p.silent >= 1;
   return html("span", "badge", lasts ? `${p.health} for ${duration(p.silent)}` : p.health);
 }
 
@@ -36,19 +36,25 @@ function errorFindings(p) {
     `${count(origin.errors)} in the last 10 s, ${percent(origin.share)} of its results.`));
 }
 
+// Every running pipeline has a slowest stage. It is part of the trouble only if it makes others wait.
+const waits = p => p.health === "stalled" || p.health === "held back" ||
+  isTroubled(p) && ["waiting for a permit", "queued on a scheduler"].includes(p.bottleneck?.reason);
+
 // A pipeline in good health always gets this one line, so that the cards below it stay in place.
 function bottleneckFinding(p) {
   const found = p.bottleneck;
   if (!found) return finding("bottleneck", "calm", ["No bottleneck."], "No recent sample found it waiting.");
   const claim = ["Bottleneck at ", stageLink(p, found), `: ${found.reason}.`];
-  return finding("bottleneck", isTroubled(p) ? "" : "calm", claim, `${found.detail} Seen in ${percent(found.share)} of recent samples.`);
+  return finding("bottleneck", waits(p) ? "" : "calm", claim, `${found.detail} Seen in ${percent(found.share)} of the samples that found it running.`);
 }
 
 function findings(p, report) {
   const breakers = report.guards.filter(guard => p.guards.includes(guard.name)).map(breakerNews).filter(Boolean)
     .map(({ tone, text }) => finding("breaker", tone, [`${text}.`]));
-  const waits = p.health === "stalled" || p.health === "held back" || p.bottleneck?.reason === "waiting for a permit" || p.bottleneck?.reason === "queued on a scheduler";
-  return waits ? [...breakers, bottleneckFinding(p), ...errorFindings(p)] : [...breakers, ...errorFindings(p), bottleneckFinding(p)];
+  if (p.suspicion) {
+    return [finding("suspicion", "bad", ["Suspected stall at ", stageLink(p, p.suspicion), "."], p.suspicion.detail), ...breakers, ...errorFindings(p)];
+  }
+  return waits(p) ? [...breakers, bottleneckFinding(p), ...errorFindings(p)] : [...breakers, ...errorFindings(p), bottleneckFinding(p)];
 }
 
 const troubledLimiters = (p, report) => [
@@ -56,19 +62,35 @@ const troubledLimiters = (p, report) => [
   ...report.schedulers.filter(l => l.trouble && p.stages.some(stage => stage.scheduler === l.name)),
 ];
 
+// Each concurrent stage has its row even while it makes no call, so that the cards below stay in place.
+function callTable(p) {
+  const stages = p.stages.filter(stage => stage.makesCalls);
+  const rows = stages.map(stage => {
+    const calls = p.calls.find(c => c.stage === stage.id), times = calls ? [calls.waiting, calls.running].flatMap(q => [q.median, q.p99]) : [];
+    return keyed(stage.id, html("tr", "",
+      having({ scope: "row" }, html("th", "", stageLink(p, { stage: stage.id, title: `${stage.operator} ${stage.label}`.trim() }))),
+      ...[0, 1, 2, 3].map(i => html("td", "", calls ? latency(times[i]) : "–"))));
+  });
+  const titles = ["Calls in the last 10 s", "Waiting, median", "Waiting, p99", "Running, median", "Running, p99"];
+  return rows.length > 0 && html("table", "calls",
+    html("thead", "", html("tr", "", ...titles.map(title => html("th", "", title)))), html("tbody", "", ...rows));
+}
+
 function pipelineCard(p, report) {
   const limiters = isTroubled(p) ? troubledLimiters(p, report) : [];
   return having({ id: cardID(p) }, keyed(cardID(p), html("section", `card ${TONES[p.health]}`,
     html("div", "head", html("h2", "", p.name), badge(p), ...tags(p)),
     html("div", "head totals",
       html("span", "dim", `${count(p.active)} running, ${count(p.started)} started, ${count(p.failed)} failed`),
+      p.lag !== null && html("b", "lag", `${count(p.lag)} read and not committed`),
       p.failRate > 0 && html("span", "toned", `${perSecond(p.failRate)} failing`),
       chart(p.history, 0, "end"), html("b", "", perSecond(p.rate))),
     html("div", "verdict", ...findings(p, report)),
     limiters.length > 0 && html("div", "limiters", ...limiters.map(limiterCard)),
     ...p.warnings.map(warning => html("p", "warning", html("b", "", "Warning: "), warning)),
     p.truncated && html("p", "warning", "It has more stages than are tracked, so the bottleneck may lie above those shown."),
-    stageTable(p))));
+    stageTable(p),
+    callTable(p))));
 }
 
 function limiterCard(l) {

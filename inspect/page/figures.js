@@ -6,6 +6,14 @@ const count = n => n < 10000 ? String(n) : compact.format(n);
 const perSecond = n => `${compact.format(n)}/s`;
 const percent = share => share < 0.01 ? "under 1%" : `${Math.round(100 * share)}%`;
 const duration = s => s < 120 ? `${Math.floor(s)} s` : `${Math.floor(s / 60)} min`;
+const UNITS = [[1, "s"], [1e-3, "ms"], [1e-6, "µs"], [1e-9, "ns"]];
+const twoDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+
+function latency(seconds) {
+  const [size, unit] = UNITS.find(([size]) => seconds >= 0.995 * size) ?? [];
+  return unit ? `${twoDigits.format(seconds / size)} ${unit}` : "0";
+}
+
 const timeOfDay = time => new Date(time).toLocaleTimeString();
 
 function chart(values, top, className = "") {

@@ -6,7 +6,7 @@ function level(value, bound, subscriptions) {
   if (value < 0) return html("td", "dim", bound > 0 ? `? / ${count(bound)}` : "?");
   if (bound <= 0) return html("td", "", (bound < 0 || value > 0) && count(value));
   const total = bound * Math.max(1, subscriptions);
-  const cell = html("td", value >= 0.9 * total ? "level full" : "level", `${count(value)} / ${count(total)}`);
+  const cell = html("td", bound > 1 && value >= 0.9 * total ? "level full" : "level", `${count(value)} / ${count(total)}`);
   cell.style.setProperty("--full", `${100 * value / total}%`);
   return cell;
 }

@@ -51,8 +51,8 @@ func Examine(s *Stage) Finding {
 		return found(NoDemand, "The subscriber has not requested more, so the stages above it must wait.")
 	case s.Wanted == 0:
 		return found(NoDemand, "The stage below is not ready for more.")
-	case s.Operator == guard && s.Active > above.Active:
-		return found(WaitingForPermit, "Guard %q has none free: %d waiting here, %d holding one.", s.Guard, s.Active-above.Active, above.Active)
+	case s.AwaitingPermit > 0:
+		return found(WaitingForPermit, "Guard %q has none free: %d waiting here, %d holding one.", s.GuardName(), s.AwaitingPermit, above.Active)
 	case s.isQueued(above):
 		if stats, known := s.SchedulerStats(); known {
 			return found(Queued, "Scheduler %q is full: %d of %d running, %d queued.",

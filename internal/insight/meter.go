@@ -8,27 +8,47 @@ import (
 
 const unbounded = millrace.Unbounded
 
-// A Meter counts what passes the output of one stage, for one subscription.
-// Probes read it, so an element touches no state that subscriptions share.
+// A Meter counts what passes the output of one stage, for one subscription or for several
+// that run one after another. Probes read it, so an element touches no shared state.
+//
+// Begin, Send, Sent and End must not overlap, as signals do not. Any goroutine may call the rest.
 type Meter struct {
-	requested               atomic.Int64
-	sent, returned, dropped atomic.Int64
-	held, calls             atomic.Int64
-	followed                atomic.Bool
+	// Single is set before use for a Mono, which owes its one value from Begin to End.
+	Single bool
+
+	begun, ended         counter
+	sent, taken, dropped counter
+
+	requested atomic.Int64
+	held      atomic.Int64
+	followed  atomic.Bool
+	running   atomic.Int64
+	waiting   atomic.Bool
+	sampler   sampler
+	suspicion atomic.Pointer[string]
+	lag       atomic.Pointer[func() int]
 }
+
+// Begin notes that a subscription has started.
+func (m *Meter) Begin() { m.begun.increment() }
+
+// End notes that it has ended.
+func (m *Meter) End() { m.ended.increment() }
 
 // Request notes demand for n more elements.
 func (m *Meter) Request(n int64) { update(&m.requested, func(old int64) int64 { return plus(old, n) }) }
 
 // Send notes that an element is being handed downstream.
-func (m *Meter) Send() { m.sent.Add(1) }
+func (m *Meter) Send() { m.sent.increment() }
 
 // Sent notes that the downstream has dealt with it, and whether it used up demand.
+// A Single does not call it.
 func (m *Meter) Sent(taken bool) {
-	if !taken {
-		m.dropped.Add(1)
+	if taken {
+		m.taken.increment()
+	} else {
+		m.dropped.increment()
 	}
-	m.returned.Add(1)
 }
 
 // FollowQueue notes that Hold and Release account for what the stage holds.
@@ -43,28 +63,65 @@ func (m *Meter) Hold(bound int64) {
 func (m *Meter) Release(n int64) { update(&m.held, func(old int64) int64 { return max(old-n, 0) }) }
 
 // Calling adds delta to the calls in flight.
-func (m *Meter) Calling(delta int64) { m.calls.Add(delta) }
+func (m *Meter) Calling(delta int64) { m.running.Add(delta) }
+
+// AwaitPermit notes whether a guard is keeping the subscription waiting.
+func (m *Meter) AwaitPermit(waiting bool) {
+	if m.waiting.Load() != waiting {
+		m.waiting.Store(waiting)
+	}
+}
+
+// Sample returns how many of the stage's calls the one that is starting stands for,
+// or 0 if it is not to be timed.
+func (m *Meter) Sample() (weight int64) { return m.sampler.pick() }
+
+// Suspect notes why the stage may be stalled for good. An empty text withdraws that.
+func (m *Meter) Suspect(text string) { m.suspicion.Store(&text) }
+
+// FollowLag has snapshots ask lag how many messages are read and not committed.
+func (m *Meter) FollowLag(lag func() int) { m.lag.Store(&lag) }
 
 func update(n *atomic.Int64, change func(int64) int64) {
 	for old := n.Load(); !n.CompareAndSwap(old, change(old)); old = n.Load() {
 	}
 }
 
+func (m *Meter) addTotalsTo(load *Load) {
+	load.Started += m.begun.load()
+	load.Emitted += m.sent.load()
+}
+
+// addTo reads each counter before those that it follows, so that no difference is negative.
 func (m *Meter) addTo(load *Load) {
-	returned := m.returned.Load()
-	sent, demand := m.sent.Load(), m.requested.Load()
-	if demand != unbounded {
-		demand = max(0, demand-(sent-m.dropped.Load()))
+	ended, dropped, taken := m.ended.load(), m.dropped.load(), m.taken.load()
+	sent, begun := m.sent.load(), m.begun.load()
+	load.Started += begun
+	load.Emitted += sent
+	if begun == ended {
+		return
 	}
-	if sent > returned {
+	demand, delivering := m.requested.Load(), sent > taken+dropped
+	if m.Single {
+		demand, delivering = 1, false
+	} else if demand != unbounded {
+		demand = max(0, demand-(sent-dropped))
+	}
+	if delivering {
 		load.Delivering++
 	} else if demand > 0 {
 		load.Wanted++
 	}
 	load.Active++
-	load.Emitted += sent
 	load.Demand = plus(load.Demand, demand)
 	load.Held += m.held.Load()
 	load.HeldUnknown = load.HeldUnknown || !m.followed.Load()
-	load.Calls += m.calls.Load()
+	load.Calls += m.running.Load()
+	if m.waiting.Load() {
+		load.AwaitingPermit++
+	}
+	if text := m.suspicion.Load(); text != nil && *text != "" {
+		load.Suspicion = *text
+	}
+	m.sampler.restart()
 }

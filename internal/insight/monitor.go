@@ -125,6 +125,23 @@ func (p *pipeline) snapshot() Pipeline {
 	return Pipeline{p.Identity, p.serial, consumer, p.stages.Load() > MaxStages}
 }
 
+// Guards returns those listed and then those that the pipelines go through, in order of
+// name. Of two with one name, a listed one wins.
+func Guards[G Guard](pipelines []Pipeline, listed []G) []G {
+	found := map[string]G{}
+	for _, p := range pipelines {
+		for stage := range p.Consumer.All() {
+			if guard, ok := stage.Guard.(G); ok {
+				found[guard.String()] = guard
+			}
+		}
+	}
+	for _, guard := range listed {
+		delete(found, guard.String())
+	}
+	return slices.Concat(listed, slices.SortedFunc(maps.Values(found), func(a, b G) int { return cmp.Compare(a.String(), b.String()) }))
+}
+
 // A Scheduler is one that keeps statistics.
 type Scheduler interface{ Stats() pool.Stats }
 

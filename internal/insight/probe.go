@@ -2,8 +2,10 @@ package insight
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 )
 
 // MaxStages is how many stages of one pipeline are tracked.
@@ -17,7 +19,6 @@ type Probe struct {
 
 	mu     sync.Mutex
 	facts  Facts // of the latest subscription
-	guard  string
 	inputs []*Probe
 	live   map[*Meter]struct{}
 	past   Load // the totals that no live Meter has
@@ -51,59 +52,68 @@ func (p *Probe) adopt(facts Facts) bool {
 	defer p.mu.Unlock()
 	old := &p.facts
 	same := old.Operator == facts.Operator && old.Label == facts.Label && old.Role == facts.Role &&
-		old.Position == facts.Position && old.Scheduler() == facts.Scheduler()
+		old.Position == facts.Position && old.Scheduler() == facts.Scheduler() && old.GuardName() == facts.GuardName() &&
+		slices.Equal(old.GuardsAbove, facts.GuardsAbove)
 	if same {
 		p.facts = facts
 	}
 	return same
 }
 
-// GuardedBy notes whose permits the stage takes.
-func (p *Probe) GuardedBy(name string) {
+func (p *Probe) change(edit func()) {
 	if p == nil {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.guard = name
+	edit()
 }
 
-// Start makes m part of the stage's load.
-func (p *Probe) Start(m *Meter) {
-	if p == nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.live[m] = struct{}{}
-	p.past.Started++
+// Add makes m part of the stage's load.
+func (p *Probe) Add(m *Meter) { p.change(func() { p.live[m] = struct{}{} }) }
+
+// Remove keeps the totals of m, which was added and counts no more, and forgets it.
+func (p *Probe) Remove(m *Meter) {
+	p.change(func() {
+		delete(p.live, m)
+		m.addTotalsTo(&p.past)
+	})
 }
 
-// End keeps the totals of m, which was started, and forgets it.
-func (p *Probe) End(m *Meter, failed bool) {
-	if p == nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.live, m)
-	p.past.Emitted += m.sent.Load()
-	if failed {
-		p.past.Failed++
-	}
+// CountFailure notes a subscription that failed.
+func (p *Probe) CountFailure() { p.change(func() { p.past.Failed++ }) }
+
+// CountRaised notes an error that arose in the stage.
+func (p *Probe) CountRaised() { p.change(func() { p.past.Raised++ }) }
+
+// CountTimes notes the times of a call, which stands for weight calls.
+func (p *Probe) CountTimes(waiting, running time.Duration, weight int64) {
+	p.change(func() {
+		if p.past.Waiting == nil {
+			p.past.Waiting, p.past.Running = Times{}, Times{}
+		}
+		p.past.Waiting.add(waiting, weight)
+		p.past.Running.add(running, weight)
+	})
 }
 
 func (p *Probe) snapshot() *Stage {
+	var lags []func() int
 	p.mu.Lock()
-	stage, inputs := &Stage{ID: p.id, Facts: p.facts, Guard: p.guard, Load: p.past}, p.inputs
+	stage, inputs := &Stage{ID: p.id, Facts: p.facts, Load: p.past}, p.inputs
+	stage.Waiting, stage.Running = maps.Clone(p.past.Waiting), maps.Clone(p.past.Running)
 	for m := range p.live {
 		m.addTo(&stage.Load)
+		if lag := m.lag.Load(); lag != nil {
+			lags = append(lags, *lag)
+		}
 	}
 	p.mu.Unlock()
-	stage.Raised = stage.Failed
+	for _, lag := range lags { // outside the lock, for each takes one of its own
+		stage.Lag, stage.IsFlow = stage.Lag+int64(lag()), true
+	}
 	for _, input := range inputs {
-		above := input.snapshot()
-		stage.Inputs, stage.Raised = append(stage.Inputs, above), max(0, stage.Raised-above.Failed)
+		stage.Inputs = append(stage.Inputs, input.snapshot())
 	}
 	slices.SortStableFunc(stage.Inputs, func(a, b *Stage) int {
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Position, b.Position))

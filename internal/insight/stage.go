@@ -6,6 +6,7 @@ package insight
 import (
 	"fmt"
 	"iter"
+	"strconv"
 	"strings"
 
 	"github.com/millrace-go/millrace/internal/pool"
@@ -14,7 +15,7 @@ import (
 // The operators that are told apart by name.
 const (
 	subscribeOn = "SubscribeOn"
-	guard       = "Guard"
+	errorSource = "Error"
 	fromFunc    = "FromFunc"
 )
 
@@ -28,10 +29,15 @@ const (
 	Inner                // a stream that was made while running
 )
 
+// A Guard is a resilience.Guard, which this package cannot import.
+type Guard interface{ String() string }
+
 // Facts are what is known of a stage without running it.
 type Facts struct {
 	Operator     string
-	Label        string // from Name or Checkpoint
+	Label        string   // from Name or Checkpoint
+	Guard        Guard    // whose permits it takes, or nil
+	GuardsAbove  []string // if it ends a chain: inner streams with other guards are other stages
 	Role         Role
 	Position     int          // among the Others
 	RunsOn       *pool.Target // nil if the chain promises no scheduler
@@ -45,23 +51,28 @@ type Facts struct {
 // Load is the state of a stage, summed over its subscriptions.
 type Load struct {
 	Started, Failed int64 // subscriptions, ever
-	Raised          int64 // of the failed ones, those whose error arose here and not above
+	Raised          int64 // errors that arose here and not above, ever
 	Emitted         int64 // elements, ever
 
-	Active      int   // subscriptions that have started and not ended
-	Wanted      int   // of those, the ones that owe an element
-	Delivering  int   // and the ones whose downstream is busy with an element
-	Demand      int64 // requested and not sent, or millrace.Unbounded
-	Held        int64 // elements that came in and have not left
-	HeldUnknown bool  // its elements do not leave as they came, so Held means nothing
-	Calls       int64 // calls of a MapAsync that have not returned
+	Active         int   // subscriptions that have started and not ended
+	Wanted         int   // of those, the ones that owe an element
+	Delivering     int   // and the ones whose downstream is busy with an element
+	Demand         int64 // requested and not sent, or millrace.Unbounded
+	Held           int64 // elements that came in and have not left
+	HeldUnknown    bool  // its elements do not leave as they came, so Held means nothing
+	Calls          int64 // calls of a MapAsync that have not returned
+	AwaitingPermit int   // subscriptions that its guard keeps waiting
+
+	Waiting, Running Times  // of its calls or inner streams that have ended, ever
+	Suspicion        string // why it may be stalled for good
+	Lag              int64  // messages that are read and not committed, if IsFlow
+	IsFlow           bool
 }
 
 // A Stage is one step of a pipeline, with the steps that feed it.
 type Stage struct {
 	ID int // unique and stable within its pipeline
 	Facts
-	Guard string // the name of a Guard stage's guard
 	Load
 	Inputs []*Stage
 }
@@ -76,7 +87,13 @@ type Identity struct {
 }
 
 // Key returns a string that is equal only for equal identities.
-func (id Identity) Key() string { return fmt.Sprintf("%q%q", id.Name, id.Tags) }
+func (id Identity) Key() string {
+	key := strconv.AppendQuote(make([]byte, 0, 128), id.Name)
+	for _, tag := range id.Tags {
+		key = strconv.AppendQuote(strconv.AppendQuote(key, tag.Key), tag.Value)
+	}
+	return string(key)
+}
 
 // Title returns the operator, with its label if it has one.
 func (f Facts) Title() string {
@@ -85,6 +102,17 @@ func (f Facts) Title() string {
 	}
 	return fmt.Sprintf("%s %q", f.Operator, f.Label)
 }
+
+// GuardName returns the name of Guard, or "".
+func (f Facts) GuardName() string {
+	if f.Guard == nil {
+		return ""
+	}
+	return f.Guard.String()
+}
+
+// IsError reports whether the stage is a source that only fails.
+func (f Facts) IsError() bool { return f.Operator == errorSource }
 
 // Scheduler returns the name of RunsOn, or "".
 func (f Facts) Scheduler() string {
@@ -161,7 +189,7 @@ func (s *Stage) InFlight() int64 {
 	}
 	running := s.Calls
 	for _, input := range s.Inputs {
-		if s.Operator == guard || s.Concurrency > 0 && input.Role != Upstream {
+		if s.Guard != nil || s.Concurrency > 0 && input.Role != Upstream {
 			running += int64(input.Active)
 		}
 	}

@@ -17,6 +17,7 @@ type Mark struct {
 	Label    string       // of a Name or a Checkpoint
 	Tag      *insight.Tag // of a Tag
 	Element  *any         // what an inner stream was made of
+	Lag      func() int   // of a flow: how many messages are read and not committed
 	callers  []uintptr    // of a Checkpoint
 }
 

@@ -1,7 +1,10 @@
 // Package meta describes stages without running them, for Monos and Fluxes alike.
 package meta
 
-import "github.com/millrace-go/millrace/internal/pool"
+import (
+	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/internal/pool"
+)
 
 // Traits are facts about a stream that the stages below it go by.
 type Traits uint16
@@ -35,8 +38,10 @@ const (
 	Volatile
 	// Calls is for a stream that makes a user's call in place, when it is asked.
 	Calls
+	// Guarded streams have a Guard, which tells them apart for observers.
+	Guarded
 
-	fromAnyUpstream = Blocking | Unpaced | Volatile
+	fromAnyUpstream = Blocking | Unpaced | Volatile | Guarded
 	// ThroughRelays are the traits that a stage with no queue and no timer keeps.
 	ThroughRelays = Inline | Detached | Tied | Direct | Streams | Calls
 )
@@ -47,14 +52,14 @@ type Stage struct {
 	Upstream    Node   // the stream that it is applied to; nil for a source
 	Others      []Node // further streams known at assembly
 	Scheduler   *pool.Target
-	Concurrency int    // how many inner streams or calls run at once; 0 if it has none
-	Buffer      int    // the most elements it holds, or Collects
-	Traits      Traits // in addition to those it inherits
-	Keeps       Traits // of its Upstream, beyond those that every stage of its kind keeps
-	MayEnd      bool   // it may complete before its Upstream does
-	Internal    bool   // it is only part of how another stage is built
-	Guard       string // the name of a Guard stage's guard
-	Mark        *Mark  // set if it only says something about its Upstream
+	Concurrency int           // how many inner streams or calls run at once; 0 if it has none
+	Buffer      int           // the most elements it holds, or Collects
+	Traits      Traits        // in addition to those it inherits
+	Keeps       Traits        // of its Upstream, beyond those that every stage of its kind keeps
+	MayEnd      bool          // it may complete before its Upstream does
+	Internal    bool          // it is only part of how another stage is built
+	Guard       insight.Guard // of a Guard stage
+	Mark        *Mark         // set if it only says something about its Upstream
 }
 
 // Collects is the Buffer of a stage whose job is to hold everything.

@@ -2,243 +2,200 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"reflect"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/insight"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
-// A Gauge sits on the output of one stage of a named pipeline, for one
-// subscription. It passes every signal on as it is, on the same goroutine.
+// A Gauge sits on the output of one stage of a named pipeline. It is told of every
+// signal, on the goroutine that sends it.
 type Gauge struct {
-	pipeline *observed
-	below    *Gauge
-	scope    *scope.Scope
-	node     meta.Node
-	stage    meta.Stage
-	facts    insight.Facts
-	shape    reflect.Type
-	probes   []*insight.Probe // one for each monitor
-	meter    insight.Meter
-	onEnd    func(outcome error)
+	// Meter may be told of elements directly, unless the Gauge [Gauge.Queues].
+	Meter insight.Meter
+	// Cont is where a Mono keeps its continuation, to use it again with the Gauge.
+	Cont any
 
-	queued  bool        // its elements wait in the stage below
-	batches atomic.Bool // each of its elements takes all that it holds with it
+	pipeline  *pipeline
+	below     *Gauge // nil for the consumer
+	placement placement
+	scheduler *pool.Target // the stage's own
+	facts     insight.Facts
+	probes    []*insight.Probe // one for each monitor
+	element   reflect.Type
+	traits    traits
+	batches   atomic.Bool // each of its elements takes all that it holds with it
 
-	mu    sync.Mutex
-	begun atomic.Bool
+	above  position
+	scopes scope.NoteCache
+	listed sync.Once
+	reuse  reuse
+
+	// These are of one run.
+	node, upstream meta.Node
+	others         []meta.Node
+	scope          *scope.Scope
+	onEnd          func(outcome error)
+	timing         *timing // of the nearest call that is being timed
+	waiting        atomic.Bool
+	inputFailed    atomic.Bool
 }
 
-// observed is one subscription of a named pipeline.
-type observed struct {
-	*insight.Observers
-	id     insight.Identity
-	naming *meta.Mark
+type traits struct {
+	queued      bool // its elements wait in the stage below
+	isCall      bool // it ends one call of a concurrent stage
+	waitsBefore bool // for a permit or a slot, before its upstream starts
+	waitsAfter  bool // for a slot, when its upstream has ended
 }
 
-// NewGauge returns the gauge for n, or nil if it needs none, and the Scope to attach n in.
-func NewGauge(n meta.Node, sc *scope.Scope, shape reflect.Type) (*Gauge, *scope.Scope) {
-	below, values := gaugeOf(sc), context.Context(sc)
-	var onEnd func(error)
-	if below == nil {
-		pipeline := pipelineOf(n, sc)
-		if pipeline == nil {
-			return nil, sc.WithNote(scope.Plain, &position{unnamed: n.Stage().Upstream})
-		}
-		below, values, onEnd = pipeline.join(sc)
+// NewGauge returns the Gauge for a run of n, which sends elements of the given type, and
+// the Scope to run n in. The Gauge is nil if n needs none.
+func NewGauge(n meta.Node, sc *scope.Scope, element reflect.Type) (*Gauge, *scope.Scope) {
+	here := sc.Note[position]()
+	if here == nil || here.below == nil {
+		return join(n, sc, here, element)
 	}
-	g := &Gauge{pipeline: below.pipeline, below: below, node: meta.Unmarked(n), shape: shape, onEnd: onEnd}
-	g.stage = g.node.Stage()
-	role, index, visible := below.relate(n, g.stage)
-	if !visible {
+	var d description
+	d.read(n, sc.Scheduler(), here.below.pipeline.naming)
+	if !here.relate(&d) {
 		return nil, sc
 	}
-	g.facts = factsOf(n, g.stage, sc.Scheduler(), g.pipeline.naming)
-	g.facts.Role, g.facts.Position, g.facts.RunsOn = role, index, sc.Resolve(g.facts.RunsOn)
-	for _, probe := range below.probes {
-		g.probes = append(g.probes, probe.Input(g.facts))
+	d.endsChain = d.role != insight.Upstream || here.below.below == nil
+	g := here.reuse(&d)
+	if g == nil {
+		g = here.below.newInput(&d, sc, element)
+		here.keep(g)
 	}
-	if g.stage.Guard != "" {
-		for _, probe := range g.probes {
-			probe.GuardedBy(g.stage.Guard)
-		}
+	if !g.traits.isCall || g.pipeline.Tracer == nil {
+		g.remember(&d, g.scopes.Child(sc, &g.above))
+		return g, g.scope
 	}
-	if g.queued = below.queues(g); g.queued {
-		below.meter.FollowQueue()
-	}
-	if g.stage.Buffer == 0 || g.stage.Concurrency > 0 && g.stage.Others == nil {
-		g.meter.FollowQueue()
-	}
-	if role == insight.Inner && below.stage.Concurrency > 0 && below.stage.Others == nil {
-		values, g.onEnd = below.traceCall(sc, elementOf(n))
-	}
-	g.scope = sc.WithNote(scope.Plain, &position{below: g})
-	if values != context.Context(sc) {
-		g.scope.SetValues(values)
-	}
-	return g, g.scope
+	values, end := here.below.traceCall(sc, here.takeElement(&d))
+	above := sc.WithNote(scope.Plain, &g.above)
+	above.SetValues(values)
+	g.remember(&d, above)
+	g.onEnd = end
+	return g, above
 }
 
-func pipelineOf(n meta.Node, sc *scope.Scope) *observed {
-	observers, here := sc.Observers(), sc.Note[position]()
-	if observers == nil || here != nil && here.unnamed == n {
-		return nil
+// remember sets the fields of one run. Like forget, it writes only those that change.
+func (g *Gauge) remember(d *description, sc *scope.Scope) {
+	g.node = d.node
+	if d.Upstream != nil {
+		g.upstream = d.Upstream
 	}
-	id, naming := meta.Identify(n)
-	if naming == nil {
-		return nil
+	if g.scope != sc {
+		g.scope = sc
 	}
-	return &observed{observers, id, naming}
-}
-
-// join returns the gauge that stands for the consumer, the context for the
-// stages, and what to do at the end.
-func (o *observed) join(ctx context.Context) (*Gauge, context.Context, func(error)) {
-	consumer, endTrace := &Gauge{pipeline: o}, func(error) {}
-	if o.Tracer != nil {
-		ctx, endTrace = o.Tracer.Subscription(ctx, o.id)
+	timing := g.below.timing
+	if g.traits.isCall {
+		timing = g.below.timeCall(g)
 	}
-	for _, monitor := range o.Monitors {
-		consumer.probes = append(consumer.probes, monitor.Join(o.id))
-	}
-	return consumer, ctx, func(outcome error) {
-		for i, monitor := range o.Monitors {
-			monitor.Leave(consumer.probes[i])
-		}
-		endTrace(outcome)
+	if d.Others != nil || timing != nil {
+		g.others, g.timing = d.Others, timing
 	}
 }
 
-func elementOf(n meta.Node) any {
-	if m := n.Stage().Mark; m != nil && m.Element != nil {
-		return *m.Element
+func (g *Gauge) newInput(d *description, sc *scope.Scope, element reflect.Type) *Gauge {
+	input := &Gauge{pipeline: g.pipeline, below: g, placement: d.placement, scheduler: d.Scheduler, facts: d.facts(), element: element, others: d.Others}
+	input.above.below, input.facts.RunsOn = input, sc.Resolve(input.facts.RunsOn)
+	input.probes = make([]*insight.Probe, len(g.probes))
+	for i, probe := range g.probes {
+		input.probes[i] = probe.Input(input.facts)
 	}
-	return nil
+	facts := &input.facts
+	input.traits = traits{
+		queued:      g.follows(input),
+		isCall:      facts.Role == insight.Inner && g.makesCalls(),
+		waitsBefore: facts.Guard != nil || facts.Hop && facts.Buffer == 0 && facts.Concurrency == 0,
+		waitsAfter:  facts.Hop && facts.Buffer == 1,
+	}
+	if input.traits.queued {
+		g.Meter.FollowQueue()
+	}
+	if facts.Buffer == 0 || input.makesCalls() {
+		input.Meter.FollowQueue()
+	}
+	if d.lag != nil {
+		input.Meter.FollowLag(d.lag)
+	}
+	return input
 }
 
-const (
-	// mostOthers is how many further streams are told apart. More are summed, as inner ones are.
-	mostOthers = 16
-	// deepestWrapping is how many stages an operator may put around its upstream unseen.
-	deepestWrapping = 4
-)
+// makesCalls reports whether the stage makes a call or an inner stream of each element.
+func (g *Gauge) makesCalls() bool { return g.facts.Concurrency > 0 && g.others == nil }
 
-// relate says what n, which is stage, is to g. It is not visible if it is g's
-// own stage under a mark, or only part of how that stage is built.
-func (g *Gauge) relate(n meta.Node, stage meta.Stage) (role insight.Role, index int, visible bool) {
-	if g.node == nil {
-		return insight.Upstream, 0, true
-	}
-	if m := n.Stage().Mark; m != nil && m.Element != nil && g.stage.Others == nil {
-		return insight.Inner, 0, true
-	}
-	if role, index, declared := g.declares(n); declared {
-		return role, index, true
-	}
-	ownPart := stage.Name == g.stage.Name && (stage.Upstream == nil || stage.Upstream == g.stage.Upstream)
-	if ownPart || stage.Internal {
-		return 0, 0, false
-	}
-	for depth := 0; depth < deepestWrapping && stage.Upstream != nil; depth++ {
-		if _, _, declared := g.declares(stage.Upstream); declared {
-			return 0, 0, false
-		}
-		stage = stage.Upstream.Stage()
-	}
-	return insight.Inner, 0, true
-}
-
-func (g *Gauge) declares(n meta.Node) (role insight.Role, index int, ok bool) {
-	if n = meta.Unmarked(n); n == meta.Unmarked(g.stage.Upstream) {
-		return insight.Upstream, 0, true
-	}
-	if len(g.stage.Others) > mostOthers {
-		return 0, 0, false
-	}
-	index = slices.IndexFunc(g.stage.Others, func(other meta.Node) bool { return meta.Unmarked(other) == n })
-	return insight.Other, index, index >= 0
-}
-
-// queues reports whether the elements of input can be followed through the
-// buffer of g: they leave it one by one, or all together as a slice.
-func (g *Gauge) queues(input *Gauge) bool {
-	isUpstream := input.facts.Role == insight.Upstream
-	switch {
-	case g.stage.Buffer == 0:
-		return false
-	case g.stage.Concurrency > 0:
-		return !isUpstream && (g.stage.Others == nil || strings.HasPrefix(g.stage.Name, "Merge"))
-	case isUpstream && g.shape.Kind() == reflect.Slice && g.shape.Elem() == input.shape:
-		g.batches.Store(true)
-		return true
-	}
-	return isUpstream && g.shape == input.shape
-}
-
-func (g *Gauge) hold() {
-	if g.stage.Buffer == meta.Collects {
-		g.meter.Hold(millrace.Unbounded)
-	} else {
-		g.meter.Hold(int64(g.stage.Buffer))
-	}
-}
-
-// Send notes that an element is being handed downstream.
-func (g *Gauge) Send() {
-	if g.batches.Load() {
-		g.meter.Release(millrace.Unbounded)
-	} else if g.stage.Buffer != 0 {
-		g.meter.Release(1)
-	}
-	if g.queued {
-		g.below.hold()
-	}
-	g.meter.Send()
-}
-
-// Sent notes that the downstream has dealt with it.
-func (g *Gauge) Sent(taken bool) {
-	if g.queued && !taken {
-		g.below.meter.Release(1)
-	}
-	g.meter.Sent(taken)
-}
-
-// begin lists the subscription, once. It counts from its first Request, because
+// Requested notes a Flux's demand. The stream counts from its first Request, because
 // a stage may attach an upstream long before it lets it run.
-func (g *Gauge) begin() {
-	if g.begun.Load() {
+func (g *Gauge) Requested(n int64) {
+	g.Meter.Request(n)
+	g.listed.Do(g.list)
+}
+
+// Started notes that a Mono has started.
+func (g *Gauge) Started() {
+	if g.Meter.Single {
+		g.begin()
 		return
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !g.begun.Load() {
-		for _, probe := range g.probes {
-			probe.Start(&g.meter)
-		}
-		g.begun.Store(true)
-	}
+	g.Meter.Single = true
+	g.above.keeps = g.reuse.kept
+	g.listed.Do(g.list)
 }
 
-// Requested notes demand.
-func (g *Gauge) Requested(n int64) {
-	g.meter.Request(n)
-	g.begin()
-}
-
-// Ended notes the outcome.
-func (g *Gauge) Ended(outcome error) {
-	g.begin()
+func (g *Gauge) list() {
 	for _, probe := range g.probes {
-		probe.End(&g.meter, scope.IsFailure(outcome) && !g.scope.Echoes(outcome))
+		probe.Add(&g.Meter)
 	}
-	if g.onEnd != nil {
-		g.onEnd(outcome)
+	g.begin()
+}
+
+func (g *Gauge) begin() {
+	g.Meter.Begin()
+	g.below.Meter.AwaitPermit(false)
+	if g.timing != nil {
+		g.timeBegin()
+	}
+}
+
+// Ended notes the outcome. The Gauge may serve another run as soon as it returns.
+func (g *Gauge) Ended(outcome error) {
+	g.listed.Do(g.list)
+	g.Meter.End()
+	if g.timing != nil {
+		g.timeEnd(outcome)
+	}
+	if outcome != nil {
+		g.noteFailure(outcome)
+	}
+	onEnd := g.onEnd
+	g.release(outcome)
+	if onEnd != nil {
+		onEnd(outcome)
+	}
+}
+
+// noteFailure leaves out a stage that had been stopped, whatever it made of that. A
+// subscription that runs past its context's deadline has failed, though no stage has.
+func (g *Gauge) noteFailure(outcome error) {
+	failed := scope.IsFailure(outcome) && !g.scope.Ended()
+	overdue := g.below.below == nil && errors.Is(g.scope.Err(), context.DeadlineExceeded)
+	if !failed && !overdue {
+		return
+	}
+	// A fallback that is only an error passes on the one that it was given.
+	rethrown := g.facts.IsError() && g.facts.Role == insight.Inner && !g.traits.isCall && g.below.inputFailed.Load()
+	raised := failed && !rethrown && !g.inputFailed.Load()
+	g.below.inputFailed.Store(true)
+	for _, probe := range g.probes {
+		probe.CountFailure()
+		if raised {
+			probe.CountRaised()
+		}
 	}
 }

@@ -4,12 +4,9 @@ package observe
 
 import (
 	"context"
-	"errors"
 	"slices"
 
-	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/insight"
-	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -31,55 +28,18 @@ func With(ctx context.Context, monitor *insight.Monitor, tracer insight.Tracer) 
 	})
 }
 
-// A position is the note that says where a Scope stands.
-type position struct {
-	below   *Gauge    // the stage that the Scope belongs to; nil outside a named pipeline
-	unnamed meta.Node // a stream that is known to have no name
-}
-
-// gaugeOf returns the stage of a named pipeline that sc belongs to, or nil.
-func gaugeOf(sc *scope.Scope) *Gauge {
-	if here := sc.Note[position](); here != nil {
-		return here.below
-	}
-	return nil
-}
-
-// InnerMark returns the mark for the stream that a stage made of element, or nil if it needs none.
-func InnerMark[T any](sc *scope.Scope, element T) *meta.Mark {
-	if !sc.Observed() || gaugeOf(sc) == nil {
-		return nil
-	}
-	return &meta.Mark{Operator: "Inner", Element: new(any(element))}
-}
-
-var errUnwound = errors.New("millrace: a callback did not return")
-
-// Calls returns the function that a stage of sc calls for each element.
-func Calls[T, R any](sc *scope.Scope, fn func(context.Context, T) (R, error)) func(context.Context, T) (R, error) {
-	g := gaugeOf(sc)
-	if g == nil {
-		return fn
-	}
-	return func(ctx context.Context, element T) (result R, err error) {
-		ctx, end := g.traceCall(ctx, element)
-		g.meter.Calling(1)
-		err = errUnwound // which stays if fn panics
-		defer func() {
-			if g.meter.Calling(-1); err == nil {
-				g.hold()
-			}
-			end(err)
-		}()
-		return fn(ctx, element)
+// AwaitPermit tells observers that the Guard stage which sc belongs to must wait for its
+// turn. The wait ends when its upstream starts.
+func AwaitPermit(sc *scope.Scope) {
+	if g := gaugeOf(sc); g != nil && g.facts.Guard != nil {
+		g.Meter.AwaitPermit(true)
 	}
 }
 
-// traceCall outlasts a Tracer that panics, for that runs a user's function on element.
-func (g *Gauge) traceCall(ctx context.Context, element any) (traced context.Context, end func(error)) {
-	traced, end = ctx, func(error) {}
-	if tracer := g.pipeline.Tracer; tracer != nil {
-		fault.Guard(func() { traced, end = tracer.Call(ctx, g.pipeline.id, g.facts, element) }, g.scope.Report)
+// Suspect tells observers why the stage that sc belongs to may be stalled for good.
+// An empty text withdraws that.
+func Suspect(sc *scope.Scope, text string) {
+	if g := gaugeOf(sc); g != nil {
+		g.Meter.Suspect(text)
 	}
-	return traced, end
 }

@@ -29,6 +29,7 @@ type Permit = struct {
 // A Guard is the part of resilience.Guard that a Call needs.
 type Guard interface {
 	Enter(ctx context.Context) (*Permit, error)
+	String() string
 }
 
 // A Call is one passage through a guard: Enter; if there is a Turn, a wait for it

@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -36,6 +37,7 @@ type stall struct {
 	lookAfter   time.Duration
 	loggedMoves uint64 // as they were when log was started
 	logged      bool
+	suspected   bool // observers have been told, and nothing has moved since
 	seated      bool // a subscriber reads in order, or in step
 	stretched   bool
 	passesOver  bool // the last look found branches that nobody had, so the next need not wait
@@ -62,7 +64,11 @@ func (r *Router[T, K]) checkStall() {
 	default:
 		r.stopLooking()
 	}
-	if r.full() && !r.stall.logged {
+	if s := &r.stall; s.suspected && (s.loggedMoves != r.moves || !r.full()) {
+		s.suspected = false
+		observe.Suspect(r.Scope(), "")
+	}
+	if r.full() && !r.stall.suspected {
 		r.logIfLong()
 	}
 }
@@ -213,7 +219,8 @@ func (r *Router[T, K]) anyBranch(test func(*Branch[T, K]) bool) bool {
 	return false
 }
 
-// logIfLong logs once that a full Router has stood still, unless its readers are only slow.
+// logIfLong tells observers that a full Router has stood still, unless its readers are only
+// slow. It logs only the first time.
 func (r *Router[T, K]) logIfLong() {
 	s := &r.stall
 	if s.log == nil {
@@ -221,8 +228,11 @@ func (r *Router[T, K]) logIfLong() {
 	}
 	if s.log.Due() && s.loggedMoves == r.moves {
 		if cause := r.suspectedCause(); cause != "" {
-			s.logged = true
-			slog.WarnContext(r.Scope(), "millrace: "+r.name+" is full and may be stuck", "elements", r.held, "cause", cause)
+			observe.Suspect(r.Scope(), fmt.Sprintf("It is full with %d: %s.", r.held, cause))
+			if !s.logged {
+				slog.WarnContext(r.Scope(), "millrace: "+r.name+" is full and may be stuck", "elements", r.held, "cause", cause)
+			}
+			s.logged, s.suspected = true, true
 		}
 	} else if !s.log.Running() {
 		s.loggedMoves = r.moves

@@ -2,10 +2,10 @@ package single
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/permit"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -15,7 +15,9 @@ import (
 func Guard[T any](src *Node[T], guard permit.Guard) *Node[T] {
 	g := &guarded[T]{src: src}
 	g.passage.guard = guard
-	return g.node.Init(g, src.Facts().Below(meta.Calls))
+	facts := src.Facts().Below(meta.Calls)
+	facts.Traits |= meta.Guarded
+	return g.node.Init(g, facts)
 }
 
 type guarded[T any] struct {
@@ -28,7 +30,7 @@ type guarded[T any] struct {
 }
 
 func (g *guarded[T]) Describe() meta.Stage {
-	return meta.Stage{Name: "Guard", Upstream: g.src, Guard: fmt.Sprint(g.passage.guard)}
+	return meta.Stage{Name: "Guard", Upstream: g.src, Guard: g.passage.guard}
 }
 
 func (g *guarded[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
@@ -55,6 +57,7 @@ func (g *guarded[T]) Run(Worker) Step {
 	case err != nil:
 		return g.Fail(err)
 	case waits:
+		observe.AwaitPermit(sc)
 		return &wait{sc: sc, next: g, arm: p.awaitTurn}
 	}
 	return g.src.Start(&p.lease.Above, g)

@@ -9,12 +9,18 @@ import (
 
 // startObserved is Start for a Scope that somebody watches.
 func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
-	g, sc := observe.NewGauge(n, sc, reflect.TypeFor[T]())
-	if g == nil {
+	gauge, sc := observe.NewGauge(n, sc, reflect.TypeFor[T]())
+	if gauge == nil {
 		return n.op.Begin(sc, k)
 	}
-	g.Requested(1)
-	return n.op.Begin(sc, &gauged[T]{g, k})
+	g, _ := gauge.Cont.(*gauged[T])
+	if g == nil {
+		g = &gauged[T]{gauge: gauge}
+		gauge.Cont = g
+	}
+	g.k = k
+	gauge.Started()
+	return n.op.Begin(sc, g)
 }
 
 type gauged[T any] struct {
@@ -23,10 +29,11 @@ type gauged[T any] struct {
 }
 
 func (g *gauged[T]) Resume(v T, err error) Step {
+	k := g.k
+	g.k = nil
 	if err == nil {
 		g.gauge.Send()
-		g.gauge.Sent(true)
 	}
 	g.gauge.Ended(Outcome(err))
-	return g.k.Resume(v, err)
+	return k.Resume(v, err)
 }

@@ -3,6 +3,7 @@ package stream
 import (
 	"reflect"
 
+	"github.com/millrace-go/millrace/internal/insight"
 	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -13,14 +14,49 @@ func attachObserved[T any](p *Plan[T], sc *scope.Scope, down Receiver[T]) Subscr
 	if gauge == nil {
 		return p.op.Attach(sc, down)
 	}
-	g, next := &gauged{gauge: gauge, down: down.Ender}, down.Next
-	g.up = p.op.Attach(sc, To(func(v T) bool {
-		gauge.Send()
-		taken := next(v)
-		gauge.Sent(taken)
-		return taken
-	}, g))
+	g := &gauged{gauge: gauge, down: down.Ender}
+	if op, ok := p.op.(selfCounting[T]); ok && !gauge.Queues() && !sc.Discards() {
+		g.up = op.attachCounting(sc, &gauge.Meter, To(down.Next, g))
+	} else {
+		g.up = p.op.Attach(sc, To(counted(gauge, down.Next), g))
+	}
 	return g
+}
+
+// A selfCounting stage is a Map or a Filter. It is no more than a closure, so a
+// second one to count its elements would double its cost.
+type selfCounting[T any] interface {
+	attachCounting(sc *scope.Scope, meter *insight.Meter, down Receiver[T]) Subscription
+}
+
+func (p *mapPlan[T, R]) attachCounting(sc *scope.Scope, meter *insight.Meter, down Receiver[R]) Subscription {
+	fn, next := p.fn, down.Next
+	return p.src.Attach(sc, To(func(v T) bool { return send(meter, next, fn(v)) }, down.Ender))
+}
+
+func (p *filterPlan[T]) attachCounting(sc *scope.Scope, meter *insight.Meter, down Receiver[T]) Subscription {
+	keep, next := p.keep, down.Next
+	return p.src.Attach(sc, To(func(v T) bool { return keep(v) && send(meter, next, v) }, down.Ender))
+}
+
+func send[T any](meter *insight.Meter, next func(T) bool, v T) bool {
+	meter.Send()
+	taken := next(v)
+	meter.Sent(taken)
+	return taken
+}
+
+func counted[T any](gauge *observe.Gauge, next func(T) bool) func(T) bool {
+	if gauge.Queues() {
+		return func(v T) bool {
+			gauge.Send()
+			taken := next(v)
+			gauge.Sent(taken)
+			return taken
+		}
+	}
+	meter := &gauge.Meter
+	return func(v T) bool { return send(meter, next, v) }
 }
 
 type gauged struct {

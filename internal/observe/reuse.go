@@ -1,0 +1,116 @@
+package observe
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// The inner Monos of one slot mostly have the same stages, so their gauges are kept, and
+// stay on their probes. A run then allocates nothing and takes no lock.
+//
+// Invariants:
+//   - Only a Mono that has ended well leaves its Gauge for another run. After a failure,
+//     a stage that was given up on may still be reading it.
+//   - A kept Gauge is retired once: by its own run, or by the Gauge below if it is idle then.
+type reuse struct {
+	kept  bool
+	state atomic.Uint32
+
+	mu      sync.Mutex
+	inputs  map[*Gauge]struct{} // those that are kept
+	retired bool
+}
+
+// The states of a Gauge that is kept.
+const (
+	busy = iota
+	idle
+	dismissed // it serves no further run
+)
+
+// mostKept is how many kinds of stage one position keeps a Gauge for.
+const mostKept = 16
+
+// reuse returns a Gauge that has served the same kind of stage here, or nil.
+func (p *position) reuse(d *description) *Gauge {
+	for _, g := range p.kept {
+		if d.fits(g) && g.reuse.state.CompareAndSwap(idle, busy) {
+			if g.inputFailed.Load() {
+				g.inputFailed.Store(false)
+			}
+			return g
+		}
+	}
+	return nil
+}
+
+// keep remembers a new Gauge, if it can be used again.
+func (p *position) keep(g *Gauge) {
+	if !p.keeps || g.placement.adapted {
+		return
+	}
+	p.kept = slices.DeleteFunc(p.kept, func(old *Gauge) bool { return old.reuse.state.Load() == dismissed })
+	if len(p.kept) == mostKept {
+		p.kept[0].dismiss()
+		p.kept = slices.Delete(p.kept, 0, 1)
+	}
+	owner := &p.below.reuse
+	owner.mu.Lock()
+	defer owner.mu.Unlock()
+	if owner.retired {
+		return
+	}
+	if owner.inputs == nil {
+		owner.inputs = map[*Gauge]struct{}{}
+	}
+	g.reuse.kept, owner.inputs[g], p.kept = true, struct{}{}, append(p.kept, g)
+}
+
+// release ends a run. A zip is not used again, for it may end while it is starting an arm.
+func (g *Gauge) release(outcome error) {
+	if g.reuse.kept && outcome == nil && g.facts.Concurrency < 2 {
+		g.forget()
+		if g.reuse.state.CompareAndSwap(busy, idle) {
+			return
+		}
+	}
+	g.reuse.state.Store(dismissed)
+	g.retire()
+}
+
+// forget drops what a run has left. Writing a pointer is dear while the collector runs, so
+// it writes only those that are set.
+func (g *Gauge) forget() {
+	g.node = nil
+	if g.upstream != nil {
+		g.upstream = nil
+	}
+	if g.others != nil || g.onEnd != nil || g.timing != nil {
+		g.others, g.onEnd, g.timing = nil, nil, nil
+	}
+}
+
+func (g *Gauge) dismiss() {
+	if g.reuse.state.Swap(dismissed) == idle {
+		g.retire()
+	}
+}
+
+func (g *Gauge) retire() {
+	for _, probe := range g.probes {
+		probe.Remove(&g.Meter)
+	}
+	if owner := &g.below.reuse; g.reuse.kept {
+		owner.mu.Lock()
+		delete(owner.inputs, g)
+		owner.mu.Unlock()
+	}
+	g.reuse.mu.Lock()
+	inputs := g.reuse.inputs
+	g.reuse.inputs, g.reuse.retired = nil, true
+	g.reuse.mu.Unlock()
+	for input := range inputs {
+		input.dismiss()
+	}
+}
