@@ -17,7 +17,7 @@ each = @status=0; for module in $(1); do echo "== $@: $$module"; (cd $$module &&
 test:
 	$(call each,$(MODULES),go test -race ./...)
 	go test -run Allocations ./flux # without the race detector, which allocates
-	go test -run TestStress ./internal/registry # at its full size, which the race detector has no room for
+	go test -run 'TestStress|KeepNoMemory' ./internal/registry # at sizes that the race detector has no room for
 
 # Random pipelines, for SECONDS.
 .PHONY: soak

@@ -3,6 +3,7 @@ package operators
 import (
 	"container/list"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/millrace-go/millrace"
@@ -43,10 +44,11 @@ func GroupBy[T any, K comparable, G any](src millrace.Publisher[T], key func(T) 
 }
 
 type grouper[T any, K comparable] struct {
-	router *router.Router[T, K]
-	key    func(T) K
-	groups map[K]*router.Branch[T, K]
-	idle   *idleKeys[K] // nil without an IdleTimeout
+	router  *router.Router[T, K]
+	key     func(T) K
+	groups  map[K]*router.Branch[T, K]
+	idle    *idleKeys[K] // nil without an IdleTimeout
+	overdue []K
 }
 
 func (g *grouper[T, K]) route(v T) {
@@ -77,16 +79,23 @@ func (g *grouper[T, K]) left(group, successor *router.Branch[T, K]) {
 	}
 }
 
-// closeIdle spares a group that still holds elements, so that a key never has two at once.
+// closeIdle waits with a group that still holds elements, so that a key never has two at once.
 func (g *grouper[T, K]) closeIdle() {
 	for k, ok := g.idle.expired(); ok; k, ok = g.idle.expired() {
-		if group := g.groups[k]; group != nil && !group.IsEmpty() {
-			g.idle.touch(k)
-		} else {
-			delete(g.groups, k)
-			group.Complete()
-		}
+		g.overdue = append(g.overdue, k)
 	}
+	g.overdue = slices.DeleteFunc(g.overdue, func(k K) bool {
+		group := g.groups[k]
+		if group == nil || g.idle.places[k] != nil {
+			return true
+		}
+		if !group.IsEmpty() {
+			return false
+		}
+		delete(g.groups, k)
+		group.Complete()
+		return true
+	})
 }
 
 // idleKeys orders keys by when they last had an element.

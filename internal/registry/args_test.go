@@ -25,6 +25,7 @@ func (e *env) try(ctx context.Context) error {
 	if e.benchmark {
 		return nil
 	}
+	_ = ctx.Done() // as every driver does, which links the scopes
 	if ctx.Value(envKey{}) == nil {
 		e.strayContext.Store(true)
 	}

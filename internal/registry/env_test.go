@@ -24,7 +24,7 @@ type scenario struct {
 	end   ending
 	fault fault
 	slow  bool // callbacks take a tick
-	bare  bool // nobody listens to discards, which opens the engine's short cuts
+	bare  bool // nobody listens to discards, and sources are plain lists
 	place site // what must run on the marked scheduler
 }
 
@@ -64,10 +64,15 @@ type fault struct {
 // An env plays a scenario, and watches what the operator does to it.
 type env struct {
 	scenario
-	ctx       context.Context // ends after the run; for a row that connects something
-	innerSize int
-	benchmark bool       // callbacks keep no accounts, and Monos are the plainest there are
-	onMain    func(item) // if set, it sees what the main source sends
+	ctx         context.Context // ends after the run; for a row that connects something
+	innerSize   int
+	benchmark   bool          // callbacks keep no accounts, and Monos are the plainest there are
+	onMain      func(item)    // if set, it sees what the main source sends
+	callTime    time.Duration // of a slow callback
+	hidden      int           // see variant
+	numberApart bool          // the items of a source depend only on how many sources came before it
+	sources     atomic.Int64
+
 	ledger    *ledger
 	pool      *schedulers.Pool
 	producers *schedulers.Pool
@@ -89,6 +94,7 @@ func newEnv(ctx context.Context, s scenario) *env {
 		scenario:  s,
 		ctx:       context.WithValue(ctx, envKey{}, true),
 		innerSize: 2,
+		callTime:  tick,
 		pool:      schedulers.NewBoundedElastic("pool", 4, 1000, schedulers.IdleTTL(0)),
 		producers: schedulers.NewPerTask("producers", 1000, 1000),
 	}
@@ -100,7 +106,7 @@ func (e *env) visit(s site, canFail bool) error {
 	}
 	if e.slow && s != inScheduler {
 		e.running.Add(1)
-		time.Sleep(tick)
+		time.Sleep(e.callTime)
 		e.running.Add(-1)
 	}
 	if s != e.fault.site || e.fault.manner == byError && !canFail || e.visits.Add(1) != e.fault.at {
@@ -147,6 +153,9 @@ func (e *env) mainOf(n int) F {
 
 // stream returns n items, and then ends as tail does.
 func (e *env) stream(n int, tail *flux.Flux[int]) F {
+	if e.numberApart {
+		return e.plainList(n, tail)
+	}
 	if e.bare && tail == nil && e.pace != timed && e.pace != racing {
 		return flux.FromSlice(e.list(n))
 	}
@@ -166,7 +175,20 @@ func (e *env) stream(n int, tail *flux.Flux[int]) F {
 	return e.watched(f)
 }
 
-// list is for a source that the engine can read in place.
+func (e *env) plainList(n int, tail *flux.Flux[int]) F {
+	source := int(e.sources.Add(1))
+	first := (source - 1) * 1000 % million
+	f := flux.Just(numbered[first : first+n]...)
+	if tail != nil {
+		f = f.ConcatWith(tail.Map(func(int) item { return 0 }))
+	}
+	if e.hidden == everySource || e.hidden == source {
+		return f.Hide()
+	}
+	return f
+}
+
+// list is for a source that is given its elements in advance.
 func (e *env) list(n int) []item {
 	if e.ledger == nil {
 		return numbered[len(numbered)-n:]

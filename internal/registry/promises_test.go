@@ -29,6 +29,9 @@ var promises = []struct {
 	{"read-ahead", checkReadAhead},
 	{"place", checkPlace},
 	{"races", checkRaces},
+	{"short cuts", checkShortCutsAreInvisible},
+	{"slow", checkSlowIsNotWrong},
+	{"locked thread", checkLockedThread},
 	{"tck", checkConformance},
 }
 

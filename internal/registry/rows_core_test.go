@@ -71,7 +71,7 @@ var _ = rows(
 	op("Flux.FlatMapSequential", 64, func(e *env, f F) F { return f.FlatMapSequential(e.inner, 2) }),
 	op("Flux.MapAsync", 3, func(e *env, f F) F { return f.MapAsync(e.call, 3) }),
 	op("Flux.MapAsync", 3, func(e *env, f F) F { return f.MapAsync(e.call, 3, flux.DelayErrors()) }),
-	op("Flux.MapAsyncUnordered", 3, func(e *env, f F) F { return f.MapAsyncUnordered(e.call, 3) }),
+	op("Flux.MapAsyncUnordered", 3, func(e *env, f F) F { return f.MapAsyncUnordered(e.call, 3) }, unordered),
 
 	op("Flux.SubscribeOn", 0, func(e *env, f F) F { return f.SubscribeOn(e.scheduler()) }),
 	op("Flux.PublishOn", 256, func(e *env, f F) F { return f.PublishOn(e.scheduler()) }),

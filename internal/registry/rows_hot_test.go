@@ -16,7 +16,7 @@ func fed(sink *sinks.Many[item], n int, policy ...sinks.Policy) F {
 }
 
 var _ = rows(
-	op("Flux.MapAsyncByKey", 5, func(e *env, f F) F { return f.MapAsyncByKey(e.key, e.call, 2, flux.Prefetch(3)) }),
+	op("Flux.MapAsyncByKey", 5, func(e *env, f F) F { return f.MapAsyncByKey(e.key, e.call, 2, flux.Prefetch(3)) }, unordered),
 
 	op("Flux.Share", 3, func(_ *env, f F) F { return f.Share(flux.Prefetch(3)) }),
 	op("Flux.ShareNext", 1, func(_ *env, f F) M { return f.ShareNext() }),

@@ -2,14 +2,13 @@ package registry
 
 import (
 	"context"
-	"time"
 
 	"github.com/millrace-go/millrace/resilience"
 )
 
 // drainedLimit makes its first caller wait.
 func drainedLimit() resilience.Guard {
-	limit := resilience.NewRateLimit("limit", float64(time.Second/tick), 1, long)
+	limit := resilience.NewRateLimit("limit", 1/tick.Seconds(), 1, long)
 	_ = limit.Do(context.Background(), func(context.Context) error { return nil })
 	return limit
 }

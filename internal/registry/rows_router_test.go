@@ -19,7 +19,7 @@ func together(windows flux.Flux[F]) F {
 
 // railOp is the row of an operator on two rails.
 func railOp(names string, apply func(*env, parallel) parallel, traits ...trait) row {
-	return op(names, 7, func(e *env, f F) F { return apply(e, f.Parallel(2, three)).Sequential(flux.Prefetch(1)) }, traits...)
+	return op(names, 7, func(e *env, f F) F { return apply(e, f.Parallel(2, three)).Sequential(flux.Prefetch(1)) }, append(traits, unordered)...)
 }
 
 var three = flux.Prefetch(3)
@@ -32,6 +32,9 @@ var _ = rows(
 		return f.GroupBy(e.key, three, flux.IdleTimeout(2*tick)).FlatMap(func(g flux.Group[int, item]) F { return g.Flux }, 2, flux.Prefetch(1))
 	}),
 	op("Flux.Window", 3, func(_ *env, f F) F { return inTurn(f.Window(2, three)) }),
+	op("Flux.GroupBy", collects, func(e *env, f F) F {
+		return f.GroupBy(e.key, three).Filter(func(g flux.Group[int, item]) bool { return g.Key == 0 }).FlatMap(func(g flux.Group[int, item]) F { return g.Flux }, 2)
+	}),
 	op("Flux.Window", 3, func(_ *env, f F) F { return inTurn(f.Window(2, three).DoOnNext(func(F) {})) }),
 	op("Flux.Window", collects, func(_ *env, f F) mono.Mono[int] {
 		return f.Window(2).Reduce(0, func(n int, _ F) int { return n + 1 })
@@ -66,8 +69,8 @@ var _ = rows(
 			Log(slog.New(slog.DiscardHandler), slog.LevelInfo).Name("rail").Tag("a", "b").Hide()
 	}),
 	op("ParallelFlux.Checkpoint", collects, func(_ *env, f F) F { return f.Parallel(1).Checkpoint("rail").Sequential() }),
-	op("flux.ParallelFrom ParallelFlux.Subscribe", 64, func(e *env, f F) parallel { return flux.ParallelFrom(f, e.other()) }),
-	op("ParallelFlux.Ordered", collects, func(_ *env, f F) F { return f.Parallel(2).Ordered(cmp.Compare) }),
+	op("flux.ParallelFrom ParallelFlux.Subscribe", 64, func(e *env, f F) parallel { return flux.ParallelFrom(f, e.other()) }, unordered),
+	op("ParallelFlux.Ordered", collects, func(_ *env, f F) F { return f.Parallel(2).Ordered(cmp.Compare) }, unordered),
 	op("ParallelFlux.Sorted ParallelFlux.CollectSortedList", collects, func(e *env, f F) mono.Mono[[]item] {
 		return f.Parallel(2).RunOn(e.scheduler()).CollectSortedList(cmp.Compare)
 	}),

@@ -74,5 +74,5 @@ var _ = rows(
 	op("Flux.BufferEvery", collects, func(_ *env, f F) flux.Flux[[]item] { return f.BufferEvery(2 * tick) }, lossy),
 	op("Flux.BufferWhen", collects, func(e *env, f F) flux.Flux[[]item] {
 		return f.BufferWhen(flux.IntervalAfter(0, 2*tick), func(int64) mono.Mono[int] { e.hit(); return e.after(3) }, 8)
-	}, lossy, repeats),
+	}, lossy, repeats, unordered),
 )
