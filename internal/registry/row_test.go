@@ -21,7 +21,7 @@ type (
 const (
 	collects = -1 // the read-ahead of an operator that may hold everything
 
-	long = 100_000 * time.Hour // never comes
+	long = 2000 * time.Hour // never comes
 )
 
 // tick is the unit of the rows' durations. Benchmarks, whose clock is real, make it long.
