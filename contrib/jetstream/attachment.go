@@ -64,7 +64,7 @@ func attach(ctx context.Context, at address, s settings) (*attachment, error) {
 	a.lastSeen.Store(new(at.js.Conn().LastError()))
 	a.open, a.shut = context.WithCancel(context.Background())
 	dead := &deadLetters{address: at, ctx: context.WithoutCancel(ctx), handle: s.onFailure, abort: a.abort}
-	a.ledger = &ledger{address: at, settings: s, config: config, dead: dead, abort: a.abort, held: map[*Message]struct{}{}}
+	a.ledger = &ledger{address: at, settings: s, config: config, dead: dead, abort: a.abort}
 	if config.MaxDeliver > 0 {
 		if a.unwatch, err = dead.watch(); err != nil {
 			return nil, at.blame(err)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +16,9 @@ import (
 	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/internal/flow"
 )
+
+// answered is the index of a message that is no longer held.
+const answered = -1
 
 // longestDelay is where a delay stops doubling, unless the first is longer.
 const longestDelay = 5 * time.Minute
@@ -33,14 +35,14 @@ type ledger struct {
 	abort  func(error)
 
 	mu   sync.Mutex
-	held map[*Message]struct{}
+	held []*Message // in no order; each knows its index
 }
 
 func (l *ledger) add(delivered *nats.Msg) *Message {
-	m := &Message{delivery: delivered, received: time.Now()}
+	m := &Message{delivery: delivered}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.held[m] = struct{}{}
+	m.index, l.held = len(l.held), append(l.held, m)
 	m.filled = len(l.held) == l.config.MaxAckPending
 	return m
 }
@@ -49,15 +51,21 @@ func (l *ledger) add(delivered *nats.Msg) *Message {
 func (l *ledger) remove(m *Message) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	before := len(l.held)
-	delete(l.held, m)
-	return len(l.held) < before
+	if m.index == answered {
+		return false
+	}
+	last := len(l.held) - 1
+	l.held[m.index] = l.held[last]
+	l.held[m.index].index = m.index
+	m.index, l.held[last] = answered, nil
+	l.held = l.held[:last]
+	return true
 }
 
 func (l *ledger) snapshot() []*Message {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Collect(maps.Keys(l.held))
+	return slices.Clone(l.held)
 }
 
 func (l *ledger) isLast(m *Message) bool {
@@ -148,9 +156,12 @@ func (l *ledger) markProgress(ctx context.Context) {
 			continue
 		}
 		for _, m := range l.snapshot() {
-			if age := time.Since(m.received); age > l.maxHold {
+			switch {
+			case m.noticed.IsZero(): // most are answered before the next tick
+				m.noticed = time.Now()
+			case time.Since(m.noticed) > l.maxHold:
 				l.handBack(m, fmt.Errorf("%w within MaxHold, %v", delivery.ErrUnfinished, l.maxHold))
-			} else if age >= period {
+			default:
 				l.mark(m)
 			}
 		}
@@ -161,7 +172,7 @@ func (l *ledger) markProgress(ctx context.Context) {
 func (l *ledger) mark(m *Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if _, held := l.held[m]; held {
+	if m.index != answered {
 		_ = m.delivery.InProgress()
 	}
 }
