@@ -56,7 +56,7 @@ func MaxAge(d time.Duration) Retention {
 }
 
 func retain(name string, limits []Retention) (retention, error) {
-	config, args := retention{Config: hub.Config{Buffer: hopPrefetch, History: hub.Everything}}, fault.Check(name)
+	config, args := retention{Buffer: hopPrefetch, History: hub.Everything}, fault.Check(name)
 	for _, limit := range limits {
 		if args = args.Given("a Retention", limit.apply != nil); args.Err == nil {
 			args = limit.apply(&config, args)

@@ -22,8 +22,8 @@ const (
 //
 // An error is a failure, and so is a timeout on either side of the guard. A call
 // counts for nothing if it was cancelled, or if a scheduler or another guard refused
-// it or kept it waiting until it timed out. A Flux is one call, and a success if it
-// is cancelled after an element.
+// it, or kept it waiting for most of the time to a deadline that it then missed. A Flux
+// is one call, and a success if it is cancelled after an element.
 type Breaker struct {
 	name     string
 	failures int64

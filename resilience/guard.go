@@ -47,7 +47,7 @@ type Permit = struct {
 	FirstElement func()
 	// Record is called at most once, as soon as the outcome is known: nil, an error or
 	// a timeout. It is not called if the call was cancelled, or if a scheduler or another
-	// guard refused it or kept it waiting until it timed out.
+	// guard refused it or used up most of the time to the deadline that it missed.
 	Record func(outcome error)
 	// Release is called exactly once, and last: when the call has really returned, or when the
 	// caller stops waiting, whatever has become of its Turn.

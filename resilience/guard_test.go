@@ -179,3 +179,34 @@ func BenchmarkDo(b *testing.B) {
 		})
 	}
 }
+
+// Each call at the back of the queue starts just before its deadline, and is cut short.
+func TestABurstThatOutlastsItsDeadlinesDoesNotOpenTheBreaker(t *testing.T) {
+	type call = mono.Mono[struct{}]
+	for name, c := range map[string]struct {
+		latency time.Duration
+		queue   func(call) call
+		want    string
+	}{
+		"at a bulkhead":  {100 * ms, func(m call) call { return m.Guard(resilience.NewBulkhead("db", 2, time.Hour)) }, resilience.Closed},
+		"at a scheduler": {100 * ms, func(m call) call { return m.SubscribeOn(schedulers.NewPerTask("db", 2, 100)) }, resilience.Closed},
+		"unless calls miss a Timeout of their own": {time.Hour, func(m call) call {
+			return m.Timeout(300 * ms).Guard(resilience.NewBulkhead("db", 2, time.Hour))
+		}, resilience.Open},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				breaker := resilience.NewBreaker("db", 5, time.Hour)
+				request := c.queue(mono.FromRunnable(func(ctx context.Context) error { return sleep(ctx, c.latency) })).
+					Guard(breaker).Timeout(950 * ms)
+				for range 40 {
+					start(t, request)
+					time.Sleep(time.Microsecond)
+				}
+				time.Sleep(time.Second)
+				assertIdle(t, breaker)
+				assert.Equal(t, c.want, breaker.Stats().State)
+			})
+		})
+	}
+}

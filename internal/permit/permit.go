@@ -56,9 +56,17 @@ func (c *Call) Enter(ctx context.Context, g Guard) error {
 		permit = &noPermit
 	}
 	c.permit, c.outer = permit, WatchOf(ctx)
-	c.outer.SetQueued(permit.Turn != nil)
-	c.started.Store(permit.Turn == nil)
+	if permit.Turn == nil {
+		c.start(ctx)
+	} else {
+		c.outer.Enqueue()
+	}
 	return nil
+}
+
+func (c *Call) start(ctx context.Context) {
+	c.outer.Admit(ctx)
+	c.started.Store(true)
 }
 
 // Entered reports whether Enter has succeeded.
@@ -75,8 +83,7 @@ func (c *Call) Resume(ctx context.Context) error {
 	if cause := context.Cause(c.permit.Turn); !errors.Is(cause, ErrGranted) {
 		return cause
 	}
-	c.outer.SetQueued(false)
-	c.started.Store(true)
+	c.start(ctx)
 	return nil
 }
 
@@ -111,7 +118,7 @@ func (c *Call) Record(ctx context.Context, outcome error) {
 
 // blames reports whether err is the dependency's doing, and not our own.
 func (c *Call) blames(err error) bool {
-	if IsTimeout(err) && c.watch.isQueued() {
+	if IsTimeout(err) && c.watch.excusesTimeout() {
 		return false
 	}
 	return !errors.Is(err, context.Canceled) && !errors.Is(err, pool.ErrRejected) &&

@@ -1,21 +1,28 @@
 package permit
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
+	"time"
 
+	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // A Watch is the context of work whose outcome a guard records. The guards and
 // schedulers within that work note here whether it waits in one of their queues,
-// because a timeout that strikes there says nothing about the dependency.
+// because a timeout that strikes there says nothing about the dependency. Nor does
+// a deadline that was mostly spent there: in a long queue, each call starts just before its own.
 //
 // Where the work has several branches, the last to enter or leave a queue decides.
 type Watch struct {
 	context.Context
-	outer  *Watch
-	queued atomic.Bool
+	outer *Watch
+
+	queuedAt  atomic.Int64 // 0 unless it waits
+	waited    atomic.Int64 // in all queues so far
+	excusedAt atomic.Int64 // a deadline that was mostly spent waiting, or 0
 }
 
 type watchKey struct{}
@@ -37,14 +44,41 @@ func (w *Watch) Value(key any) any {
 // String describes w as package context describes its own.
 func (w *Watch) String() string { return scope.Describe(w.Context) + ".WithGuard" }
 
-// SetQueued notes that the work waits in a queue, or that it has been let through.
-// Work that gives up stays queued. The Watch may be nil.
-func (w *Watch) SetQueued(queued bool) {
+// Enqueue notes that the work waits in a queue. It stays there if it gives up. The Watch may be nil.
+func (w *Watch) Enqueue() {
 	for ; w != nil; w = w.outer {
-		if w.queued.Load() != queued {
-			w.queued.Store(queued)
+		w.queuedAt.CompareAndSwap(0, reading(clock.Now()))
+	}
+}
+
+// Admit notes that the work, which runs under ctx, has been let through. The Watch may be nil.
+func (w *Watch) Admit(ctx context.Context) {
+	for ; w != nil; w = w.outer {
+		if w.queuedAt.Load() != 0 {
+			w.endWait(ctx)
 		}
 	}
 }
 
-func (w *Watch) isQueued() bool { return w != nil && w.queued.Load() }
+func (w *Watch) endWait(ctx context.Context) {
+	since, now := time.Duration(w.queuedAt.Swap(0)), clock.Now()
+	if since == 0 {
+		return
+	}
+	waited := time.Duration(w.waited.Add(int64(now - since)))
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < waited {
+		w.excusedAt.Store(reading(clock.At(deadline)))
+	}
+}
+
+// excusesTimeout reports whether a timeout that strikes now is the doing of our own queues.
+func (w *Watch) excusesTimeout() bool {
+	if w == nil {
+		return false
+	}
+	at := time.Duration(w.excusedAt.Load())
+	return w.queuedAt.Load() != 0 || at != 0 && clock.Now() >= at
+}
+
+// reading returns a time of the clock as a number that is never 0.
+func reading(at time.Duration) int64 { return int64(cmp.Or(at, -1)) }

@@ -80,7 +80,7 @@ func (q *queuedHop) Run(Worker) Step {
 	sc := q.hop.sc
 	q.target, q.task.Job, q.listener.Owner = q.hop.target, (*queuedTask)(q), q
 	q.watch = permit.WatchOf(sc.Values())
-	q.watch.SetQueued(true)
+	q.watch.Enqueue()
 	if !sc.Listen(&q.listener) {
 		return q.Fail(sc.Interruption())
 	}
@@ -115,7 +115,7 @@ func (q *queuedTask) Run() {
 		return
 	}
 	q.listener.Remove()
-	q.watch.SetQueued(false)
+	q.watch.Admit(q.hop.sc)
 	var w Worker
 	if q.target.Pool != nil && q.target.Decorate == nil {
 		w = Worker{q.target, q.task.Hot}

@@ -62,7 +62,7 @@ func (h *Hop) Request(n int64) {
 }
 
 func (h *Hop) dispatch() {
-	h.watch.SetQueued(true)
+	h.watch.Enqueue()
 	if err := h.target.Submit(&h.task); err != nil {
 		h.reject(err)
 	}
@@ -74,7 +74,7 @@ func (t *hopTask) Reject(err error) { (*Hop)(t).reject(err) }
 
 func (t *hopTask) Run() {
 	h := (*Hop)(t)
-	h.watch.SetQueued(false)
+	h.watch.Admit(&h.scope)
 	pool.GrowStack()
 	if !h.overlap {
 		returned := false
