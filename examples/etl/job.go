@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/millrace-go/millrace/connect"
 	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/delivery"
-	"github.com/millrace-go/millrace/flux"
 )
 
 const (
@@ -32,6 +30,7 @@ type row struct {
 }
 
 type job struct {
+	format format
 	enrich func(context.Context, *row) (*row, error)
 	store  func([]*row) error // all or nothing
 	bury   func(r *row, reason error) error
@@ -45,27 +44,25 @@ type job struct {
 func (j job) run(stop context.Context, input connect.Input, done position) error {
 	ctx, cancel := streamctx.WithGrace(stop, j.grace)
 	defer cancel()
-	rows := resume(j.read(input), done, j.counts)
+	rows := resume(j.format.read(input, connect.MaxLineBytes(maxLineBytes), connect.OnBadLine(j.buryBadLine)), done, j.counts)
 	commit := func(_ context.Context, last *row) error { return j.commit(last.position) }
 
 	return delivery.Committed(rows, commit, delivery.OnFailure(j.reject)).
 		DrainOn(stop).
-		TryMap(parse).
+		TryMap(j.format.parse).
 		MapAsyncByKey(func(r *row) string { return r.Account }, j.enrich, concurrency).
 		BufferTimeout(batchSize, batchWait).
 		ForEach(ctx, j.store)
 }
 
-// read sends the lines that are not blank.
-func (j job) read(input connect.Input) flux.Flux[connect.Line] {
-	return connect.NumberedLines(input, connect.MaxLineBytes(maxLineBytes), connect.OnBadLine(j.buryLongLine)).
-		Filter(func(l connect.Line) bool { return strings.TrimSpace(l.Text) != "" })
-}
-
-func (j job) buryLongLine(_ context.Context, bad *connect.LineError) error {
+// buryBadLine takes the rows that never enter the flow.
+func (j job) buryBadLine(_ context.Context, bad *connect.LineError) error {
 	j.counts.read.Add(1)
-	r := &row{position: position{}.after(bad.Line), text: bad.Text}
-	return j.bury(r, fmt.Errorf("the line is longer than %d bytes; text holds its start", maxLineBytes))
+	reason := bad.Err
+	if errors.Is(reason, connect.ErrLineTooLong) {
+		reason = fmt.Errorf("the line is longer than %d bytes; text holds its start", maxLineBytes)
+	}
+	return j.bury(&row{position: position{}.after(bad.Line), text: bad.Text}, reason)
 }
 
 func (j job) reject(_ context.Context, r *row, reason error) error {

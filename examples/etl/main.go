@@ -1,5 +1,5 @@
-// Etl loads a JSON Lines file of payments into SQLite. Each row ends up either stored
-// or as a dead letter, exactly once. After a crash, run it again and it resumes.
+// Etl loads a JSON Lines or CSV file of payments into SQLite. Each row ends up either
+// stored or as a dead letter, exactly once. After a crash, run it again and it resumes.
 package main
 
 import (
@@ -29,7 +29,7 @@ func run() (status int) {
 	database := flag.String("db", "payments.db", "the SQLite `file` to load into")
 	deadFile := flag.String("dead", "dead-letters.jsonl", "the `file` to write the bad rows to")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: etl [flags] PAYMENTS.jsonl")
+		fmt.Fprintln(os.Stderr, "usage: etl [flags] PAYMENTS.jsonl|PAYMENTS.csv")
 		flag.PrintDefaults()
 	}
 	if flag.Parse(); flag.NArg() != 1 {
@@ -101,7 +101,7 @@ func load(stop context.Context, input string, books ledger) error {
 
 func (l ledger) job(input string) job {
 	commit := func(p position) error { return l.commit(input, p) }
-	return job{enrich: toEuros, store: l.store, bury: l.bury, commit: commit, counts: l.counts, grace: 10 * time.Second}
+	return job{format: formatOf(input), enrich: toEuros, store: l.store, bury: l.bury, commit: commit, counts: l.counts, grace: 10 * time.Second}
 }
 
 // distinct refuses to write dead letters over a file that the job needs, which must exist.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json/v2"
 	"errors"
 	"fmt"
 )
@@ -11,16 +10,13 @@ import (
 const maxCents = 1e12
 
 type payment struct {
-	ID       string `json:"id"`
-	Account  string `json:"account"`
-	Cents    *int64 `json:"cents"`
-	Currency string `json:"currency"`
+	ID       string `json:"id" csv:"id"`
+	Account  string `json:"account" csv:"account"`
+	Cents    *int64 `json:"cents" csv:"cents"`
+	Currency string `json:"currency" csv:"currency"`
 }
 
-func parse(_ context.Context, r *row) (*row, error) {
-	if err := json.Unmarshal([]byte(r.text), &r.payment); err != nil {
-		return nil, err
-	}
+func validate(r *row) (*row, error) {
 	switch {
 	case r.ID == "":
 		return nil, errors.New(`"id" is missing`)

@@ -28,16 +28,16 @@ func (p position) after(line connect.Line) position {
 
 // resume sends the rows that follow done. It fails with errChanged, before it has sent
 // any, if the input does not pass through that position.
-func resume(lines flux.Flux[connect.Line], done position, counts *tally) flux.Flux[*row] {
+func resume(lines flux.Flux[connect.Row[payment]], done position, counts *tally) flux.Flux[*row] {
 	return flux.Defer(func(context.Context) flux.Flux[*row] {
 		var at position
-		rows := lines.TryMap(func(_ context.Context, line connect.Line) (*row, error) {
+		rows := lines.TryMap(func(_ context.Context, line connect.Row[payment]) (*row, error) {
 			behind := at.line < done.line
-			at = at.after(line)
+			at = at.after(line.Line)
 			counts.read.Add(1)
 			switch {
 			case !behind:
-				return &row{position: at, text: line.Text}, nil
+				return &row{position: at, text: line.Text, payment: line.Value}, nil
 			case at.line < done.line || at == done:
 				counts.earlier.Add(1)
 				return nil, millrace.ErrSkip
