@@ -101,9 +101,13 @@ func TestItResumesAfterKills(t *testing.T) {
 		require.NoError(t, p.Process.Kill())
 		p.expect(t, -1)
 	}
-	assert.Regexp(t, `^12000 read, [1-9]\d* stored, \d+ dead letters, \d{4,} done before$`, newProgram(t, dir, input).expect(t, exitDeadLetters))
-	stored, letters := results(t, dir)
-	assert.Equal(t, rows, requireAccounted(t, stored, letters))
+	var stored, dead, earlier int64
+	_, err := fmt.Sscanf(newProgram(t, dir, input).expect(t, exitDeadLetters), "12000 read, %d stored, %d dead letters, %d done before", &stored, &dead, &earlier)
+	require.NoError(t, err)
+	assert.Positive(t, stored)
+	assert.GreaterOrEqual(t, earlier, done.line)
+	kept, letters := results(t, dir)
+	assert.Equal(t, rows, requireAccounted(t, kept, letters))
 }
 
 func TestAFileThatHasChangedIsReadFromItsStart(t *testing.T) {
