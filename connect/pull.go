@@ -24,11 +24,6 @@ type cursor[T any] interface {
 
 var errWouldWait = errors.New("connect: nothing is buffered")
 
-var ownGoroutine = schedulers.FromExecutor("connect", func(task func()) error {
-	go task()
-	return nil
-})
-
 // pull reads a new cursor for each subscription. What needs no waiting is sent in
 // place, which saves a hop for each request.
 func pull[T any](check fault.Args, create func(context.Context) cursor[T]) flux.Flux[T] {
@@ -54,7 +49,7 @@ func pullUnbuffered[T any](check fault.Args, create func(context.Context) cursor
 func waitAside[T, R any](create func(context.Context) cursor[T], wait func(context.Context, **puller[T]) (R, bool, error)) flux.Flux[R] {
 	return deliverOnChain(flux.Using(
 		func(ctx context.Context) (*puller[T], error) { return &puller[T]{cursor: create(ctx)}, nil },
-		func(p *puller[T]) flux.Flux[R] { return flux.Generate(p, wait).SubscribeOn(ownGoroutine) },
+		func(p *puller[T]) flux.Flux[R] { return flux.Generate(p, wait).SubscribeOn(schedulers.Goroutines()) },
 		func(_ context.Context, p *puller[T]) error {
 			p.close()
 			return nil

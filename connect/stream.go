@@ -39,10 +39,9 @@ func blame(ctx context.Context, err error) error {
 	return err
 }
 
-// consume is ForEach on the caller's goroutine, where put is free to block. It takes
-// no element ahead, which a discard hook rules out.
+// consume is ForEach on the caller's goroutine, where put is free to block.
 func consume[T any](ctx context.Context, src millrace.Publisher[T], put func(T) error) error {
-	for element, err := range flux.From(src).DoOnDiscard(func(T) {}).Seq(ctx) {
+	for element, err := range flux.From(src).Seq(ctx) {
 		if err == nil {
 			err = put(element)
 		}
