@@ -200,7 +200,7 @@ func TestABurstThatOutlastsItsDeadlinesDoesNotOpenTheBreaker(t *testing.T) {
 				request := c.queue(mono.FromRunnable(func(ctx context.Context) error { return sleep(ctx, c.latency) })).
 					Guard(breaker).Timeout(950 * ms)
 				for range 40 {
-					start(t, request)
+					go start(t, request) // the call may run in place
 					time.Sleep(time.Microsecond)
 				}
 				time.Sleep(time.Second)
