@@ -171,13 +171,19 @@ func (c *Connection[T]) StartFor(sc *scope.Scope) {
 // StopFor is Stop for the end of the one subscription that c served, which waits for it.
 func (c *Connection[T]) StopFor(sc *scope.Scope) {
 	c.Stop(context.Canceled)
-	c.awaitIdle(sc)
+	c.awaitIdle(sc, nil)
 }
 
-// awaitIdle holds sc until the source of c, which has been stopped, has no callback running.
-func (c *Connection[T]) awaitIdle(sc *scope.Scope) {
+// awaitIdle holds sc until the source of c, which has been stopped, has no callback running, and
+// the elements that nobody has had are discarded. Leaving, if not nil, is the last member.
+func (c *Connection[T]) awaitIdle(sc *scope.Scope, leaving *member[T]) {
 	sc.Hold()
-	c.loop.PostAsync(func() { c.releaseWhenIdle(sc) })
+	c.loop.PostAsync(func() {
+		defer c.releaseWhenIdle(sc)
+		if c.admit(); leaving != nil && leaving.roster != nil {
+			c.dismiss(leaving, scope.ErrCancelled)
+		}
+	})
 }
 
 func (c *Connection[T]) releaseWhenIdle(sc *scope.Scope) {

@@ -186,6 +186,7 @@ func (h *hub[T]) dismiss(m *member[T], outcome error) {
 		h.log.at(m.cursor).readers--
 	}
 	m.roster.remove(m)
+	m.dismissed.Store(true)
 	m.leave()
 	down := m.out.Disconnect()
 	if down == nil {

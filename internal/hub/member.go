@@ -2,6 +2,7 @@ package hub
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/scope"
@@ -15,14 +16,15 @@ type member[T any] struct {
 	index  int
 	cursor int64 // while it is behind, the position of its next element
 
-	scope   *scope.Scope
-	down    stream.Receiver[T]
-	join    func(*member[T]) error // enrols it, or refuses it; runs no callback
-	onLeave func()
-	start   sync.Once
-	mode    loop.Mode
-	seated  bool
-	left    sync.Once // a second Cancel must not overtake the first
+	scope     *scope.Scope
+	down      stream.Receiver[T]
+	join      func(*member[T]) error // enrols it, or refuses it; runs no callback
+	onLeave   func()
+	start     sync.Once
+	mode      loop.Mode
+	dismissed atomic.Bool
+	seated    bool
+	left      sync.Once // a second Cancel must not overtake the first
 }
 
 func (m *member[T]) Request(n int64) {

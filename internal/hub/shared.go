@@ -91,14 +91,16 @@ func (s *Shared[T]) leave(c *Connection[T], m *member[T]) {
 		c.lingering = append(c.lingering, m)
 	}
 	c.present--
-	if c.present > 0 || !c.counted || !c.connected || c.retired.Load() {
+	if c.present > 0 || !c.connected {
 		return
 	}
-	if c.grace == 0 {
+	if c.counted && c.grace == 0 && !c.retired.Load() {
 		c.stopLocked(scope.ErrCancelled)
-		if alone { // or it would wait for another member's callback
-			c.awaitIdle(m.scope)
-		}
+	}
+	if c.retired.Load() && alone && !m.dismissed.Load() { // with another member's callback, it would wait for that
+		c.awaitIdle(m.scope, m)
+	}
+	if !c.counted || c.retired.Load() {
 		return
 	}
 	joined := c.joined

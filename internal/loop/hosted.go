@@ -21,16 +21,21 @@ func Hosted[T any](stage meta.Stage, isolated bool, wire func(sc *scope.Scope, d
 		if isolated {
 			scheduler = cmp.Or(scheduler, pool.Goroutines)
 		}
-		if scheduler == nil {
-			return wire(sc, down)
-		}
-		h := new(hosted)
-		h.Subscription = AttachOn(scheduler, sc, stream.Wire(meta.Stage{Internal: true}, func(inner *scope.Scope, down stream.Receiver[T]) stream.Subscription {
-			h.host = wire(inner.Outliving(sc), down) // the boundary ends with this stream, and a router outlives that
-			return h.host
-		}), down)
-		return h
+		return AttachHosted(scheduler, sc, down, wire)
 	})
+}
+
+// AttachHosted is what [Hosted] does for one subscription. Scheduler may be nil.
+func AttachHosted[T any](scheduler *pool.Target, sc *scope.Scope, down stream.Receiver[T], wire func(*scope.Scope, stream.Receiver[T]) stream.Subscription) stream.Subscription {
+	if scheduler == nil {
+		return wire(sc, down)
+	}
+	h := new(hosted)
+	h.Subscription = AttachOn(scheduler, sc, stream.Wire(meta.Stage{Internal: true}, func(inner *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		h.host = wire(inner.Outliving(sc), down) // the boundary ends with this stream, and a router outlives that
+		return h.host
+	}), down)
+	return h
 }
 
 type hosted struct {

@@ -26,6 +26,7 @@ func (r *Router[T, K]) announce() {
 	for r.pending.Len() > 0 && !a.busy && r.outer.room() > 0 && !r.outer.cancelled() {
 		b := r.pending.Pop()
 		if r.Scheduler() != nil { // the stage below has a queue and a task of its own
+			r.inTransit.Push(b)
 			r.announced(b, r.send(b))
 			continue
 		}
@@ -90,5 +91,13 @@ func (r *Router[T, K]) announced(b *Branch[T, K], taken bool) {
 		b.waiting = r.unclaimed.PushFront(b)
 	} else {
 		b.waiting = r.unclaimed.PushBack(b)
+	}
+}
+
+// arrived notes whether the stage below took the oldest branch that was waiting for the scheduler.
+func (r *Router[T, K]) arrived(taken bool) {
+	if b := r.inTransit.Pop(); !taken && b.waiting != nil && !b.claimed.Load() {
+		b.dropped = true
+		r.unclaimed.MoveToFront(b.waiting)
 	}
 }

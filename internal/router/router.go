@@ -56,6 +56,7 @@ type Router[T, K any] struct {
 	outer      outer
 	send       func(*Branch[T, K]) (taken bool)
 	pending    queue.FIFO[*Branch[T, K]] // not sent yet
+	inTransit  queue.FIFO[*Branch[T, K]] // sent, and waiting for the scheduler
 	announcer  announcer
 	outerEnded bool
 	outcome    error
@@ -87,32 +88,47 @@ type outer struct {
 // stage's Buffer is the bound. Setup is part of attaching.
 func New[T, K, G any](stage meta.Stage, src *stream.Plan[T], setup func(*Router[T, K]) Policy[T, K], wrap func(K, millrace.Publisher[T]) G) *stream.Plan[G] {
 	stage.Upstream, stage.Traits = src, meta.Streams
-	return loop.Hosted(stage, false, func(sc *scope.Scope, down stream.Receiver[G]) stream.Subscription {
+	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[G]) stream.Subscription {
 		r := &Router[T, K]{name: stage.Name, bound: stage.Buffer, consumer: sc.Note[stream.Consumer]()}
 		if r.consumer == nil {
 			r.consumer = noConsumer
 		} else {
 			sc = sc.WithNote(scope.Plain, noConsumer) // it is not that of a Router above
 		}
-		r.Loop = loop.NewBelow(sc, src)
-		r.Step, r.OnClose = r.step, r.shut
-		r.policy = setup(r)
-		r.in = r.Open(r.unblocked(src), 0)
-
-		out := new(loop.RemoteOutlet[G])
-		out.Connect(r.Loop, down, loop.Joint, nil)
-		r.outer = outer{func() int64 { return out.Room() }, func() bool { return out.Cancelled() }, func(err error) {
-			if out.Cancelled() && r.open > 0 { // the branches may keep the gate busy for ever
-				go out.Disconnect().End(cmp.Or(err, scope.ErrCancelled))
-			} else if out.Cancelled() {
-				out.End(cmp.Or(err, scope.ErrCancelled))
-			} else {
-				out.End(err)
+		scheduler := sc.SchedulerBelow(src.Facts())
+		if next := down.Next; scheduler != nil {
+			down.Next = func(g G) bool {
+				taken := next(g)
+				r.Post(func() { r.arrived(taken) })
+				return taken
 			}
-		}}
-		r.send = func(b *Branch[T, K]) bool { return out.Emit(wrap(b.key, b.plan())) }
-		return out
+		}
+		return loop.AttachHosted(scheduler, sc, down, func(sc *scope.Scope, down stream.Receiver[G]) stream.Subscription {
+			r.Loop = loop.NewBelow(sc, src)
+			r.Step, r.OnClose = r.step, r.shut
+			r.policy = setup(r)
+			r.in = r.Open(r.unblocked(src), 0)
+			return r.connect(down, wrap)
+		})
 	})
+}
+
+// connect makes down the outer stream.
+func (r *Router[T, K]) connect[G any](down stream.Receiver[G], wrap func(K, millrace.Publisher[T]) G) stream.Subscription {
+	out := new(loop.RemoteOutlet[G])
+	out.Connect(r.Loop, down, loop.Joint, nil)
+	r.send = func(b *Branch[T, K]) bool { return out.Emit(wrap(b.key, b.plan())) }
+	r.outer = outer{func() int64 { return out.Room() }, func() bool { return out.Cancelled() }, func(err error) {
+		switch {
+		case !out.Cancelled():
+			out.End(err)
+		case r.open > 0: // the branches may keep the gate busy for ever
+			go out.Disconnect().End(cmp.Or(err, scope.ErrCancelled))
+		default:
+			out.End(cmp.Or(err, scope.ErrCancelled))
+		}
+	}}
+	return out
 }
 
 var noConsumer = new(stream.Consumer)
@@ -164,6 +180,9 @@ func (r *Router[T, K]) step() {
 	if r.in.Done() && !r.drained {
 		r.drain()
 	}
+	if r.drained {
+		r.giveUpDropped()
+	}
 	if r.sealed && r.pending.Len() == 0 && !r.mayHaveSuccessor() {
 		r.endOuter()
 	}
@@ -195,7 +214,7 @@ func (r *Router[T, K]) mayHaveSuccessor() bool {
 	if r.policy.Left == nil || r.held == 0 || r.announcer.busy || r.outer.cancelled() {
 		return false
 	}
-	return r.served > 0 || r.outer.room() < int64(r.consumer.Slots)
+	return r.served > 0 || r.outer.room() < int64(r.consumer.Slots) // the consumer is busy, and may be about to subscribe
 }
 
 // each returns the branches in one of a Router's lists. The loop may remove the one at hand.

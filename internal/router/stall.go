@@ -98,8 +98,10 @@ func (r *Router[T, K]) giveUpDropped() (found bool) {
 		if !b.dropped {
 			break
 		}
-		b.giveUp()
-		found = true
+		if !b.claimed.Load() {
+			b.giveUp()
+			found = true
+		}
 	}
 	return found
 }
@@ -117,7 +119,7 @@ func (r *Router[T, K]) lookIfDue() (allReachable bool) {
 		}
 		return false
 	}
-	collected, found := collect(s.passesOver), false
+	collected, found := collect(s.passesOver && r.full()), false
 	for b := range each[T, K](&r.unclaimed) {
 		if b.handle.Value() == nil && !b.claimed.Load() {
 			b.giveUp()
@@ -179,6 +181,8 @@ func (r *Router[T, K]) watchConsumer() {
 	r.stall.unwatch = context.AfterFunc(below, func() {
 		if !errors.Is(context.Cause(below), context.Canceled) {
 			r.Post(func() { r.conclude(nil) })
+		} else if r.Scope().Leased() { // its release waits for the source
+			r.Post(func() { r.stall.passesOver = true })
 		}
 	})
 }
