@@ -12,26 +12,37 @@ import (
 	"github.com/millrace-go/millrace/bench/suites"
 )
 
-var catalog = map[string]func() []measure.Case{
-	"table":   rows.Table,
-	"shapes":  suites.Shapes,
-	"calls":   suites.Calls,
-	"connect": suites.Connectors,
-	"cpu":     suites.CPU,
-	"growth":  suites.Growth,
-	"latency": suites.Latency,
-	"idle":    suites.Idle,
+type suite struct {
+	build func(suites.Draw) []measure.Case
+	drawn bool // its rows depend on the seed
+}
+
+func fixed(build func() []measure.Case) suite {
+	return suite{build: func(suites.Draw) []measure.Case { return build() }}
+}
+
+var catalog = map[string]suite{
+	"monos":     {build: suites.Monos, drawn: true},
+	"pipelines": {build: suites.Pipelines, drawn: true},
+	"table":     fixed(rows.Table),
+	"shapes":    fixed(suites.Shapes),
+	"calls":     fixed(suites.Calls),
+	"connect":   fixed(suites.Connectors),
+	"cpu":       fixed(suites.CPU),
+	"growth":    fixed(suites.Growth),
+	"latency":   fixed(suites.Latency),
+	"idle":      fixed(suites.Idle),
 }
 
 func suiteNames() string { return strings.Join(slices.Sorted(maps.Keys(catalog)), ", ") }
 
 // pick returns the rows of a suite that a list such as "1,3" names, or all for "".
-func pick(suite, rowList string) ([]measure.Case, error) {
-	build, found := catalog[suite]
+func pick(name, rowList string, draw suites.Draw) ([]measure.Case, error) {
+	chosen, found := catalog[name]
 	if !found {
-		return nil, fmt.Errorf("no suite %q; there are %s", suite, suiteNames())
+		return nil, fmt.Errorf("no suite %q; there are %s", name, suiteNames())
 	}
-	all := build()
+	all := chosen.build(draw)
 	if rowList == "" {
 		return all, nil
 	}
@@ -39,7 +50,7 @@ func pick(suite, rowList string) ([]measure.Case, error) {
 	for row := range strings.SplitSeq(rowList, ",") {
 		i := slices.IndexFunc(all, func(c measure.Case) bool { return strconv.Itoa(c.Row) == strings.TrimSpace(row) })
 		if i < 0 {
-			return nil, fmt.Errorf("suite %s has no row %q", suite, row)
+			return nil, fmt.Errorf("suite %s has no row %q", name, row)
 		}
 		picked = append(picked, all[i])
 	}

@@ -17,6 +17,7 @@ require (
 )
 
 require (
+	github.com/failsafe-go/failsafe-go v0.9.8 // indirect
 	github.com/samber/lo v1.52.0 // indirect
 	go.uber.org/atomic v1.7.0 // indirect
 	go.uber.org/multierr v1.9.0 // indirect

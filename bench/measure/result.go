@@ -22,6 +22,22 @@ func (r Result) Ratio(s Series, metric Metric) float64 {
 	return s.Median(metric) / r.Series[0].Median(metric)
 }
 
+// Best returns the series with the lowest first metric among those that count.
+func (r Result) Best(counts func(Contender) bool) (best Series, found bool) {
+	for _, s := range r.Series {
+		if counts(s.Contender) && (!found || s.Median(r.Metrics[0]) < best.Median(r.Metrics[0])) {
+			best, found = s, true
+		}
+	}
+	return best, found
+}
+
+// IsPeer counts libraries and code written by hand.
+func IsPeer(c Contender) bool { return c.Peer }
+
+// IsLibrary counts other libraries only.
+func IsLibrary(c Contender) bool { return c.Library }
+
 // Verdicts judges the targets, leaving out those whose peers did not run.
 func (r Result) Verdicts() []Verdict {
 	var verdicts []Verdict

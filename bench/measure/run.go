@@ -2,6 +2,8 @@ package measure
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"time"
@@ -16,7 +18,14 @@ type Options struct {
 
 // Run takes one sample of each contender in every round, so that a change in
 // the machine's speed hits them all. It fails at the first wrong checksum.
-func Run(c Case, options Options) (Result, error) {
+func Run(c Case, options Options) (_ Result, err error) {
+	if c.Setup != nil {
+		cleanup, setupErr := c.Setup(c.Elements)
+		if setupErr != nil {
+			return Result{}, fmt.Errorf("row %d: %w", c.Row, setupErr)
+		}
+		defer func() { err = errors.Join(err, cleanup()) }()
+	}
 	if c.Metrics == nil {
 		c.Metrics = []Metric{Time, Allocs}
 	}
@@ -52,10 +61,13 @@ func sample(contender Contender, want int, atLeast time.Duration) (map[Metric]fl
 	if contender.Procs > 0 {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(contender.Procs))
 	}
-	trial := &Trial{N: contender.Elements, figures: map[Metric]float64{}}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	trial := &Trial{N: contender.Elements, Ctx: ctx, figures: map[Metric]float64{}}
 	var before, after runtime.MemStats
 	runtime.GC() // nobody pays for another's garbage
 	runtime.ReadMemStats(&before)
+	cpuBefore := ProcessCPU()
 
 	runs, elapsed := 0, time.Duration(0)
 	for start := time.Now(); runs == 0 || elapsed < atLeast; elapsed = time.Since(start) {
@@ -72,9 +84,11 @@ func sample(contender Contender, want int, atLeast time.Duration) (map[Metric]fl
 		}
 	}
 
+	cpu := ProcessCPU() - cpuBefore
 	runtime.ReadMemStats(&after)
 	elements := float64(runs) * float64(trial.N)
 	trial.Report(Time, float64(elapsed)/elements)
+	trial.Report(CPU, float64(cpu)/elements)
 	trial.Report(Allocs, float64(after.Mallocs-before.Mallocs)/elements)
 	return trial.figures, nil
 }

@@ -28,6 +28,23 @@ func Faster(times float64, peers ...string) Target {
 	}
 }
 
+// OverBestPeer asks that every peer costs at least times the subject, by the first metric.
+func OverBestPeer(times float64) Target { return overBest(times, "peer", IsPeer) }
+
+// OverBestLibrary is [OverBestPeer] without the code that is written by hand.
+func OverBestLibrary(times float64) Target { return overBest(times, "library", IsLibrary) }
+
+func overBest(times float64, kind string, counts func(Contender) bool) Target {
+	return func(r Result) (Verdict, bool) {
+		best, found := r.Best(counts)
+		if !found {
+			return Verdict{}, false
+		}
+		ratio := r.Ratio(best, r.Metrics[0])
+		return Verdict{fmt.Sprintf("at least %gx the best %s", times, kind), FormatRatio(ratio) + " " + best.Name, ratio >= times}, true
+	}
+}
+
 // Within asks for a metric of at most times the peer's.
 func Within(times float64, metric Metric, peer string) Target {
 	return func(r Result) (Verdict, bool) {

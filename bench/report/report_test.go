@@ -55,3 +55,25 @@ func TestChartDrawsWinsRightAndLossesLeft(t *testing.T) {
 	assert.Equal(t, []rect{{parityX, "100", aheadColour}, {parityX - decade, "100", behindColour}}, svg.Rects[1:])
 	assert.Subset(t, svg.Labels, []string{"3. Map & sum", "slow", "fast", "Caption."})
 }
+
+func TestRankingComparesWithTheBestLibrary(t *testing.T) {
+	library := func(name string, ns float64) measure.Series {
+		s := series(name, ns)
+		s.Library = true
+		return s
+	}
+	row := func(row int, title string, others ...measure.Series) measure.Result {
+		return measure.Result{
+			Row: row, Title: title, Metrics: []measure.Metric{measure.Time},
+			Series: append([]measure.Series{series("Millrace", 10)}, others...),
+		}
+	}
+	assert.Equal(t, `Geometric mean of 2 rows: 1.50x the best library. The worst:
+    0.50x b, row 2: Filter
+    4.50x a, row 1: Map
+`, Ranking([]measure.Result{
+		row(1, "Map", library("a", 45), library("b", 90), series("by hand", 1)),
+		row(2, "Filter", library("a", 20), library("b", 5)),
+	}))
+	assert.Empty(t, Ranking([]measure.Result{row(1, "Map")}))
+}

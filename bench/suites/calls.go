@@ -2,148 +2,159 @@ package suites
 
 import (
 	"context"
-	"sync/atomic"
+	"slices"
 	"time"
 
-	"github.com/sony/gobreaker/v2"
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
-
+	"github.com/millrace-go/millrace/bench/chain"
 	"github.com/millrace-go/millrace/bench/measure"
+	"github.com/millrace-go/millrace/bench/pipeline"
 	"github.com/millrace-go/millrace/bench/work"
-	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/inspect"
 	"github.com/millrace-go/millrace/mono"
-	"github.com/millrace-go/millrace/resilience"
 	"github.com/millrace-go/millrace/schedulers"
+	"github.com/millrace-go/millrace/sinks"
 )
 
-// Calls measures a call that takes no time, with the operators that real ones have around them.
+// Calls measures everyday work: calls with the operators that real ones have
+// around them, short streams, sinks and files.
 func Calls() []measure.Case {
-	return numbered(flattenedCalls(), guardedCalls(), blockingCalls(), callsFromAChannel())
+	inFlatMap, forEachRequest := chain.Chain.InFlatMap, chain.Chain.ForEachRequest
+	guarded := []string{"Timeout", "Guard(bulkhead)", "Guard(breaker)", "RetryBackoff"}
+	mapAsync := []string{"MapAsync"}
+	return numbered(
+		callThen(inFlatMap),
+		callThen(inFlatMap, "Filter"),
+		callThen(inFlatMap, "DoOnError"),
+		withGo(inFlatMap, chain.Of("call", "FlatMap(call)"), chain.Of("Go", "FlatMap(Go)")),
+		callThen(inFlatMap, "Timeout", "Retry"),
+		callThen(inFlatMap, "Retry", "Timeout", "Map"),
+		callThen(inFlatMap, guarded...),
+		callThen(forEachRequest, guarded...),
+		withGo(forEachRequest, chain.Of("Zip3(call)"), chain.Of("Zip3(Go)")),
+		pipeline.Of("FromSlice", mapAsync, "ToSlice").Under(pipeline.Load{Short: true, Goroutines: work.Clients}),
+		waitingCalls(),
+		watchedCalls(),
+		producersIntoSink(),
+		pipeline.Of("JSONLines(File)", mapAsync, "WriteJSONLines").Under(pipeline.Load{Goroutines: 1}),
+		structsAcrossHop(),
+	)
 }
 
-func timeoutAndRetry(m mono.Mono[int]) mono.Mono[int] { return m.Timeout(time.Minute).Retry(2) }
+var notSlower = []measure.Target{measure.OverBestPeer(1)}
 
-func flattenedCalls() measure.Case {
-	job := work.Job{Task: work.Identity, Concurrency: concurrency}
-	bulkhead := resilience.NewBulkhead("bench", concurrency, time.Minute)
-	through := func(name string, rest func(mono.Mono[int]) mono.Mono[int]) measure.Contender {
-		call := job.On(schedulers.BoundedElastic())
-		return measure.Variant(name, func(t *measure.Trial) (int, error) {
-			return work.Sum(flux.Range(0, t.N).FlatMap(func(i int) mono.Mono[int] { return rest(call(i)) }, concurrency))
-		})
+func callThen(run func(chain.Chain) measure.Case, operators ...string) measure.Case {
+	return withGo(run, chain.Of("call", operators...), chain.Of("Go", operators...))
+}
+
+// withGo shows the chain on goroutines beside the one on a pool.
+func withGo(run func(chain.Chain) measure.Case, onPool, onGoroutines chain.Chain) measure.Case {
+	c := run(onPool)
+	c.Contenders = slices.Insert(c.Contenders, 1, measure.Variant("with mono.Go", run(onGoroutines).Contenders[0].Run))
+	return c
+}
+
+// waitingCalls does without BoundedElastic, which has too few workers for 512 calls.
+func waitingCalls() measure.Case {
+	const inFlight = 512
+	wait := func(ctx context.Context, v work.Item) (work.Item, error) {
+		return work.Change(v), work.Sleep(ctx, 200*time.Microsecond)
 	}
 	return measure.Case{
-		Title: "FlatMap of a call and more, 16 at a time", Elements: 5e4, Checksum: work.SumOf(work.Identity),
+		Title: "512 calls at a time that each wait 200 µs", Elements: 5e4, Checksum: work.SumOfCalls(work.Call),
+		Metrics: []measure.Metric{measure.CPU, measure.Time, measure.Allocs}, Targets: notSlower,
 		Contenders: []measure.Contender{
-			through("the call alone", func(m mono.Mono[int]) mono.Mono[int] { return m }),
-			through("with Map", func(m mono.Mono[int]) mono.Mono[int] { return m.Map(work.Identity) }),
-			through("with Timeout, Retry", timeoutAndRetry),
-			through("with Timeout, Retry, Map", func(m mono.Mono[int]) mono.Mono[int] { return timeoutAndRetry(m).Map(work.Identity) }),
-			through("with Guard", func(m mono.Mono[int]) mono.Mono[int] { return m.Guard(bulkhead) }),
-			measure.Peer("errgroup", job.ErrGroup),
-			measure.Peer("errgroup, WithTimeout", func(t *measure.Trial) (int, error) { return inErrGroup(t, withTimeout) }),
+			measure.Millrace(func(t *measure.Trial) (int, error) {
+				return work.SumItems(t.Ctx, work.Items(t.N).MapAsyncUnordered(wait, inFlight))
+			}),
+			measure.Variant("with mono.Go", func(t *measure.Trial) (int, error) {
+				return work.SumItems(t.Ctx, work.Items(t.N).FlatMap(func(v work.Item) mono.Mono[work.Item] {
+					return mono.Go(func(ctx context.Context) (work.Item, error) { return wait(ctx, v) })
+				}, inFlight))
+			}),
+			measure.Library("rill", work.InRill(wait, inFlight)),
+			measure.Library("errgroup", work.InErrGroup(wait, inFlight)),
 		},
 	}
 }
 
-func guardedCalls() measure.Case {
-	call := work.Job{Task: work.Identity}.On(schedulers.BoundedElastic())
-	bulkhead, breaker := resilience.NewBulkhead("bench", concurrency, time.Minute), resilience.NewBreaker("bench", 5, time.Minute)
-	backoff := resilience.NewBackoff(2, time.Second)
+func watchedCalls() measure.Case {
+	watched := func(c chain.Chain) measure.Func {
+		return func(t *measure.Trial) (int, error) {
+			inspector := inspect.New()
+			defer inspector.Close()
+			return work.SumItems(inspector.Watch(t.Ctx), work.Items(t.N).FlatMap(c.Mono, concurrency).Name("bench"))
+		}
+	}
 	return measure.Case{
-		Title: "A timeout, a bulkhead, a breaker and backoff, 16 at a time", Elements: 5e4, Checksum: work.SumOf(work.Identity),
+		Title: "A call in FlatMap, watched by an inspector", Elements: 5e4, Checksum: work.SumOfCalls(work.Call), Targets: notSlower,
 		Contenders: []measure.Contender{
-			measure.Variant("as operators", func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.Range(0, t.N).FlatMap(func(i int) mono.Mono[int] {
-					return call(i).Timeout(time.Minute).Guard(bulkhead).Guard(breaker).RetryBackoff(backoff)
-				}, concurrency))
-			}),
-			measure.Variant("with Do, in MapAsyncUnordered", func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.Range(0, t.N).MapAsyncUnordered(func(ctx context.Context, i int) (int, error) {
-					return i, backoff.Do(ctx, func(ctx context.Context) error {
-						return breaker.Do(ctx, func(ctx context.Context) error { return bulkhead.Do(ctx, withTimeout) })
+			measure.Millrace(watched(chain.Of("call"))),
+			measure.Variant("with mono.Go", watched(chain.Of("Go"))),
+			measure.Library("rill, unwatched", work.InRill(work.Call, concurrency)),
+		},
+	}
+}
+
+var sumOfItems = work.SumOf(func(i int) int { return work.NewItem(i).Value })
+
+func producersIntoSink() measure.Case {
+	const producers = 4
+	return measure.Case{
+		Title: "4 producers into a unicast sink", Elements: 1e5, Checksum: sumOfItems, Targets: notSlower,
+		Contenders: []measure.Contender{
+			measure.Millrace(func(t *measure.Trial) (int, error) {
+				sink := sinks.NewUnicast[work.Item]()
+				go func() {
+					_, err := work.Requests(t.Ctx, producers, t.N, func(ctx context.Context, i int) (int, error) {
+						return 0, sink.Emit(ctx, work.NewItem(i))
 					})
-				}, concurrency))
+					work.End(sink, err)
+				}()
+				return work.SumItems(t.Ctx, sink.Flux())
 			}),
-			measure.Peer("errgroup, semaphore, gobreaker", guardedByHand),
+			measure.Peer("channel, with select", throughOneChannel(producers, work.NewItem)),
 		},
 	}
 }
 
-func guardedByHand(t *measure.Trial) (int, error) {
-	permits, breaker := semaphore.NewWeighted(concurrency), gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{})
-	return inErrGroup(t, func(ctx context.Context) error {
-		_, err := breaker.Execute(func() (none struct{}, _ error) {
-			if err := permits.Acquire(ctx, 1); err != nil {
-				return none, err
-			}
-			defer permits.Release(1)
-			return none, withTimeout(ctx)
-		})
-		return err
-	})
-}
-
-func callsFromAChannel() measure.Case {
-	job := work.Job{Task: work.Identity, Concurrency: concurrency}
+func structsAcrossHop() measure.Case {
+	changed := func(i int) work.Item { return work.Change(work.NewItem(i)) }
 	return measure.Case{
-		Title: "Calls for the elements of a channel, 16 at a time", Elements: 1e5, Checksum: work.SumOf(work.Identity),
+		Title: "A struct across a hop, after a Map", Elements: 1e5, Checksum: work.SumOfCalls(work.Call), Targets: notSlower,
 		Contenders: []measure.Contender{
-			measure.Variant("MapAsyncUnordered", func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.FromChan(work.ChannelRange(t.N)).MapAsyncUnordered(job.Call, concurrency))
+			measure.Millrace(func(t *measure.Trial) (int, error) {
+				return work.SumItems(t.Ctx, work.Items(t.N).Map(work.Change).SubscribeOn(schedulers.BoundedElastic()).PublishOn(schedulers.Parallel()))
 			}),
-			measure.Variant("FlatMap", func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.FromChan(work.ChannelRange(t.N)).FlatMap(job.On(schedulers.BoundedElastic()), concurrency))
+			measure.Peer("channel, with select", throughOneChannel(1, changed)),
+			measure.Peer("channel", func(t *measure.Trial) (sum int, err error) {
+				items := make(chan work.Item, work.ChannelSize)
+				go func() {
+					defer close(items)
+					for i := 0; i < t.N && t.Ctx.Err() == nil; i++ {
+						items <- changed(i)
+					}
+				}()
+				for v := range items {
+					sum += v.Value
+				}
+				return sum, t.Ctx.Err()
 			}),
-			measure.Peer("rill", job.Rill),
-			measure.Peer("channel workers", job.Workers),
 		},
 	}
 }
 
-func blockingCalls() measure.Case {
-	call := work.Job{Task: work.Identity}.On(schedulers.BoundedElastic())
-	return measure.Case{
-		Title: "One call at a time, with a timeout", Elements: 1e4, Checksum: work.SumOf(work.Identity),
-		Contenders: []measure.Contender{
-			measure.Variant("Timeout, Retry, Block", work.OneByOne(func(i int) (int, error) {
-				return timeoutAndRetry(call(i)).Block(context.Background())
-			})),
-			measure.Peer("goroutine, WithTimeout", work.OneByOne(goroutineWithTimeout)),
-		},
+func throughOneChannel(producers int, element func(int) work.Item) measure.Func {
+	return func(t *measure.Trial) (sum int, err error) {
+		items := make(chan work.Item, work.ChannelSize)
+		go func() {
+			defer close(items)
+			_, err = work.Requests(t.Ctx, producers, t.N, func(ctx context.Context, i int) (int, error) {
+				return 0, work.Send(ctx, items, element(i))
+			})
+		}()
+		for v := range items {
+			sum += v.Value
+		}
+		return sum, err
 	}
-}
-
-func goroutineWithTimeout(i int) (int, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	result := make(chan int, 1)
-	go func() { result <- i }()
-	select {
-	case v := <-result:
-		return v, nil
-	case <-ctx.Done():
-		return 0, ctx.Err()
-	}
-}
-
-func withTimeout(ctx context.Context) error {
-	attempt, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	return attempt.Err()
-}
-
-func inErrGroup(t *measure.Trial, call func(context.Context) error) (int, error) {
-	var sum atomic.Int64
-	group, ctx := errgroup.WithContext(context.Background())
-	group.SetLimit(concurrency)
-	for i := range t.N {
-		group.Go(func() error {
-			sum.Add(int64(i))
-			return call(ctx)
-		})
-	}
-	err := group.Wait()
-	return int(sum.Load()), err
 }

@@ -2,9 +2,7 @@ package suites
 
 import (
 	"context"
-	"errors"
 	"runtime/debug"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -63,20 +61,14 @@ func whileIdle(pipeline func(input <-chan int, output chan<- int) error) measure
 		}
 
 		debug.FreeOSMemory() // or the scavenger would run within the window
-		before, errBefore := processCPU()
+		before := measure.ProcessCPU()
 		time.Sleep(idleWindow)
-		after, errAfter := processCPU()
+		after := measure.ProcessCPU()
 		t.Report(idleCPU, float64((after-before).Microseconds())/idleWindow.Seconds())
 
 		for _, input := range inputs {
 			close(input)
 		}
-		return sum, errors.Join(errBefore, errAfter, pipelines.Wait())
+		return sum, pipelines.Wait()
 	}
-}
-
-func processCPU() (time.Duration, error) {
-	var usage syscall.Rusage
-	err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), err
 }
