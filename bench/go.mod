@@ -5,11 +5,11 @@ go 1.27
 require (
 	github.com/alitto/pond/v2 v2.7.1
 	github.com/destel/rill v0.9.0
+	github.com/failsafe-go/failsafe-go v0.9.8
 	github.com/jszwec/csvutil v1.10.0
 	github.com/millrace-go/millrace v0.0.0
 	github.com/panjf2000/ants/v2 v2.12.1
 	github.com/samber/ro v0.3.0
-	github.com/sony/gobreaker/v2 v2.4.0
 	github.com/sourcegraph/conc v0.3.0
 	github.com/stretchr/testify v1.12.1
 	github.com/tmaxmax/go-sse v0.12.0
@@ -17,7 +17,7 @@ require (
 )
 
 require (
-	github.com/failsafe-go/failsafe-go v0.9.8 // indirect
+	github.com/bits-and-blooms/bitset v1.24.4 // indirect
 	github.com/samber/lo v1.52.0 // indirect
 	go.uber.org/atomic v1.7.0 // indirect
 	go.uber.org/multierr v1.9.0 // indirect
