@@ -86,6 +86,20 @@ func TestAGuardWithFreePermitsIsNeverBlamed(t *testing.T) {
 	}
 }
 
+func TestHedgedCallsAreCounted(t *testing.T) {
+	const n = 2000
+	monitor, hedge := new(insight.Monitor), resilience.NewHedge(3, time.Microsecond)
+	require.NoError(t, drain(observe.With(t.Context(), monitor, nil), flux.Range(0, n).FlatMap(func(i int) mono.Mono[int] {
+		return quickCall(i).Hedge(hedge).Map(func(i int) int { return i })
+	}, 16)))
+	pipelines, _ := monitor.Snapshot()
+	for s := range pipelines[0].Consumer.All() {
+		assert.Zero(t, s.Failed, s.Title())
+		assert.GreaterOrEqual(t, s.Emitted, int64(n), s.Title())
+		assert.Zero(t, s.Active, s.Title())
+	}
+}
+
 // Gauges are used again, given up on by a Timeout, and retired, all at once.
 func TestCountsAreExact(t *testing.T) {
 	const n = 6000

@@ -56,6 +56,7 @@ type Stage struct {
 	Buffer      int           // the most elements it holds, or Collects
 	Traits      Traits        // in addition to those it inherits
 	Keeps       Traits        // of its Upstream, beyond those that every stage of its kind keeps
+	Overlaps    bool          // it may run its Upstream several times at once
 	MayEnd      bool          // it may complete before its Upstream does
 	Internal    bool          // it is only part of how another stage is built
 	Guard       insight.Guard // of a Guard stage

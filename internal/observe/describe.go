@@ -28,9 +28,9 @@ type placement struct {
 	adapted   bool // it is a Flux as a Mono, or a Mono as a Flux
 }
 
-// read describes n. The mark that names the whole pipeline labels no stage.
-func (d *description) read(n meta.Node, requester *pool.Target, naming *meta.Mark) {
-	d.node, d.known, d.requester, d.Stage = n, n.Facts(), requester, n.Stage()
+// unmark moves d past the marks at the end of its node.
+// The mark that names the whole pipeline labels no stage.
+func (d *description) unmark(naming *meta.Mark) {
 	for m := d.Mark; m != nil; m = d.Mark {
 		if m != naming {
 			d.label = cmp.Or(m.Label, d.label)

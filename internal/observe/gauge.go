@@ -54,14 +54,18 @@ type traits struct {
 }
 
 // NewGauge returns the Gauge for a run of n, which sends elements of the given type, and
-// the Scope to run n in. The Gauge is nil if n needs none.
-func NewGauge(n meta.Node, sc *scope.Scope, element reflect.Type) (*Gauge, *scope.Scope) {
+// the Scope to run n in. The Gauge is nil if n needs none. The caller passes n's Stage
+// and Facts, because asking through the interface costs more.
+func NewGauge(n meta.Node, stage *meta.Stage, known meta.Facts, sc *scope.Scope, element reflect.Type) (*Gauge, *scope.Scope) {
 	here := sc.Note[position]()
 	if here == nil || here.below == nil {
-		return join(n, sc, here, element)
+		return join(n, stage, sc, here, element)
 	}
-	var d description
-	d.read(n, sc.Scheduler(), here.below.pipeline.naming)
+	d := description{Stage: *stage, node: n}
+	d.known, d.requester = known, sc.Scheduler()
+	if stage.Mark != nil {
+		d.unmark(here.below.pipeline.naming)
+	}
 	if !here.relate(&d) {
 		return nil, sc
 	}
@@ -69,7 +73,7 @@ func NewGauge(n meta.Node, sc *scope.Scope, element reflect.Type) (*Gauge, *scop
 	g := here.reuse(&d)
 	if g == nil {
 		g = here.below.newInput(&d, sc, element)
-		here.keep(g)
+		here.keep(g, &d)
 	}
 	if !g.traits.isCall || g.pipeline.Tracer == nil {
 		g.remember(&d, g.scopes.Child(sc, &g.above))

@@ -45,9 +45,10 @@ func (p *position) reuse(d *description) *Gauge {
 	return nil
 }
 
-// keep remembers a new Gauge, if it can be used again.
-func (p *position) keep(g *Gauge) {
-	if !p.keeps || g.placement.adapted {
+// keep remembers a new Gauge, if it can be used again. That of a zip or a hedge cannot:
+// the stage may end while it is starting one of its runs.
+func (p *position) keep(g *Gauge, d *description) {
+	if !p.keeps || d.adapted || d.Concurrency > 1 || d.Overlaps {
 		return
 	}
 	p.kept = slices.DeleteFunc(p.kept, func(old *Gauge) bool { return old.reuse.state.Load() == dismissed })
@@ -67,9 +68,9 @@ func (p *position) keep(g *Gauge) {
 	g.reuse.kept, owner.inputs[g], p.kept = true, struct{}{}, append(p.kept, g)
 }
 
-// release ends a run. A zip is not used again, for it may end while it is starting an arm.
+// release ends a run.
 func (g *Gauge) release(outcome error) {
-	if g.reuse.kept && outcome == nil && g.facts.Concurrency < 2 {
+	if g.reuse.kept && outcome == nil {
 		g.forget()
 		if g.reuse.state.CompareAndSwap(busy, idle) {
 			return

@@ -41,7 +41,7 @@ const (
 
 type scopeKey struct{}
 
-// Extend makes s, which is unused, a child of parent.
+// Extend makes s, which is unused, a child of parent. A NoteCache compares all that it copies.
 func (s *Scope) Extend(parent *Scope, kind Kind) {
 	s.ctx, s.parent = parent.ctx, parent.nearestStoppable()
 	s.hooks, s.waits, s.scheduler, s.depth = parent.hooks, parent.waits, parent.scheduler, parent.depth+1

@@ -40,7 +40,7 @@ type hedge[T, R, P any, PR Race[R, P]] struct {
 }
 
 func (h *hedge[T, R, P, PR]) Describe() meta.Stage {
-	return meta.Stage{Name: "Hedge", Upstream: h.run.src}
+	return meta.Stage{Name: "Hedge", Upstream: h.run.src, Overlaps: true}
 }
 
 func (h *hedge[T, R, P, PR]) Begin(sc *scope.Scope, k Cont[T]) Step {

@@ -9,7 +9,8 @@ import (
 
 // startObserved is Start for a Scope that somebody watches.
 func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
-	gauge, sc := observe.NewGauge(n, sc, reflect.TypeFor[T]())
+	stage := n.op.Describe()
+	gauge, sc := observe.NewGauge(n, &stage, n.Facts(), sc, reflect.TypeFor[T]())
 	if gauge == nil {
 		return n.op.Begin(sc, k)
 	}

@@ -10,7 +10,8 @@ import (
 
 // attachObserved is Attach for a Scope that somebody watches.
 func attachObserved[T any](p *Plan[T], sc *scope.Scope, down Receiver[T]) Subscription {
-	gauge, sc := observe.NewGauge(p, sc, reflect.TypeFor[T]())
+	stage := p.op.Describe()
+	gauge, sc := observe.NewGauge(p, &stage, p.facts, sc, reflect.TypeFor[T]())
 	if gauge == nil {
 		return p.op.Attach(sc, down)
 	}
