@@ -171,6 +171,16 @@ func TestErrors(t *testing.T) {
 		require.Len(t, origins, 1)
 		assert.Equal(t, "Timeout", origins[0].Title)
 	})
+	inPlant(t, "of a full scheduler", func(t *testing.T, p *plant) {
+		for range 4 + 4*100 + 6 { // running, queued and refused
+			p.run(flux.From(call(time.Hour).Map(func(i int) int { return i }).SubscribeOn(p.db).Name("p")), 0)
+		}
+		pipeline := p.after(2 * time.Second).Pipelines[0]
+		assert.Equal(t, []string{"FromFunc", "Map", "SubscribeOn", "Subscriber"}, operators(pipeline))
+		require.Len(t, pipeline.Errors, 1)
+		assert.Equal(t, "SubscribeOn", pipeline.Errors[0].Title)
+		assert.EqualValues(t, 6, pipeline.Errors[0].Errors)
+	})
 	inPlant(t, "of requests that outlast their deadline", func(t *testing.T, p *plant) {
 		ctx, cancel := context.WithTimeout(p.ctx, time.Second)
 		defer cancel()

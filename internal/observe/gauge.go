@@ -61,8 +61,7 @@ func NewGauge(n meta.Node, stage *meta.Stage, known meta.Facts, sc *scope.Scope,
 	if here == nil || here.below == nil {
 		return join(n, stage, sc, here, element)
 	}
-	d := description{Stage: *stage, node: n}
-	d.known, d.requester = known, sc.Scheduler()
+	d := description{Stage: *stage, node: n, known: known, requester: sc.Scheduler()}
 	if stage.Mark != nil {
 		d.unmark(here.below.pipeline.naming)
 	}
@@ -72,6 +71,10 @@ func NewGauge(n meta.Node, stage *meta.Stage, known meta.Facts, sc *scope.Scope,
 	d.endsChain = d.role != insight.Upstream || here.below.below == nil
 	g := here.reuse(&d)
 	if g == nil {
+		// A Mono's hop that was refused or cancelled starts its upstream only to discard what that holds.
+		if here.below.facts.Hop && d.requester == nil && sc.Ended() {
+			return nil, sc.WithNote(scope.Plain, &position{unnamed: stage.Upstream})
+		}
 		g = here.below.newInput(&d, sc, element)
 		here.keep(g, &d)
 	}
