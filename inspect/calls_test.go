@@ -51,7 +51,7 @@ func TestCallTimes(t *testing.T) {
 	})
 	for name, usual := range map[string]time.Duration{"have a tail": d, "have a tail though sampled": 10 * time.Microsecond} {
 		inPlant(t, name, func(t *testing.T, p *plant) {
-			p.run(flux.Range(0, int(min(40_000, 20*time.Second/usual))).MapAsyncUnordered(func(ctx context.Context, i int) (int, error) {
+			p.run(flux.Range(0, int(min(60_000, 20*time.Second/usual))).MapAsyncUnordered(func(ctx context.Context, i int) (int, error) {
 				return i, pause(ctx, usual*time.Duration(1+i%16/15*9))
 			}, 4).Name("p"), 0)
 			expectTimes(t, p.settled().Calls[0], 0, 0, usual, 10*usual)

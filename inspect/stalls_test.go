@@ -263,6 +263,11 @@ func TestQueueDepth(t *testing.T) {
 		p.run(threeThenSilence.Distinct(func(i int) int { return i }).Name("p"), 0)
 		assert.Zero(t, p.settled().Stages[3].Queue)
 	})
+	inPlant(t, "counts the results of inner streams", func(t *testing.T, p *plant) {
+		flux.Range(0, 3).FlatMap(func(int) flux.Flux[int] { return flux.Range(0, 4) }, 3).
+			Filter(func(i int) bool { return i > 0 }).Name("p").Subscribe(p.ctx, asksFor[int](2))
+		assert.EqualValues(t, 12-3, stage(t, p.settled(), "FlatMap").Queue)
+	})
 	inPlant(t, "does not guess", func(t *testing.T, p *plant) {
 		p.run(threeThenSilence.ZipWith(ids(), func(a, b int) int { return a + b }).Name("p"), 0)
 		assert.EqualValues(t, -1, p.settled().Stages[4].Queue)

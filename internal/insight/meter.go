@@ -15,18 +15,22 @@ const unbounded = millrace.Unbounded
 type Meter struct {
 	// Single is set before use for a Mono, which owes its one value from Begin to End.
 	Single bool
+	// MakesCalls is set before use for a stage that makes a call or an inner stream of each
+	// element. It sends on all their results, so it needs only Result, and not Hold and Release.
+	MakesCalls bool
 
 	begun, ended         counter
 	sent, taken, dropped counter
 
-	requested atomic.Int64
-	held      atomic.Int64
-	followed  atomic.Bool
-	running   atomic.Int64
-	waiting   atomic.Bool
-	sampler   sampler
-	suspicion atomic.Pointer[string]
-	lag       atomic.Pointer[func() int]
+	requested          atomic.Int64
+	held               atomic.Int64
+	followed           atomic.Bool
+	results, noResults atomic.Int64
+	functions          atomic.Bool
+	waiting            atomic.Bool
+	sampler            sampler
+	suspicion          atomic.Pointer[string]
+	lag                atomic.Pointer[func() int]
 }
 
 // Begin notes that a subscription has started.
@@ -62,8 +66,14 @@ func (m *Meter) Hold(bound int64) {
 // Release notes that up to n held elements have left.
 func (m *Meter) Release(n int64) { update(&m.held, func(old int64) int64 { return max(old-n, 0) }) }
 
-// Calling adds delta to the calls in flight.
-func (m *Meter) Calling(delta int64) { m.running.Add(delta) }
+// Result notes a result of one of the stage's calls or inner streams.
+func (m *Meter) Result() { m.results.Add(1) }
+
+// NoResult notes a call of a function that has returned without one.
+func (m *Meter) NoResult() { m.noResults.Add(1) }
+
+// CallFunctions notes that each Sample is of a function, which ends in Result or NoResult.
+func (m *Meter) CallFunctions() { m.functions.Store(true) }
 
 // AwaitPermit notes whether a guard is keeping the subscription waiting.
 func (m *Meter) AwaitPermit(waiting bool) {
@@ -114,9 +124,15 @@ func (m *Meter) addTo(load *Load) {
 	}
 	load.Active++
 	load.Demand = plus(load.Demand, demand)
-	load.Held += m.held.Load()
+	if results := m.results.Load(); m.MakesCalls {
+		load.Held += max(0, results-sent)
+		if returned := results + m.noResults.Load(); m.functions.Load() {
+			load.Calls += m.sampler.calls.Load() - returned
+		}
+	} else {
+		load.Held += m.held.Load()
+	}
 	load.HeldUnknown = load.HeldUnknown || !m.followed.Load()
-	load.Calls += m.running.Load()
 	if m.waiting.Load() {
 		load.AwaitingPermit++
 	}

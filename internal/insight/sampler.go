@@ -8,11 +8,12 @@ import (
 )
 
 // All calls are timed, until a run of them comes faster than one in timedInterval. Then up
-// to a run are skipped after each that is timed. How many is random, so that it cannot
+// to mostSkipped are skipped after each that is timed. How many is random, so that it cannot
 // fall in step with a pattern in the input.
 const (
 	timedInterval = 20 * time.Microsecond
 	runLength     = 256
+	mostSkipped   = 1024
 )
 
 // A sampler picks the calls of one stage that are worth the cost of reading the clock.
@@ -46,7 +47,7 @@ func (s *sampler) take(call int64) (weight int64) {
 		s.runFrom, s.runBegan = call, now
 	}
 	if s.skipping {
-		s.due.Store(call + 1 + rand.Int64N(runLength)) //nolint:gosec // it need not be secret
+		s.due.Store(call + 1 + rand.Int64N(mostSkipped)) //nolint:gosec // it need not be secret
 	}
 	weight, s.picked = call-s.picked, call
 	return weight

@@ -166,9 +166,9 @@ func (s *Stage) inputs(role Role) (found []*Stage) {
 	return found
 }
 
-// Queue returns Held, or -1 if that is not known.
+// Queue returns Held, or -1 if that is not known. A SwitchMap drops what it holds unseen.
 func (s *Stage) Queue() int64 {
-	if s.HeldUnknown {
+	if s.HeldUnknown || strings.HasPrefix(s.Operator, "SwitchMap") {
 		return -1
 	}
 	return s.Held

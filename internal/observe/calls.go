@@ -30,7 +30,7 @@ func (s *Slot) Scope[T any](sc *scope.Scope, element T) *scope.Scope {
 	here := &s.position
 	if here.below == nil {
 		g := gaugeOf(sc)
-		if g == nil || !g.makesCalls() {
+		if g == nil || !g.Meter.MakesCalls {
 			return sc
 		}
 		here.below, here.keeps, here.isSlot = g, true, true
@@ -49,13 +49,13 @@ func Calls[T, R any](sc *scope.Scope, fn func(context.Context, T) (R, error)) fu
 	if g == nil {
 		return fn
 	}
+	g.Meter.CallFunctions()
 	return func(ctx context.Context, element T) (result R, err error) {
 		var endTrace func(error)
 		if g.pipeline.Tracer != nil {
 			ctx, endTrace = g.traceCall(ctx, element)
 		}
 		timed := g.timeCall(nil)
-		g.Meter.Calling(1)
 		err = errUnwound // which stays if fn panics
 		defer func() {
 			g.endCall(sc, timed, err)
@@ -68,13 +68,15 @@ func Calls[T, R any](sc *scope.Scope, fn func(context.Context, T) (R, error)) fu
 }
 
 func (g *Gauge) endCall(sc *scope.Scope, timed *timing, err error) {
-	g.Meter.Calling(-1)
 	if timed != g.timing {
 		timed.end(sc, err)
 	}
 	if err == nil {
-		g.hold()
-	} else if !errors.Is(err, millrace.ErrSkip) && !sc.Ended() {
+		g.Meter.Result()
+		return
+	}
+	g.Meter.NoResult()
+	if !errors.Is(err, millrace.ErrSkip) && !sc.Ended() {
 		g.inputFailed.Store(true)
 		for _, probe := range g.probes {
 			probe.CountRaised()

@@ -48,6 +48,7 @@ type Gauge struct {
 
 type traits struct {
 	queued      bool // its elements wait in the stage below
+	releases    bool // they come out of its own buffer
 	isCall      bool // it ends one call of a concurrent stage
 	waitsBefore bool // for a permit or a slot, before its upstream starts
 	waitsAfter  bool // for a slot, when its upstream has ended
@@ -109,23 +110,25 @@ func (g *Gauge) remember(d *description, sc *scope.Scope) {
 }
 
 func (g *Gauge) newInput(d *description, sc *scope.Scope, element reflect.Type) *Gauge {
-	input := &Gauge{pipeline: g.pipeline, below: g, placement: d.placement, scheduler: d.Scheduler, facts: d.facts(), element: element, others: d.Others}
+	input := &Gauge{pipeline: g.pipeline, below: g, placement: d.placement, scheduler: d.Scheduler, facts: d.facts(), element: element}
 	input.above.below, input.facts.RunsOn = input, sc.Resolve(input.facts.RunsOn)
 	input.probes = make([]*insight.Probe, len(g.probes))
 	for i, probe := range g.probes {
 		input.probes[i] = probe.Input(input.facts)
 	}
 	facts := &input.facts
+	input.Meter.MakesCalls = facts.Concurrency > 0 && d.Others == nil
 	input.traits = traits{
+		releases:    facts.Buffer != 0 && !input.Meter.MakesCalls,
 		queued:      g.follows(input),
-		isCall:      facts.Role == insight.Inner && g.makesCalls(),
+		isCall:      facts.Role == insight.Inner && g.Meter.MakesCalls,
 		waitsBefore: facts.Guard != nil || facts.Hop && facts.Buffer == 0 && facts.Concurrency == 0,
 		waitsAfter:  facts.Hop && facts.Buffer == 1,
 	}
 	if input.traits.queued {
 		g.Meter.FollowQueue()
 	}
-	if facts.Buffer == 0 || input.makesCalls() {
+	if facts.Buffer == 0 || input.Meter.MakesCalls {
 		input.Meter.FollowQueue()
 	}
 	if d.lag != nil {
@@ -133,9 +136,6 @@ func (g *Gauge) newInput(d *description, sc *scope.Scope, element reflect.Type) 
 	}
 	return input
 }
-
-// makesCalls reports whether the stage makes a call or an inner stream of each element.
-func (g *Gauge) makesCalls() bool { return g.facts.Concurrency > 0 && g.others == nil }
 
 // Requested notes a Flux's demand. The stream counts from its first Request, because
 // a stage may attach an upstream long before it lets it run.

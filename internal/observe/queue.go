@@ -26,13 +26,13 @@ func (g *Gauge) follows(input *Gauge) bool {
 }
 
 // Queues reports whether the stage's elements leave a buffer or enter one.
-func (g *Gauge) Queues() bool { return g.facts.Buffer != 0 || g.traits.queued }
+func (g *Gauge) Queues() bool { return g.traits.releases || g.traits.queued }
 
 // Send notes that an element is being handed downstream.
 func (g *Gauge) Send() {
 	if g.batches.Load() {
 		g.Meter.Release(millrace.Unbounded)
-	} else if g.facts.Buffer != 0 {
+	} else if g.traits.releases {
 		g.Meter.Release(1)
 	}
 	if g.traits.queued {
@@ -43,16 +43,19 @@ func (g *Gauge) Send() {
 
 // Sent notes that the downstream of a Flux has dealt with it.
 func (g *Gauge) Sent(taken bool) {
-	if g.traits.queued && !taken {
+	if g.traits.queued && !taken && !g.below.Meter.MakesCalls { // that one sent it on, and it was dropped below
 		g.below.Meter.Release(1)
 	}
 	g.Meter.Sent(taken)
 }
 
 func (g *Gauge) hold() {
-	if g.facts.Buffer == meta.Collects {
+	switch {
+	case g.Meter.MakesCalls:
+		g.Meter.Result()
+	case g.facts.Buffer == meta.Collects:
 		g.Meter.Hold(millrace.Unbounded)
-	} else {
+	default:
 		g.Meter.Hold(int64(g.facts.Buffer))
 	}
 }
