@@ -16,7 +16,8 @@ each = @status=0; for module in $(1); do echo "== $@: $$module"; (cd $$module &&
 .PHONY: test
 test:
 	$(call each,$(MODULES),go test -race ./...)
-	go test -run Allocations ./flux # without the race detector, which allocates
+	go test -run Allocations ./flux ./mono # without the race detector, which allocates
+	go test -run TestRecursion ./flux ./mono # too deep for the race detector
 	go test -run 'TestStress|KeepNoMemory' ./internal/registry # at sizes that the race detector has no room for
 
 # Random pipelines, for SECONDS.

@@ -1,0 +1,142 @@
+package flux_test
+
+import (
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
+)
+
+func remainder(n int) func(int) int { return func(v int) int { return v % n } }
+
+func TestAGroupOrWindowMayTakeAnHourToOpen(t *testing.T) {
+	source := flux.Range(0, 1000)
+	for name, streams := range map[string]flux.Flux[ints]{
+		"GroupBy":       source.GroupBy(remainder(3)).Map(func(g intGroup) ints { return g.Flux }),
+		"Window":        source.Window(400),
+		"WindowTimeout": source.WindowTimeout(400, time.Minute),
+	} {
+		for how, late := range map[string]func(ints) ints{
+			"timer":    func(f ints) ints { return f.DelaySubscription(time.Hour) },
+			"callback": func(f ints) ints { time.Sleep(time.Hour); return f },
+		} {
+			inBubble(t, name+"/"+how, func(t *testing.T) {
+				got, err := flux.Sum(streams.FlatMap(late, 3)).Block(t.Context())
+				require.NoError(t, err)
+				assert.Equal(t, 999*1000/2, got)
+			})
+		}
+	}
+}
+
+func TestMoreKeysThanSlotsFailsAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		_, err := flux.Range(0, 10_000).GroupBy(remainder(5)).FlatMap(flux.Self, 2).ToSlice(t.Context())
+		assert.ErrorIs(t, err, millrace.ErrOverflow)
+		assert.ErrorContains(t, err, "MapAsyncByKey")
+		assert.Zero(t, time.Since(began))
+	})
+}
+
+func TestWhatACancelledGroupHeldStartsANewOne(t *testing.T) {
+	for name, read := range map[string]func(intGroup) ints{
+		"Take":      func(g intGroup) ints { return g.Take(3) },
+		"Next":      func(g intGroup) ints { return flux.From(g.Next()) },
+		"late Take": func(g intGroup) ints { return g.Take(3).DelaySubscription(time.Second) },
+		"slow Take": func(g intGroup) ints { return g.Take(3).DelayElements(time.Second) },
+		"TakeUntil": func(g intGroup) ints { return g.TakeUntil(func(v int) bool { return v%7 == 0 }) },
+		"TakeFor":   func(g intGroup) ints { return g.TakeFor(time.Second) },
+	} {
+		for slots := 1; slots <= 4; slots += 3 {
+			inBubble(t, name, func(t *testing.T) {
+				got, err := flux.Range(0, 200).GroupBy(remainder(4)).FlatMap(read, slots).ToSlice(t.Context())
+				require.NoError(t, err)
+				assert.ElementsMatch(t, firstInts(200), got, "with %d slots", slots)
+			})
+		}
+	}
+}
+
+func TestIdleTimeoutFreesSlotsAndLosesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		got, err := flux.Range(0, 2000).GroupBy(remainder(50), flux.IdleTimeout(time.Second)).FlatMap(flux.Self, 4).ToSlice(t.Context())
+		require.NoError(t, err)
+		require.Len(t, got, 2000)
+		sent := make([]int, 50)
+		for _, v := range got {
+			require.Equal(t, sent[v%50], v/50, "the order within key %d", v%50)
+			sent[v%50]++
+		}
+	})
+}
+
+func TestIdleTimeoutCountsFromTheLastElement(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gaps := flux.Just(0, 2, 2, 4, 1).ConcatMap(func(gap int) ints { return valueAfter(time.Duration(gap)*time.Second, gap) })
+		got, err := gaps.GroupBy(remainder(1), flux.IdleTimeout(3*time.Second)).
+			ConcatMap(func(g intGroup) mono.Mono[[]int] { return g.CollectList() }).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, [][]int{{0, 2, 2}, {4, 1}}, got)
+	})
+}
+
+func TestAGroupByThatHasEndedLetsGoOfItsSourceAtOnce(t *testing.T) {
+	for name, end := range map[string]func(flux.Flux[intGroup]) ints{
+		"Take below": func(groups flux.Flux[intGroup]) ints { return groups.FlatMap(flux.Self, 2).Take(1) },
+		"unread": func(groups flux.Flux[intGroup]) ints {
+			return groups.Take(1).Map(func(g intGroup) int { return g.Key })
+		},
+		"Filter": func(groups flux.Flux[intGroup]) ints {
+			return groups.Filter(func(g intGroup) bool { return g.Key == 1 }).FlatMap(flux.Self, 2).Take(1)
+		},
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			var released atomic.Bool
+			source := flux.Range(0, 4).ConcatWith(flux.Never[int]()).DoFinally(func(error) { released.Store(true) })
+			began := time.Now()
+			_, err := end(source.GroupBy(remainder(2))).ToSlice(t.Context())
+			require.NoError(t, err)
+			assert.True(t, released.Load())
+			assert.Zero(t, time.Since(began))
+		})
+	}
+}
+
+func TestAFinishedInnerStreamKeepsNoMemory(t *testing.T) {
+	for name, inner := range map[string]ints{
+		"filtered group": flux.Range(0, 4).GroupBy(remainder(2)).Filter(func(g intGroup) bool { return g.Key == 0 }).FlatMap(flux.Self, 2),
+		"PublishWith":    flux.Range(0, 4).PublishWith(func(f ints) ints { return f.MergeWith(f) }),
+	} {
+		t.Run(name, func(t *testing.T) {
+			const runs = 1000
+			var heap []int64
+			require.NoError(t, flux.Range(0, runs+1).ConcatMap(func(run int) ints {
+				if run%runs == 0 {
+					heap = append(heap, liveHeap())
+				}
+				return inner
+			}).ForEach(t.Context(), func(int) error { return nil }))
+			assert.Less(t, (heap[1]-heap[0])/runs, int64(500), "bytes for each run")
+		})
+	}
+}
+
+func TestReplayWithATTLIsPacedByASlowSubscriber(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var produced atomic.Int64
+		source := countSeconds(10_000).DoOnNext(func(int) { produced.Add(1) })
+		reader := subscribeManually[int](t.Context(), source.Replay(flux.TTL(time.Second)).RefCount(1, 0))
+		defer reader.Cancel()
+		reader.Request(1)
+		time.Sleep(24 * time.Hour)
+		assert.Less(t, produced.Load(), int64(1000))
+	})
+}

@@ -1,0 +1,172 @@
+package flux_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/resilience"
+	"github.com/millrace-go/millrace/schedulers"
+	"github.com/millrace-go/millrace/sinks"
+)
+
+func filledChan(n int) chan int {
+	ch := make(chan int, n)
+	for v := range n {
+		ch <- v
+	}
+	close(ch)
+	return ch
+}
+
+func filledSink(t *testing.T, sink *sinks.Many[int], n int) ints {
+	for v := range n {
+		require.NoError(t, sink.TryEmit(v))
+	}
+	require.NoError(t, sink.Complete())
+	return sink.Flux()
+}
+
+// failsOnceAt is slow to fail, so that the stages above it have read ahead.
+func failsOnceAt(bad int) func(context.Context, int) (int, error) {
+	var failed atomic.Bool
+	return func(_ context.Context, v int) (int, error) {
+		if v == bad && !failed.Swap(true) {
+			time.Sleep(time.Second)
+			return 0, errPlanted
+		}
+		return v, nil
+	}
+}
+
+// onceOnly has the sources that cannot replay. Each sends 0 to 99 through the given stages.
+var onceOnly = map[string]func(*testing.T, func(ints) ints) ints{
+	"channel": func(_ *testing.T, stages func(ints) ints) ints { return stages(flux.FromChan(filledChan(100))) },
+	"channel in Defer": func(_ *testing.T, stages func(ints) ints) ints {
+		ch := filledChan(100)
+		return stages(flux.Defer(func(context.Context) ints { return flux.FromChan(ch) }))
+	},
+	"channel in Merge": func(_ *testing.T, stages func(ints) ints) ints {
+		return stages(flux.Empty[int]().MergeWith(flux.FromChan(filledChan(100))))
+	},
+	"unicast sink": func(t *testing.T, stages func(ints) ints) ints {
+		return stages(filledSink(t, sinks.NewUnicast[int](), 100))
+	},
+	"multicast sink": func(t *testing.T, stages func(ints) ints) ints {
+		return stages(filledSink(t, sinks.NewMulticast[int](), 100))
+	},
+	"group": func(_ *testing.T, stages func(ints) ints) ints {
+		return flux.Range(0, 100).GroupBy(func(int) int { return 0 }).FlatMap(func(g flux.Group[int, int]) ints { return stages(g.Flux) }, 1)
+	},
+	"window": func(_ *testing.T, stages func(ints) ints) ints {
+		return flux.Range(0, 100).Window(100).ConcatMap(stages)
+	},
+}
+
+var readsAhead = map[string]func(ints) ints{
+	"PublishOn": func(f ints) ints { return f.PublishOn(schedulers.BoundedElastic()).TryMap(failsOnceAt(3)) },
+	"MapAsync":  func(f ints) ints { return f.MapAsync(failsOnceAt(3), 8) },
+	"FlatMapSequential": func(f ints) ints {
+		call := failsOnceAt(3)
+		return f.FlatMapSequential(func(v int) mono.Mono[int] {
+			return mono.Go(func(ctx context.Context) (int, error) { return call(ctx, v) })
+		}, 8)
+	},
+}
+
+var recoveries = map[string]func(ints) ints{
+	"Retry":           func(f ints) ints { return f.Retry(1) },
+	"RetryBackoff":    func(f ints) ints { return f.RetryBackoff(resilience.NewBackoff(1, time.Second)) },
+	"OnErrorReturn":   func(f ints) ints { return f.OnErrorReturn(-1) },
+	"OnErrorResume":   func(f ints) ints { return f.OnErrorResume(func(error) ints { return flux.Just(-1) }) },
+	"OnErrorComplete": func(f ints) ints { return f.OnErrorComplete() },
+	"two recoveries":  func(f ints) ints { return f.Retry(1).OnErrorReturn(-1) },
+	"a Mono's":        func(f ints) ints { return flux.From(f.Last().OnErrorReturn(-1)) },
+}
+
+func TestARecoveryThatWouldHideALossFails(t *testing.T) {
+	for source, through := range onceOnly {
+		for stage, readAhead := range readsAhead {
+			for name, recovery := range recoveries {
+				inBubble(t, source+"/"+stage+"/"+name, func(t *testing.T) {
+					_, err := through(t, func(f ints) ints { return recovery(readAhead(f)) }).ToSlice(t.Context())
+					assert.ErrorIs(t, err, millrace.ErrLost)
+					assert.ErrorIs(t, err, errPlanted)
+				})
+			}
+		}
+	}
+}
+
+func TestARetryGoesOnIfADiscardHookTakesTheRest(t *testing.T) {
+	for _, source := range []string{"channel", "unicast sink"} {
+		for _, stage := range []string{"PublishOn", "MapAsync"} {
+			inBubble(t, source+"/"+stage, func(t *testing.T) {
+				discarded := make(chan int, 200)
+				got, err := onceOnly[source](t, readsAhead[stage]).Retry(1).DoOnDiscard(func(v int) { discarded <- v }).ToSlice(t.Context())
+				require.NoError(t, err)
+				close(discarded)
+				for v := range discarded {
+					got = append(got, v)
+				}
+				assert.ElementsMatch(t, firstInts(100), got)
+			})
+		}
+	}
+}
+
+func TestARetryThatLosesNoOtherElementGoesOn(t *testing.T) {
+	inBubble(t, "nothing was read ahead", func(t *testing.T) {
+		got, err := flux.FromChan(filledChan(5)).TryMap(failsOnceAt(3)).Retry(1).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []int{0, 1, 2, 4}, got)
+	})
+	inBubble(t, "the source replays", func(t *testing.T) {
+		got, err := readsAhead["PublishOn"](flux.Range(0, 6)).Retry(1).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []int{0, 1, 2, 0, 1, 2, 3, 4, 5}, got)
+	})
+}
+
+func TestABreakLeavesTheRestInItsSource(t *testing.T) {
+	for name, source := range map[string]func(*testing.T) ints{
+		"channel": func(*testing.T) ints { return flux.FromChan(filledChan(100)) },
+		"sink":    func(t *testing.T) ints { return filledSink(t, sinks.NewUnicast[int](), 100) },
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			numbers := source(t)
+			for v, err := range numbers.Seq(t.Context()) {
+				require.NoError(t, err)
+				if synctest.Wait(); v == 2 {
+					break
+				}
+			}
+			rest, err := numbers.ToSlice(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, firstInts(100)[3:], rest)
+		})
+	}
+}
+
+func TestNothingIsDroppedForAConsumerThatKeepsUp(t *testing.T) {
+	for name, unpaced := range map[string]func(ints) ints{
+		"Drop":   func(f ints) ints { return f.OnBackpressureDrop() },
+		"Latest": func(f ints) ints { return f.OnBackpressureLatest() },
+		"Error":  func(f ints) ints { return f.OnBackpressureError() },
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			slowSource := flux.Range(0, 1000).DoOnNext(func(int) { time.Sleep(time.Millisecond) })
+			got, err := unpaced(slowSource).PublishOn(schedulers.Single()).ToSlice(t.Context())
+			require.NoError(t, err)
+			assert.Len(t, got, 1000)
+		})
+	}
+}

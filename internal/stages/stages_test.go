@@ -1,0 +1,144 @@
+package stages_test
+
+import (
+	"context"
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
+)
+
+var stage = meta.Stage{Name: "Test"}
+
+func TestASequencePassesUnmetDemandToTheNextUpstream(t *testing.T) {
+	r := attach(t, stages.InOrder(stage, stages.Range(0, 2), stream.Ended[int](nil), stages.Range(2, 9)))
+	r.Request(3)
+	assert.Equal(t, []int{0, 1, 2}, r.elements)
+	r.Request(1)
+	assert.Equal(t, []int{0, 1, 2, 3}, r.elements)
+}
+
+func TestASequenceKeepsTheStackFlatAndStopsAskingOnceCancelled(t *testing.T) {
+	const rounds = 1000
+	asked := 0
+	r := attach(t, stages.StatelessSequence(stage, func(progress stages.Progress) (*stream.Plan[int], error) {
+		asked++
+		return stages.Range(progress.Index, 1), nil
+	}))
+	r.during = func() {
+		if len(r.elements) < rounds {
+			r.Request(1)
+			return
+		}
+		assert.Zero(t, runtime.Callers(100, make([]uintptr, 1)), "the stack is over 100 frames deep")
+		r.Cancel()
+	}
+	r.Request(1)
+	assert.Equal(t, rounds, asked)
+	assert.Len(t, r.ends, 1)
+}
+
+func TestConcatMapReadsNothingAhead(t *testing.T) {
+	opened := 0
+	r := attach(t, stages.ConcatMap("ConcatMap", stages.Range(0, 9), func(v int) *stream.Plan[int] {
+		opened++
+		return stages.Range(10*v, 2)
+	}))
+	r.Request(0)
+	assert.Zero(t, opened)
+	r.Request(3)
+	r.Cancel()
+	assert.Equal(t, []int{0, 1, 10}, r.elements)
+	assert.Equal(t, 2, opened)
+}
+
+func TestAProducerIsSuspendedWithoutDemandAndReturnsOnCancel(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		returned := false
+		r := attach(t, stages.Produce("Create", func(_ context.Context, emit func(int) bool) error {
+			for v := 0; emit(v); v++ {
+				require.Less(t, v, 2)
+			}
+			returned = true
+			return nil
+		}))
+		r.Request(2)
+		synctest.Wait()
+		assert.False(t, returned)
+		r.Cancel()
+		synctest.Wait()
+		assert.True(t, returned)
+		assert.Equal(t, []int{0, 1}, r.elements)
+		assert.Len(t, r.ends, 1)
+	})
+}
+
+func withinASecond(src *stream.Plan[int]) *stream.Plan[int] {
+	plan, _ := stages.Timeout(src, stages.EachElement, time.Second)
+	return plan
+}
+
+func TestATimeoutRunsOnlyWhileDemandIsUnmet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := attach(t, withinASecond(stages.InOrder(stage, stages.Range(0, 1), stream.Never[int]())))
+		r.Request(1)
+		time.Sleep(time.Hour)
+		assert.Empty(t, r.ends)
+		r.Request(1)
+		time.Sleep(time.Second)
+		synctest.Wait()
+		require.Len(t, r.ends, 1)
+		assert.ErrorIs(t, r.ends[0], millrace.ErrTimeout)
+	})
+}
+
+type releaserFunc func(outcome error)
+
+func (f releaserFunc) Release(_ *scope.Scope, outcome error, done scope.Ender) {
+	f(outcome)
+	done.End(nil)
+}
+
+func TestALeaseOutlastsACallbackThatATimeoutGaveUpOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stubborn := stream.Detach(stream.Map("Map", stages.Range(0, 1), func(v int) int { time.Sleep(time.Hour); return v }))
+		began, released := time.Now(), make(chan time.Duration, 1)
+		_, err := stream.ToSlice(t.Context(), stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[int]) stream.Subscription {
+			return stages.AttachLeased(sc, withinASecond(stubborn), down, releaserFunc(func(error) { released <- time.Since(began) }))
+		}))
+		assert.ErrorIs(t, err, millrace.ErrTimeout)
+		assert.Equal(t, time.Second, time.Since(began))
+		assert.Equal(t, time.Hour, <-released)
+	})
+}
+
+func TestTheEndOfUsingCarriesTheErrorOfItsRelease(t *testing.T) {
+	for _, demand := range []int64{1, 9} { // cancelled, and completed
+		r := attach(t, stages.Using(nil, func() *stream.Plan[int] { return stages.Range(0, 2) },
+			func(error) *stream.Plan[struct{}] { return stream.Ended[struct{}](errPlanted) }))
+		r.Request(demand)
+		r.Cancel()
+		require.Len(t, r.ends, 1)
+		assert.ErrorIs(t, r.ends[0], errPlanted)
+	}
+}
+
+func TestADrainCompletesItsStream(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stop, cancel := context.WithCancel(t.Context())
+		r := attach(t, stages.Drain(stop, stream.Never[int]()))
+		r.Request(1)
+		cancel()
+		synctest.Wait()
+		assert.Equal(t, []error{nil}, r.ends)
+	})
+}

@@ -1,0 +1,102 @@
+package stream_test
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
+)
+
+func TestAttachingSendsNothingUntilTheFirstRequest(t *testing.T) {
+	r := attach(t, stream.Map("Map", stream.Ended[int](errPlanted), func(v int) int { return v }))
+	assert.Empty(t, r.ends)
+	r.Request(0)
+	assert.Equal(t, []error{errPlanted}, r.ends)
+}
+
+func TestADroppedElementUsesUpNoDemand(t *testing.T) {
+	r := attach(t, stream.Filter("Filter", stages.Range(0, 100), func(v int) bool { return v%10 == 0 }))
+	r.Request(2)
+	assert.Equal(t, []int{0, 10}, r.elements)
+	assert.Len(t, r.discarded, 9)
+}
+
+func TestACancelWithinAnElementEndsTheStreamOnceAndAfterIt(t *testing.T) {
+	for name, plan := range map[string]*stream.Plan[int]{
+		"Map":    stream.Map("Map", stages.Range(0, 9), func(v int) int { return v }),
+		"Filter": stream.Filter("Filter", stages.Range(0, 9), func(int) bool { return true }),
+		"Just":   stream.Just(0),
+	} {
+		r := attach(t, plan)
+		r.during = func() {
+			r.Cancel()
+			assert.Empty(t, r.ends, name)
+		}
+		r.Request(9)
+		r.Cancel()
+		assert.Equal(t, []int{0}, r.elements, name)
+		require.Len(t, r.ends, 1, name)
+		assert.False(t, scope.IsFailure(r.ends[0]), name)
+	}
+}
+
+func TestAPanicComesBackDownAsAnError(t *testing.T) {
+	r := attach(t, stream.Map("Map", stages.Range(7, 9), func(int) int { panic(errPlanted) }))
+	r.Request(9)
+	require.Len(t, r.ends, 1)
+	assert.ErrorIs(t, r.ends[0], errPlanted)
+	assert.Equal(t, []any{7}, r.discarded)
+}
+
+func TestTheLastElementOfARelayWaitsForDemandOrIsDiscarded(t *testing.T) {
+	plan := stream.NewRelay(meta.Stage{Name: "Last"}, stream.Ended[int](nil), func(r *stream.Relay[int]) func(int) bool {
+		r.Last(7)
+		return r.Emit
+	})
+	patient, impatient := attach(t, plan), attach(t, plan)
+	patient.Request(0)
+	assert.Empty(t, patient.ends)
+	patient.Request(1)
+	assert.Equal(t, []int{7}, patient.elements)
+	assert.Equal(t, []error{nil}, patient.ends)
+
+	impatient.Request(0)
+	impatient.Cancel()
+	assert.Equal(t, []any{7}, impatient.discarded)
+}
+
+func TestABlockingCallWaitsForAStageThatHoldsItsScope(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		_, err := stream.ToSlice(t.Context(), stream.Wire(meta.Stage{Name: "Holding"}, func(sc *scope.Scope, down stream.Receiver[int]) stream.Subscription {
+			sc.Hold()
+			time.AfterFunc(time.Hour, sc.Release)
+			return stream.Just(1).Attach(sc, down)
+		}))
+		require.NoError(t, err)
+		assert.Equal(t, time.Hour, time.Since(began))
+	})
+}
+
+func TestARejectedRequestFailsTheStream(t *testing.T) {
+	closed := pool.New(pool.Config{Workers: 1})
+	closed.Close()
+	got, err := stream.ToSlice(t.Context(), stream.SubscribeOn(stages.Range(0, 9), &pool.Target{Pool: closed}))
+	assert.ErrorIs(t, err, pool.ErrRejected)
+	assert.Empty(t, got)
+}
+
+func TestDemandSaturates(t *testing.T) {
+	assert.EqualValues(t, millrace.Unbounded, stream.Plus(millrace.Unbounded-1, 2))
+	assert.EqualValues(t, millrace.Unbounded, stream.Times(millrace.Unbounded/2, 3))
+	assert.EqualValues(t, millrace.Unbounded, stream.Remaining(millrace.Unbounded, 5))
+}
