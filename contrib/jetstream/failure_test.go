@@ -92,6 +92,16 @@ func TestMessagesThatWereNeverTriedDoNotRunOutUnnoticed(t *testing.T) {
 	b.await(settled)
 }
 
+func TestAFlowThatEndsUsesUpOneDeliveryOfWhatItHolds(t *testing.T) {
+	const runs, count = 30, 100
+	b := parallelBroker(t, patient, count)
+	for range runs {
+		err := b.consume().Buffer(count).ForEach(bounded(t), func([]*message) error { panic(errBoom) })
+		require.ErrorIs(t, err, errBoom)
+	}
+	assert.EqualValues(t, runs*count, b.await(func(*natsjs.ConsumerInfo) bool { return true }).Delivered.Consumer)
+}
+
 func TestTheLastDeliveryOfAProcessThatDiedIsADeadLetter(t *testing.T) {
 	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Second, MaxDeliver: 1}, 0)
 	onFailure, letters := deadLetters()

@@ -88,8 +88,10 @@ func (l *ledger) fail(ctx context.Context, m *Message, err error) error {
 }
 
 func (l *ledger) settle(m *Message, outcome error) {
-	if outcome != nil && m.verdict != abandoned {
-		l.handBack(m, outcome)
+	if outcome != nil {
+		// The flow is ending. A nak now could bring m back to a pull of its own that is still
+		// open, and so use up a second delivery: handBackAll sends it.
+		m.unfinished = outcome
 		return
 	}
 	if !l.remove(m) {
@@ -133,9 +135,14 @@ func (l *ledger) handBack(m *Message, why error) {
 	}
 }
 
+// handBackAll is called when the flow has ended, and no pull is open.
 func (l *ledger) handBackAll() {
 	for _, m := range l.snapshot() {
-		l.handBack(m, delivery.ErrUnfinished)
+		if m.verdict != abandoned {
+			l.handBack(m, cmp.Or(m.unfinished, delivery.ErrUnfinished))
+		} else if l.remove(m) { // the handler has refused it already
+			_ = m.answer(abandoned)
+		}
 	}
 }
 

@@ -11,10 +11,11 @@ type Message struct {
 	delivery *nats.Msg
 	stored   *nats.MsgMetadata // of one that was read from the stream, and not delivered
 
-	index   int       // in its ledger
-	noticed time.Time // when the marks of progress first found it held
-	filled  bool      // it took the last of the consumer's MaxAckPending
-	verdict verdict
+	index      int       // in its ledger
+	noticed    time.Time // when the marks of progress first found it held
+	filled     bool      // it took the last of the consumer's MaxAckPending
+	verdict    verdict
+	unfinished error // why, if its flow has settled it so
 }
 
 // A verdict is what has become of a message's failure.
