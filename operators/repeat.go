@@ -5,6 +5,8 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -55,7 +57,7 @@ func redoWhen[T, U any](name string, src *stream.Plan[T], companion func(millrac
 		return missing[T](name, "companion")
 	}
 	return loop.NewMachine(meta.Stage{Name: name, Upstream: src, Buffer: passOnLimit}, func(m *loop.Machine[T]) func() {
-		r := &redoer[T, U]{m: m, src: src, asks: asks}
+		r := &redoer[T, U]{name: name, m: m, src: src, asks: asks}
 		r.open()
 		m.OnStart = func() { r.answers = m.Open(companion(r.questions.stream(name, &m.Loop)), 0) }
 		m.OnClose = func(error) { r.questions.close() }
@@ -65,6 +67,7 @@ func redoWhen[T, U any](name string, src *stream.Plan[T], companion func(millrac
 
 // A redoer takes turns: it runs the source, then waits for the companion's answer.
 type redoer[T, U any] struct {
+	name      string
 	m         *loop.Machine[T]
 	src       *stream.Plan[T]
 	asks      func(Round) bool
@@ -72,12 +75,18 @@ type redoer[T, U any] struct {
 	answers   *loop.Inlet[U]
 
 	in     *loop.Inlet[T] // nil while it waits for an answer
+	losses *scope.Losses
 	round  Round
 	untold bool // the companion has yet to be sent round
 }
 
 func (r *redoer[T, U]) open() {
-	r.in = r.m.Open(r.src, 0)
+	if r.src.Facts().MayLose() {
+		r.losses = new(scope.Losses)
+		r.in = r.m.OpenTracked(r.src, r.losses)
+	} else {
+		r.in = r.m.Open(r.src, 0)
+	}
 	r.in.DelayError = true
 }
 
@@ -92,6 +101,12 @@ func (r *redoer[T, U]) step() {
 	switch r.answers.Follow(1); {
 	case r.answers.Ready():
 		r.answers.Skip()
+		if failure := r.round.Err; failure != nil {
+			if veto := rule.Recover(r.m.Scope(), r.name, r.losses, failure); veto != nil {
+				r.m.Close(veto)
+				return
+			}
+		}
 		r.round = Round{Index: r.round.Index + 1}
 		r.open()
 		r.m.Pause()

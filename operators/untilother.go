@@ -22,8 +22,11 @@ func TakeFor[T any](src millrace.Publisher[T], d time.Duration) millrace.Publish
 
 // TakeOneFor is [TakeFor] under the name that it has for a stream of one element: Take.
 func TakeOneFor[T any](src millrace.Publisher[T], d time.Duration) millrace.Publisher[T] {
-	return takeFor("Take", src, d)
+	return takeFor(takeOne, src, d)
 }
+
+// takeOne is a timeout that completes, so it waits for no release.
+const takeOne = "Take"
 
 func takeFor[T any](name string, src millrace.Publisher[T], d time.Duration) millrace.Publisher[T] {
 	if d == 0 {
@@ -34,7 +37,7 @@ func takeFor[T any](name string, src millrace.Publisher[T], d time.Duration) mil
 
 func takeUntilOther[T, U any](name string, src *stream.Plan[T], other *stream.Plan[U]) millrace.Publisher[T] {
 	return loop.NewMachine(triggered(name, src, other, passOnLimit), func(m *loop.Machine[T]) func() {
-		m.EndsOnTime = true
+		m.EndsOnTime = name == takeOne
 		stop := openTrigger(&m.Loop, other)
 		in := m.Open(src, 0)
 		return func() {

@@ -72,16 +72,12 @@ func (s *Stage) callsInPlace() bool {
 
 // serialArms warns of a zip whose calls cannot overlap.
 func (s *Stage) serialArms() []string {
-	inPlace := 0
-	for _, arm := range s.Inputs {
-		if arm.CallsInPlace {
-			inPlace++
-		}
-	}
-	if inPlace < 2 || !strings.HasPrefix(s.Operator, "Zip") {
+	first := slices.IndexFunc(s.Inputs, func(arm *Stage) bool { return arm.CallsInPlace })
+	if first < 0 || !strings.HasPrefix(s.Operator, "Zip") ||
+		!slices.ContainsFunc(s.Inputs[first+1:], func(arm *Stage) bool { return arm.CallsInPlace || !arm.Inline }) {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d arms of %s make their calls in place, so they run one after another. If they block, use mono.Go or a SubscribeOn for each.", inPlace, s.Title())}
+	return []string{fmt.Sprintf("Arm %d of %s makes its call in place, so the arms run one after another. If it blocks, use mono.Go or a SubscribeOn.", first+1, s.Title())}
 }
 
 // overCap warns of each scheduler that cannot run all that s may give it at once.

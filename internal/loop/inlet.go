@@ -35,6 +35,11 @@ func (lp *Loop) Open[T any](src millrace.Publisher[T], prefetch int) *Inlet[T] {
 	return lp.openIn(NewInlet[T](lp), func(parent *scope.Scope) *scope.Scope { return parent.Child(scope.Stoppable) }, stream.PlanOf(src), prefetch)
 }
 
+// OpenTracked is Open for a stage that may recover from the failure of plan.
+func (lp *Loop) OpenTracked[T any](plan *stream.Plan[T], losses *scope.Losses) *Inlet[T] {
+	return lp.openIn(NewInlet[T](lp), func(parent *scope.Scope) *scope.Scope { return losses.Track(parent).Child(scope.Stoppable) }, plan, 0)
+}
+
 // openIn connects in to plan, in the stoppable Scope that child makes.
 func (lp *Loop) openIn[T any](in *Inlet[T], child func(parent *scope.Scope) *scope.Scope, plan *stream.Plan[T], prefetch int) *Inlet[T] {
 	if meta.Node(plan) == lp.main && !lp.started && lp.source == nil {

@@ -36,12 +36,14 @@ const (
 	Unpaced
 	// Volatile streams may have a source that cannot send its elements again.
 	Volatile
+	// Opaque streams run others that a callback makes, which may be Volatile.
+	Opaque
 	// Calls is for a stream that makes a user's call in place, when it is asked.
 	Calls
 	// Guarded streams have a Guard, which tells them apart for observers.
 	Guarded
 
-	fromAnyUpstream = Blocking | Unpaced | Volatile | Guarded
+	fromAnyUpstream = Blocking | Unpaced | Volatile | Opaque | Guarded
 	// ThroughRelays are the traits that a stage with no queue and no timer keeps.
 	ThroughRelays = Inline | Detached | Tied | Direct | Streams | Calls
 )
@@ -81,6 +83,9 @@ type Facts struct {
 // Is reports whether f has all the given traits.
 func (f Facts) Is(traits Traits) bool { return f.Traits&traits == traits }
 
+// MayLose reports whether a failure may take elements with it that cannot be sent again.
+func (f Facts) MayLose() bool { return f.Traits&(Volatile|Opaque) != 0 }
+
 // Below returns the facts below a stage that lets the given traits through.
 func (f Facts) Below(through Traits) Facts {
 	return Facts{f.Scheduler, f.Traits & (through | fromAnyUpstream | Pinned)}
@@ -103,6 +108,9 @@ func (s *Stage) Derive(through Traits) Facts {
 	}
 	if s.MayEnd && !f.Is(Direct) { // an element that is on its way could end it
 		f.Traits &^= Tied
+	}
+	if s.Concurrency > 0 {
+		f.Traits |= Opaque
 	}
 	f.Traits |= s.Traits
 	return f

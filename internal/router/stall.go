@@ -181,8 +181,6 @@ func (r *Router[T, K]) watchConsumer() {
 	r.stall.unwatch = context.AfterFunc(below, func() {
 		if !errors.Is(context.Cause(below), context.Canceled) {
 			r.Post(func() { r.conclude(nil) })
-		} else if r.Scope().Leased() { // its release waits for the source
-			r.Post(func() { r.stall.passesOver = true })
 		}
 	})
 }

@@ -14,11 +14,8 @@ type DiscardHook func(element any, reason millrace.DiscardReason)
 // before the hooks of s do.
 func (s *Scope) WithDiscardHook(hook DiscardHook) *Scope {
 	below := s.hooks.discard
-	if s.hooks.losses != nil {
-		below = nil // what a user's hook takes is no loss
-	}
 	child := s.withHooks(Plain)
-	child.hooks.losses = nil
+	child.hooks.losses = nil // what a user's hook takes is no loss
 	child.hooks.discard = func(element any, reason millrace.DiscardReason) {
 		fault.Guard(func() { hook(element, reason) }, s.Report)
 		if below != nil {
@@ -44,7 +41,7 @@ func (s *Scope) WithSalvage[T any](keep func(T)) *Scope {
 }
 
 // Discards reports whether anybody listens to Discard.
-func (s *Scope) Discards() bool { return s.hooks.discard != nil }
+func (s *Scope) Discards() bool { return s.hooks.discard != nil || s.hooks.losses != nil }
 
 // DiscardAs accounts for an element that a stage took in and will not deliver.
 //
@@ -52,6 +49,8 @@ func (s *Scope) Discards() bool { return s.hooks.discard != nil }
 func (s *Scope) DiscardAs[T any](element T, reason millrace.DiscardReason) {
 	if s.hooks.discard != nil {
 		s.hooks.discard(element, reason)
+	} else if reason == millrace.DiscardCancelled {
+		s.Lose(1)
 	}
 }
 
@@ -65,7 +64,7 @@ func (s *Scope) Drop[T any](element T) { s.DiscardAs(element, millrace.DiscardFi
 func (s *Scope) DiscardAll[T any](elements []T) {
 	if s.Discards() {
 		for _, element := range elements {
-			s.hooks.discard(element, millrace.DiscardCancelled)
+			s.Discard(element)
 		}
 	}
 }
@@ -74,8 +73,10 @@ func (s *Scope) DiscardAll[T any](elements []T) {
 // and the error that the stream must fail with, which is nil for ErrSkip.
 func (s *Scope) Judge(err error) (reason millrace.DiscardReason, failure error) {
 	switch _, panicked := err.(*millrace.PanicError); { //nolint:errorlint // only this callback's own panic
-	case panicked:
+	case panicked && !s.Echoes(err):
 		return millrace.DiscardFailed, err
+	case panicked:
+		return millrace.DiscardCancelled, err
 	case errors.Is(err, millrace.ErrSkip):
 		return millrace.DiscardSkipped, nil
 	case s.Err() != nil:

@@ -14,22 +14,20 @@ type Losses struct {
 	count  atomic.Int64
 	source atomic.Pointer[string] // the name of one that cannot replay
 	below  *Losses
+	above  Scope
+	hooks  hooks
 }
 
-// TrackLosses returns the Scope for the upstream of such a stage. If a user's hook
-// takes the discarded elements, nothing is lost and nothing is tracked.
-func (s *Scope) TrackLosses() (*Scope, *Losses) {
-	if s.Discards() && s.hooks.losses == nil {
-		return s, nil
+// Track returns the Scope for the upstream of such a stage. If a user's hook takes
+// the discarded elements, nothing is lost and nothing is counted.
+func (l *Losses) Track(s *Scope) *Scope {
+	if s.hooks.discard != nil {
+		return s
 	}
-	child, losses := s.withHooks(Plain), &Losses{below: s.hooks.losses}
-	child.hooks.losses = losses
-	child.hooks.discard = func(_ any, reason millrace.DiscardReason) {
-		if reason == millrace.DiscardCancelled {
-			losses.add(1)
-		}
-	}
-	return child, losses
+	l.above.Extend(s, Plain)
+	l.below, l.hooks = s.hooks.losses, *s.hooks
+	l.above.hooks, l.hooks.losses = &l.hooks, l
+	return &l.above
 }
 
 func (l *Losses) add(n int) {

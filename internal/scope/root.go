@@ -2,7 +2,6 @@ package scope
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/millrace-go/millrace/internal/pool"
@@ -24,8 +23,7 @@ type extras struct {
 
 	failedRelease atomic.Pointer[error] // the first that came after its stream had ended
 
-	mu       sync.Mutex
-	endHooks map[*func(error)]struct{}
+	endHooks EndHooks
 }
 
 func (r *run) extras() *extras {
@@ -72,24 +70,6 @@ func (r *Root) InheritDiscardHook(from *Scope) {
 // SameSubscription reports whether s and other have one Root.
 func (s *Scope) SameSubscription(other *Scope) bool { return s.waits.run == other.waits.run }
 
-// AtEnd calls fn with the outcome when the whole subscription ends, which may be
-// long after the stage has. A blocking call waits for fn. If the subscription has
-// ended already, fn is never called.
-func (s *Scope) AtEnd(fn func(outcome error)) (forget func()) {
-	x := s.waits.run.extras()
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.endHooks == nil {
-		x.endHooks = map[*func(error)]struct{}{}
-	}
-	x.endHooks[&fn] = struct{}{}
-	return func() {
-		x.mu.Lock()
-		defer x.mu.Unlock()
-		delete(x.endHooks, &fn)
-	}
-}
-
 // RunEndHooks makes the calls of AtEnd. A Goexit may pass through it.
 func (r *Root) RunEndHooks(outcome error) {
 	r.run.ended.Store(true)
@@ -98,13 +78,7 @@ func (r *Root) RunEndHooks(outcome error) {
 		return
 	}
 	x.timers.close()
-	x.mu.Lock()
-	calls := x.endHooks
-	x.endHooks = nil
-	x.mu.Unlock()
-	for fn := range calls {
-		defer (*fn)(outcome)
-	}
+	x.endHooks.Run(outcome)
 }
 
 type handoff struct{ *Scope }

@@ -106,6 +106,3 @@ func (s *Scope) Late() (late *Scope, done func()) {
 	late.waits = &waits{&RefCount{Owner: IdleFunc(nil)}, s.waits.lease, s.waits.run}
 	return late, func() {}
 }
-
-// Leased reports whether a Lease waits for the work in s.
-func (s *Scope) Leased() bool { return s.waits.lease != nil }

@@ -56,10 +56,22 @@ type bind[T, R any, F continuation[T, R]] struct {
 func newBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *Node[R] {
 	facts := src.Facts().Below(meta.ThroughRelays)
 	if kind.switches {
-		facts.Traits &^= meta.Inline | meta.Streams
+		facts.Traits = facts.Traits&^(meta.Inline|meta.Streams) | meta.Opaque
 	}
-	b := &bind[T, R, F]{kind: kind, src: src, fn: fn}
+	b := allocBind[T, R](kind, src, fn)
 	return b.node.Init(b, facts)
+}
+
+func allocBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *bind[T, R, F] {
+	if !kind.recovers || !src.Facts().MayLose() {
+		return &bind[T, R, F]{kind: kind, src: src, fn: fn}
+	}
+	both := &struct {
+		bind   bind[T, R, F]
+		losses scope.Losses
+	}{bind: bind[T, R, F]{kind: kind, src: src, fn: fn}}
+	both.bind.losses = &both.losses
+	return &both.bind
 }
 
 func (b *bind[T, R, F]) Describe() meta.Stage {
@@ -74,14 +86,14 @@ func (b *bind[T, R, F]) Describe() meta.Stage {
 
 func (b *bind[T, R, F]) Begin(sc *scope.Scope, k Cont[R]) Step {
 	if !b.node.Claim() {
-		b = &bind[T, R, F]{kind: b.kind, src: b.src, fn: b.fn}
+		b = allocBind[T, R](b.kind, b.src, b.fn)
 	}
 	b.frame = frame[R]{sc, k}
 	if b.kind.eager {
 		sc = sc.WithDemand(nil)
 	}
-	if b.kind.recovers && b.src.Is(meta.Volatile) {
-		sc, b.losses = sc.TrackLosses()
+	if b.losses != nil {
+		sc = b.losses.Track(sc)
 	}
 	return b.src.Start(sc, b)
 }

@@ -16,7 +16,7 @@ type Factory[T any] interface {
 func Lazy[T any, F Factory[T]](name string, src *Node[T], factory F) *Node[T] {
 	l := &deferred[T, F]{name: name, src: src, factory: factory}
 	if src == nil {
-		return l.node.Init(l, meta.Facts{Traits: meta.Blocking})
+		return l.node.Init(l, meta.Facts{Traits: meta.Blocking | meta.Opaque})
 	}
 	return l.node.Init(l, src.Facts().Below(meta.Calls))
 }

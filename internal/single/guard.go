@@ -80,7 +80,7 @@ type passage struct {
 	watch    permit.Watch
 	admitted bool
 	lease    scope.Lease
-	listener *scope.Listener
+	listener scope.Listener
 }
 
 func (p *passage) enter(sc *scope.Scope) (waits bool, err error) {
@@ -114,8 +114,8 @@ func (p *passage) admit(sc *scope.Scope) {
 	}
 	p.lease.Above.SetDeadline(p.call.Watch(sc.Values(), &p.watch))
 	if _, limited := sc.Deadline(); limited {
-		p.listener = &scope.Listener{Owner: p}
-		sc.Listen(p.listener)
+		p.listener.Owner = p
+		sc.Listen(&p.listener)
 	}
 }
 
@@ -133,9 +133,7 @@ func (p *passage) leave(outcome error) {
 			p.Idle()
 		}
 	}()
-	if p.listener != nil {
-		p.listener.Remove()
-	}
+	p.listener.Remove()
 	p.call.Record(&p.lease.Above, outcome)
 }
 

@@ -30,6 +30,7 @@ type join struct {
 	pending    atomic.Int32
 	first      atomic.Pointer[armState] // to end without a value
 	sendsEarly bool
+	end        joinEnd
 }
 
 // A joiner is the typed side of a join. As a Step, it combines the values.
@@ -145,7 +146,8 @@ func (a *armState) leave() Step {
 	early := j.first.Load() == a && j.sendsEarly
 	switch {
 	case j.pending.Add(-1) == 0:
-		return &joinEnd{j, j.first.Load() != a && j.sendsEarly}
+		j.end = joinEnd{j, j.first.Load() != a && j.sendsEarly}
+		return &j.end
 	case early:
 		return j.send(err)
 	}

@@ -20,7 +20,7 @@ type retry[T, A, P any, PA rule.Attempts[A, P]] struct {
 
 	frame    frame[T]
 	above    *scope.Scope
-	losses   *scope.Losses
+	losses   scope.Losses
 	attempts A
 	failure  error // nil while the next attempt is due
 }
@@ -35,8 +35,8 @@ func (r *retry[T, A, P, PA]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	if err := PA(&r.attempts).Reset(r.policy); err != nil {
 		return r.Fail(err)
 	}
-	if r.src.Is(meta.Volatile) {
-		r.above, r.losses = sc.TrackLosses()
+	if r.src.Facts().MayLose() {
+		r.above = r.losses.Track(sc)
 	}
 	return r.src.Start(r.above, r)
 }
@@ -57,7 +57,7 @@ func (r *retry[T, A, P, PA]) Run(Worker) Step {
 	if r.failure == nil {
 		return r.src.Start(r.above, r)
 	}
-	delay, err := rule.Retry(sc, r.name, r.losses, PA(&r.attempts), r.failure)
+	delay, err := rule.Retry(sc, r.name, &r.losses, PA(&r.attempts), r.failure)
 	r.failure = nil
 	switch {
 	case err != nil:

@@ -22,6 +22,8 @@ func ConcatMap[T, R any](name string, src *stream.Plan[T], inner func(T) *stream
 		if !src.Is(meta.Single) { // only then can the outer fail while an inner is running
 			c.scope, consumer = stream.Flattening(sc, src, 1)
 			c.stops = true
+		} else {
+			c.scope = sc.Child(scope.Plain) // for the depth of a recursion
 		}
 		scheduler := sc.SchedulerBelow(src.Facts())
 		receiver := stream.To(relayTo(&c.arbiter, down.Next), (*chainInner)(c))

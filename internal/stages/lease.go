@@ -30,7 +30,7 @@ func AttachLeased[T any](sc *scope.Scope, src *stream.Plan[T], down stream.Recei
 func Using[T any](acquire *stream.Plan[T], use func() *stream.Plan[T], release func(outcome error) *stream.Plan[struct{}]) *stream.Plan[T] {
 	return stream.Wire(meta.Stage{Name: "Lease", Internal: true}, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 		l := &lease{below: sc, down: down.Ender, releaser: releaseStream(release), patient: true}
-		l.lease.Open(sc, l)
+		l.lease.Open(l.endHooks.Enclose(sc), l)
 		body := Lazy(meta.Stage{Name: "Use"}, func(*scope.Scope) (*stream.Plan[T], error) {
 			plan := use()
 			l.patient, l.scheduler = !plan.Is(meta.Streams), sc.SchedulerBelow(plan.Facts())
@@ -55,6 +55,7 @@ type lease struct {
 	down      scope.Ender
 	releaser  Releaser
 	outcome   error
+	endHooks  scope.EndHooks
 	patient   bool         // the end waits for the release
 	scheduler *pool.Target // where it then goes on
 }
@@ -66,6 +67,8 @@ func (l *lease) End(outcome error) {
 		l.releaser.Release(l.below, outcome, (*releasedInTime)(l))
 	} else if !l.patient {
 		l.down.End(outcome)
+	} else if outcome != nil {
+		l.endHooks.Run(nil) // or groups that nobody has subscribed to would hold the release up
 	}
 }
 

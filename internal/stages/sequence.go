@@ -65,8 +65,9 @@ func (p *sequencePlan[T]) Describe() meta.Stage { return p.stage }
 
 func (p *sequencePlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 	s := p.chooserSource.attach(&p.plan, sc, down)
-	if p.recovers && p.plan.Is(meta.Volatile) {
-		s.scope, s.losses = sc.TrackLosses()
+	if p.recovers && p.plan.Facts().MayLose() {
+		s.losses = new(scope.Losses)
+		s.scope = s.losses.Track(sc)
 	}
 	if isOpaque(&p.stage) && !s.single { // a source's callback may have left a producer watching its ctx
 		s.scope, s.stops = sc.Child(scope.Stoppable), true

@@ -9,7 +9,7 @@ import (
 
 // deepestStack is how many scopes a recursive stream may nest before it goes on on a new
 // stack. One goroutine's stack has a limit, and passing it ends the process.
-const deepestStack = 4096
+const deepestStack = 1024
 
 // A stackBreak makes each call to its upstream on a new goroutine, and waits for it.
 type stackBreak struct{ up Subscription }
