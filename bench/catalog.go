@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace-go/millrace/bench/measure"
 	"github.com/millrace-go/millrace/bench/rows"
+	"github.com/millrace-go/millrace/bench/service"
 	"github.com/millrace-go/millrace/bench/suites"
 )
 
@@ -27,6 +28,8 @@ var catalog = map[string]suite{
 	"table":     fixed(rows.Table),
 	"shapes":    fixed(suites.Shapes),
 	"calls":     fixed(suites.Calls),
+	"guards":    fixed(suites.Guards),
+	"service":   fixed(service.Routes),
 	"connect":   fixed(suites.Connectors),
 	"cpu":       fixed(suites.CPU),
 	"growth":    fixed(suites.Growth),

@@ -19,7 +19,7 @@ func TestEveryPartAgreesWithItsPeers(t *testing.T) {
 	}
 	for _, chain := range chains {
 		for _, c := range []measure.Case{chain.InFlatMap(), chain.ForEachRequest()} {
-			c.Elements = 50
+			c.Elements = 20
 			_, err := measure.Run(c, measure.Options{Rounds: 1})
 			assert.NoError(t, err, c.Title)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/failsafe-go/failsafe-go"
 	"github.com/failsafe-go/failsafe-go/bulkhead"
 	"github.com/failsafe-go/failsafe-go/circuitbreaker"
+	"github.com/failsafe-go/failsafe-go/hedgepolicy"
 	"github.com/failsafe-go/failsafe-go/ratelimiter"
 	"github.com/failsafe-go/failsafe-go/retrypolicy"
 	"github.com/failsafe-go/failsafe-go/timeout"
@@ -32,11 +33,14 @@ func policies() []operator {
 	slots := bulkhead.NewBuilder[item](permits).WithMaxWaitTime(longWait).Build()
 	breaker := circuitbreaker.NewBuilder[item]().WithFailureThreshold(failures).WithDelay(longWait).Build()
 	limiter := ratelimiter.NewBurstyBuilder[item](perSecond, time.Second).WithMaxWaitTime(longWait).Build()
+	hedge := resilience.NewHedge(1, longWait)
+	hedgePolicy := hedgepolicy.NewWithDelay[item](longWait)
 	return []operator{
-		policy("Timeout", func(m one, _ item) one { return m.Timeout(longWait) }, WithTimeout(longWait), timeout.New[item](longWait)),
+		policy("Hedge", func(m one, _ item) one { return m.Hedge(hedge) }, func(inner call) call { return Execute(inner, hedgePolicy) }, hedgePolicy),
+		policy("Timeout", func(m one, _ item) one { return m.Timeout(longWait) }, withTimeout, timeout.New[item](longWait)),
 		policy("Retry", func(m one, _ item) one { return m.Retry(retries) }, retrying,
 			retrypolicy.NewBuilder[item]().WithMaxRetries(retries).Build()),
-		policy("RetryBackoff", func(m one, _ item) one { return m.RetryBackoff(backoff) }, backingOff,
+		policy("RetryBackoff", func(m one, _ item) one { return m.RetryBackoff(backoff) }, BackingOff,
 			retrypolicy.NewBuilder[item]().WithMaxRetries(retries).WithBackoff(time.Second, longWait).Build()),
 		policy("Guard(bulkhead)", guard(resilience.NewBulkhead("bench", permits, longWait)), InBulkhead(slots, longWait), slots),
 		policy("Guard(breaker)", guard(resilience.NewBreaker("bench", failures, longWait)), InBreaker(breaker), breaker),
@@ -48,14 +52,11 @@ func policy(name string, apply func(m one, in item) one, plain func(call) call, 
 	return operator{name: name, mono: apply, plain: plain, policy: peer}
 }
 
-// WithTimeout gives a call a context with a timeout.
-func WithTimeout(limit time.Duration) func(call) call {
-	return func(inner call) call {
-		return func(ctx context.Context, in item) (item, error) {
-			ctx, cancel := context.WithTimeout(ctx, limit)
-			defer cancel()
-			return inner(ctx, in)
-		}
+func withTimeout(inner call) call {
+	return func(ctx context.Context, in item) (item, error) {
+		ctx, cancel := context.WithTimeout(ctx, longWait)
+		defer cancel()
+		return inner(ctx, in)
 	}
 }
 
@@ -69,7 +70,8 @@ func retrying(inner call) call {
 	}
 }
 
-func backingOff(inner call) call {
+// BackingOff retries a call twice, after one second and after two.
+func BackingOff(inner call) call {
 	return func(ctx context.Context, in item) (item, error) {
 		for attempt := 0; ; attempt++ {
 			if v, err := inner(ctx, in); err == nil || attempt == retries {

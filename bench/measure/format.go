@@ -17,5 +17,10 @@ func Format(figure float64) string {
 	return strconv.FormatFloat(figure, 'f', decimals, 64)
 }
 
-// FormatRatio is [Format] with an x.
-func FormatRatio(ratio float64) string { return Format(ratio) + "x" }
+// FormatRatio is [Format] with an x, and with two digits of a small ratio.
+func FormatRatio(ratio float64) string {
+	if ratio < 0.1 {
+		return strconv.FormatFloat(ratio, 'g', 2, 64) + "x"
+	}
+	return Format(ratio) + "x"
+}

@@ -93,3 +93,21 @@ func TestVerdicts(t *testing.T) {
 		{"exactly 10 ns/element", "99", false},
 	}, result.Verdicts())
 }
+
+func TestTheBestPeerIsFoundAmongThoseThatCount(t *testing.T) {
+	series := func(c Contender, cpu float64) Series { return Series{c, map[Metric][]float64{CPU: {cpu}}} }
+	result := Result{
+		Metrics: []Metric{CPU}, Targets: []Target{OverBestLibrary(2), OverBestPeer(1)},
+		Series: []Series{
+			series(Millrace(nil), 10), series(Variant("variant", nil), 1),
+			series(Library("slow", nil), 40), series(Library("fast", nil), 20), series(Peer("by hand", nil), 5),
+		},
+	}
+	assert.Equal(t, []Verdict{
+		{"at least 2x the best library", "2x fast", true},
+		{"at least 1x the best peer", "0.50x by hand", false},
+	}, result.Verdicts())
+
+	result.Series = result.Series[:2]
+	assert.Empty(t, result.Verdicts())
+}

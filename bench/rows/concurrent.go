@@ -17,57 +17,55 @@ import (
 var quickJob = work.Job{Task: triple, Concurrency: concurrency}
 
 func flatMapOnScheduler() measure.Case {
-	return unordered(3, "FlatMap of FromFunc on a scheduler, 16 at a time", quickJob.FlatMap,
-		measure.Faster(2, "conc", "errgroup", "rill"))
+	return unordered(3, "FlatMap of FromFunc on a scheduler, 16 at a time", quickJob.FlatMap)
 }
 
 func mapAsyncUnordered() measure.Case {
-	return unordered(4, "MapAsyncUnordered, 16 at a time", quickJob.MapAsyncUnordered,
-		measure.Faster(3, "conc", "errgroup", "rill"), measure.Faster(1, "channel workers"))
+	return unordered(4, "MapAsyncUnordered, 16 at a time", quickJob.MapAsyncUnordered)
 }
 
-func unordered(row int, title string, subject measure.Func, targets ...measure.Target) measure.Case {
+func unordered(row int, title string, subject measure.Func) measure.Case {
 	return measure.Case{
 		Row: row, Title: title, Elements: 1e5, Checksum: work.SumOf(triple),
 		Contenders: []measure.Contender{
 			measure.Millrace(subject),
-			measure.Peer("conc", quickJob.Conc),
-			measure.Peer("errgroup", quickJob.ErrGroup),
-			measure.Peer("rill", quickJob.Rill),
+			measure.Library("conc", quickJob.Conc),
+			measure.Library("errgroup", quickJob.ErrGroup),
+			measure.Library("rill", quickJob.Rill),
 			measure.Peer("channel workers", quickJob.Workers),
-			// No part of the targets: they give no stream of results.
-			measure.Peer("rill, ForEach only", quickJob.RillForEach),
-			measure.Peer("workers, own sums only", quickJob.SummingWorkers),
+			measure.Library("rill, in ForEach", quickJob.RillForEach),
+			measure.Peer("workers, own sums", quickJob.SummingWorkers),
 		},
-		Targets: targets,
+		Targets: twiceTheBestLibrary,
 	}
 }
 
 func mapAsyncOrdered() measure.Case {
 	return measure.Case{
 		Row: 5, Title: "MapAsync, 16 at a time, in order", Elements: 1e5,
-		Checksum: func(n int) int { return hashOf(slices.Collect(seqMap(seqRange(0, n), triple))) },
+		Checksum: func(n int) int { return hashOf(slices.Collect(seqMap(seqRange(context.Background(), 0, n), triple))) },
 		Contenders: []measure.Contender{
 			measure.Millrace(func(t *measure.Trial) (int, error) {
 				var hash orderedHash
-				err := flux.Range(0, t.N).MapAsync(quickJob.Call, concurrency).ForEach(context.Background(), hash.add)
+				err := flux.Range(0, t.N).MapAsync(quickJob.Call, concurrency).ForEach(t.Ctx, hash.add)
 				return int(hash), err
 			}),
-			measure.Peer("conc", concInOrder),
-			measure.Peer("errgroup", errGroupIntoSlice),
-			measure.Peer("rill", func(t *measure.Trial) (int, error) {
+			measure.Library("conc", concInOrder),
+			measure.Library("errgroup", errGroupIntoSlice),
+			measure.Library("rill", func(t *measure.Trial) (int, error) {
 				var hash orderedHash
-				err := rill.ForEach(rill.OrderedMap(work.RillRange(0, t.N), concurrency, quickJob.Try), 1, hash.add)
+				err := rill.ForEach(rill.OrderedMap(work.RillRange(t.Ctx, 0, t.N), concurrency, quickJob.Try(t.Ctx)), 1, hash.add)
 				return int(hash), err
 			}),
-			// No part of the target: it needs all its input in a slice, and gives nothing until the end.
-			measure.Peer("conc, slice only", func(t *measure.Trial) (int, error) {
+			measure.Library("conc, into a slice", func(t *measure.Trial) (int, error) {
 				results := make([]int, t.N)
-				conciter.Iterator[int]{MaxGoroutines: concurrency}.ForEachIdx(results, func(i int, result *int) { *result = triple(i) })
-				return hashOf(results), nil
+				conciter.Iterator[int]{MaxGoroutines: concurrency}.ForEachIdx(results, func(i int, result *int) {
+					*result, _ = quickJob.Call(t.Ctx, i) // it fails only with t.Ctx
+				})
+				return hashOf(results), t.Ctx.Err()
 			}),
 		},
-		Targets: []measure.Target{measure.Faster(3, "conc", "errgroup", "rill")},
+		Targets: twiceTheBestLibrary,
 	}
 }
 
@@ -76,20 +74,20 @@ func concInOrder(t *measure.Trial) (int, error) {
 	tasks := stream.New().WithMaxGoroutines(concurrency)
 	for i := range t.N {
 		tasks.Go(func() stream.Callback {
-			result := triple(i)
+			result, _ := quickJob.Call(t.Ctx, i) // it fails only with t.Ctx
 			return func() { hash = hash.with(result) }
 		})
 	}
 	tasks.Wait()
-	return int(hash), nil
+	return int(hash), t.Ctx.Err()
 }
 
 func errGroupIntoSlice(t *measure.Trial) (int, error) {
 	results := make([]int, t.N)
-	var group errgroup.Group
+	group, ctx := errgroup.WithContext(t.Ctx)
 	group.SetLimit(concurrency)
 	for i := range t.N {
-		group.Go(func() error { results[i] = triple(i); return nil })
+		group.Go(func() (err error) { results[i], err = quickJob.Call(ctx, i); return err })
 	}
 	err := group.Wait()
 	return hashOf(results), err

@@ -29,8 +29,9 @@ func idleSubscriptions() measure.Case {
 				defer h.Cancel()
 				return isOpen(h.Done())
 			})),
-			measure.Peer("ro", footprint(idleObservable, func(s ro.Subscription) bool {
+			measure.Library("ro", footprint(idleObservable, func(s roHandle) bool {
 				defer s.Unsubscribe()
+				defer s.stopListening()
 				return !s.IsClosed()
 			})),
 			measure.Peer("goroutine", idleGoroutines),
@@ -44,20 +45,27 @@ type cancelHandle interface {
 	Done() <-chan struct{}
 }
 
-func idleFlux() cancelHandle {
-	return flux.Never[int]().Timeout(idleTimeout).SubscribeFunc(context.Background(), func(int) {}, func(error) {}, func() {})
+func idleFlux(ctx context.Context) cancelHandle {
+	return flux.Never[int]().Timeout(idleTimeout).SubscribeFunc(ctx, func(int) {}, func(error) {}, func() {})
 }
 
-func idleObservable() ro.Subscription {
+type roHandle struct {
+	ro.Subscription
+	stopListening func() bool
+}
+
+func idleObservable(ctx context.Context) roHandle {
 	// ro.Never would start a goroutine.
 	silent := ro.NewUnsafeObservableWithContext(func(context.Context, ro.Observer[int]) ro.Teardown { return nil })
-	return ro.Timeout[int](idleTimeout)(silent).Subscribe(ro.NoopObserver[int]())
+	subscription := ro.Timeout[int](idleTimeout)(silent).SubscribeWithContext(ctx, ro.NoopObserver[int]())
+	// ro hands the context on, but does not end a subscription with it.
+	return roHandle{subscription, context.AfterFunc(ctx, subscription.Unsubscribe)}
 }
 
 func idleGoroutines(t *measure.Trial) (int, error) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	return footprint(func() chan struct{} {
+	return footprint(func(ctx context.Context) chan struct{} {
 		signal := make(chan struct{})
 		running.Go(func() {
 			defer close(signal)
@@ -66,6 +74,7 @@ func idleGoroutines(t *measure.Trial) (int, error) {
 			select {
 			case <-signal:
 			case <-timeout:
+			case <-ctx.Done():
 			}
 		})
 		<-signal
@@ -78,12 +87,12 @@ func idleGoroutines(t *measure.Trial) (int, error) {
 
 // footprint reports what N subscriptions keep alive. Its checksum is how many
 // of them were still waiting after the measurement.
-func footprint[H any](subscribe func() H, cancel func(H) (wasWaiting bool)) measure.Func {
+func footprint[H any](subscribe func(context.Context) H, cancel func(H) (wasWaiting bool)) measure.Func {
 	return func(t *measure.Trial) (waiting int, _ error) {
 		handles := make([]H, t.N)
 		bytesBefore, goroutinesBefore := liveBytes(), runtime.NumGoroutine()
 		for i := range handles {
-			handles[i] = subscribe()
+			handles[i] = subscribe(t.Ctx)
 		}
 		t.Report(bytesEach, (liveBytes()-bytesBefore)/float64(t.N))
 		t.Report(goroutines, float64(runtime.NumGoroutine()-goroutinesBefore))

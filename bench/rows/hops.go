@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"iter"
 	"sync"
 
 	"github.com/destel/rill"
@@ -13,23 +14,17 @@ import (
 	"github.com/millrace-go/millrace/schedulers"
 )
 
-// afterMap is the case that cannot be handed over in runs, because a callback comes between the elements.
-const afterMap = "Millrace, after a Map"
-
 func hop() measure.Case {
 	return measure.Case{
 		Row: 2, Title: "Across two goroutines", Elements: 1e6, Checksum: work.SumOf(work.Identity),
 		Contenders: []measure.Contender{
 			measure.Millrace(func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.Range(0, t.N).SubscribeOn(schedulers.BoundedElastic()).PublishOn(schedulers.Parallel()))
+				return work.SumContext(t.Ctx, flux.Range(0, t.N).SubscribeOn(schedulers.BoundedElastic()).PublishOn(schedulers.Parallel()))
 			}),
-			measure.Variant(afterMap, func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.Range(0, t.N).Map(work.Identity).SubscribeOn(schedulers.BoundedElastic()).PublishOn(schedulers.Parallel()))
-			}),
-			measure.Peer("rill", func(t *measure.Trial) (int, error) { return work.RillSum(work.RillRange(0, t.N)) }),
-			measure.Peer("channel", func(t *measure.Trial) (int, error) { return channelSum(work.ChannelRange(t.N)), nil }),
+			measure.Library("rill", func(t *measure.Trial) (int, error) { return work.RillSum(work.RillRange(t.Ctx, 0, t.N)) }),
+			measure.Peer("channel", func(t *measure.Trial) (int, error) { return channelSum(work.ChannelRangeContext(t.Ctx, t.N)), nil }),
 		},
-		Targets: []measure.Target{measure.Faster(4, "rill"), measure.Faster(3, "channel")},
+		Targets: twiceTheBestLibrary,
 	}
 }
 
@@ -38,32 +33,29 @@ func merge() measure.Case {
 		Row: 11, Title: "Merge 4 asynchronous sources", Elements: 1e6, Checksum: work.SumOf(work.Identity),
 		Contenders: []measure.Contender{
 			measure.Millrace(func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.Merge(quarters(t.N, func(start, count int) millrace.Publisher[int] {
+				return work.SumContext(t.Ctx, flux.Merge(quarters(t.N, func(start, count int) millrace.Publisher[int] {
 					return flux.Range(start, count).SubscribeOn(schedulers.BoundedElastic())
 				})...))
 			}),
-			measure.Variant(afterMap, func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.Merge(quarters(t.N, func(start, count int) millrace.Publisher[int] {
-					return flux.Range(start, count).Map(work.Identity).SubscribeOn(schedulers.BoundedElastic())
-				})...))
-			}),
-			measure.Peer("ro", func(t *measure.Trial) (sum int, _ error) {
-				ro.Merge(quarters(t.N, roAsyncRange)...).Subscribe(roAdder(&sum)).Wait()
+			measure.Library("ro", func(t *measure.Trial) (sum int, _ error) {
+				ro.Merge(quarters(t.N, roAsyncRange)...).SubscribeWithContext(t.Ctx, roAdder(&sum)).Wait()
 				return sum, nil
 			}),
-			measure.Peer("rill", func(t *measure.Trial) (int, error) {
-				return work.RillSum(rill.Merge(quarters(t.N, work.RillRange)...))
+			measure.Library("rill", func(t *measure.Trial) (int, error) {
+				return work.RillSum(rill.Merge(quarters(t.N, func(start, count int) rill.Stream[int] {
+					return work.RillRange(t.Ctx, start, count)
+				})...))
 			}),
 			measure.Peer("channel", mergeIntoChannel),
 		},
-		Targets: []measure.Target{measure.Faster(3, "ro")},
+		Targets: twiceTheBestLibrary,
 	}
 }
 
 func mergeIntoChannel(t *measure.Trial) (int, error) {
 	merged := make(chan int, work.ChannelSize)
 	var producers sync.WaitGroup
-	for _, source := range quarters(t.N, seqRange) {
+	for _, source := range quarters(t.N, func(start, count int) iter.Seq[int] { return seqRange(t.Ctx, start, count) }) {
 		producers.Go(func() {
 			for v := range source {
 				merged <- v

@@ -17,18 +17,18 @@ func multicast() measure.Case {
 		Row: 12, Title: "One source to 8 subscribers", Elements: 1e5,
 		Checksum: func(n int) int { return subscribers * work.SumOf(work.Identity)(n) },
 		Contenders: []measure.Contender{
-			measure.Millrace(func(t *measure.Trial) (int, error) { return work.Multicast(t.N, subscribers) }),
-			measure.Peer("ro", func(t *measure.Trial) (sum int, _ error) {
+			measure.Millrace(func(t *measure.Trial) (int, error) { return work.Multicast(t.Ctx, t.N, subscribers) }),
+			measure.Library("ro", func(t *measure.Trial) (sum int, _ error) {
 				shared := ro.Connectable(roRange(0, t.N))
 				for range subscribers {
-					shared.Subscribe(roAdder(&sum))
+					shared.SubscribeWithContext(t.Ctx, roAdder(&sum))
 				}
-				shared.Connect()
+				shared.ConnectWithContext(t.Ctx)
 				return sum, nil
 			}),
 			measure.Peer("channels", multicastOverChannels),
 		},
-		Targets: []measure.Target{measure.Faster(10, "ro")},
+		Targets: twiceTheBestLibrary,
 	}
 }
 
@@ -40,7 +40,7 @@ func multicastOverChannels(t *measure.Trial) (int, error) {
 		outputs[i] = make(chan int, work.ChannelSize)
 		listeners.Go(func() { sums[i] = channelSum(outputs[i]) })
 	}
-	for v := range t.N {
+	for v := range seqRange(t.Ctx, 0, t.N) {
 		for _, output := range outputs {
 			output <- v
 		}

@@ -16,38 +16,43 @@ func oneValue() measure.Case {
 	return measure.Case{
 		Row: 8, Title: "Build and run Just, Map, Map", Elements: 1e4, Checksum: work.SumOf(mapTwice),
 		Contenders: []measure.Contender{
-			measure.Millrace(work.OneByOne(func(i int) (int, error) {
-				return mono.Just(i).Map(triple).Map(increment).Block(context.Background())
+			measure.Millrace(work.OneByOne(func(ctx context.Context, i int) (int, error) {
+				return mono.Just(i).Map(triple).Map(increment).Block(ctx)
 			})),
-			measure.Peer("ro", work.OneByOne(func(i int) (int, error) {
-				return roSum(ro.Pipe2(ro.Just(i), ro.Map(triple), ro.Map(increment))), nil
+			measure.Library("ro", work.OneByOne(func(ctx context.Context, i int) (int, error) {
+				return roSum(ctx, ro.Pipe2(ro.Just(i), ro.Map(triple), ro.Map(increment))), nil
 			})),
-			measure.Peer(seqChain, work.OneByOne(func(i int) (int, error) {
-				return seqSum(seqMap(seqMap(seqRange(i, 1), triple), increment)), nil
+			measure.Peer(seqChain, work.OneByOne(func(ctx context.Context, i int) (int, error) {
+				return seqSum(seqMap(seqMap(seqRange(ctx, i, 1), triple), increment)), nil
 			})),
 		},
-		Targets: []measure.Target{measure.Faster(10, "ro")},
+		Targets: twiceTheBestLibrary,
 	}
 }
 
 func oneValueWithHop() measure.Case {
-	first, second := work.Job{Task: triple}.Try, work.Job{Task: increment}.Try
+	first, second := work.Job{Task: triple}, work.Job{Task: increment}
 	return measure.Case{
 		Row: 9, Title: "Just, a hop, Map, Map, Block", Elements: 1e4, Checksum: work.SumOf(mapTwice),
 		Contenders: []measure.Contender{
-			measure.Millrace(work.OneByOne(func(i int) (int, error) {
-				return mono.Just(i).PublishOn(schedulers.Parallel()).Map(triple).Map(increment).Block(context.Background())
+			measure.Millrace(work.OneByOne(func(ctx context.Context, i int) (int, error) {
+				return mono.Just(i).PublishOn(schedulers.Parallel()).Map(triple).Map(increment).Block(ctx)
 			})),
-			measure.Peer("rill", work.OneByOne(func(i int) (int, error) {
-				return work.RillSum(rill.Map(rill.Map(rillJust(i), 1, first), 1, second))
+			measure.Library("rill", work.OneByOne(func(ctx context.Context, i int) (int, error) {
+				return work.RillSum(rill.Map(rill.Map(rillJust(i), 1, first.Try(ctx)), 1, second.Try(ctx)))
 			})),
-			measure.Peer("goroutine and channel", work.OneByOne(func(i int) (int, error) {
+			measure.Peer("goroutine and channel", work.OneByOne(func(ctx context.Context, i int) (int, error) {
 				result := make(chan int, 1)
 				go func() { result <- mapTwice(i) }()
-				return <-result, nil
+				select {
+				case v := <-result:
+					return v, nil
+				case <-ctx.Done():
+					return 0, ctx.Err()
+				}
 			})),
 		},
-		Targets: []measure.Target{measure.Faster(2.5, "rill")},
+		Targets: twiceTheBestLibrary,
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/samber/ro"
+
+	"github.com/millrace-go/millrace/bench/work"
 )
 
 // roRange is ro.Range for int. Like it, it is "unsafe", which takes no lock.
@@ -24,14 +26,18 @@ func roAsyncRange(start, count int) ro.Observable[int] {
 
 func roEmit(ctx context.Context, to ro.Observer[int], start, count int) {
 	for i := range count {
+		if work.Stopped(ctx, i) {
+			to.ErrorWithContext(ctx, ctx.Err())
+			return
+		}
 		to.NextWithContext(ctx, start+i)
 	}
 	to.CompleteWithContext(ctx)
 }
 
 // roSum adds up a stream that ends within Subscribe. A failure shows in the checksum.
-func roSum(stream ro.Observable[int]) (sum int) {
-	stream.Subscribe(roAdder(&sum))
+func roSum(ctx context.Context, stream ro.Observable[int]) (sum int) {
+	stream.SubscribeWithContext(ctx, roAdder(&sum))
 	return sum
 }
 

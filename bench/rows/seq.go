@@ -1,6 +1,11 @@
 package rows
 
-import "iter"
+import (
+	"context"
+	"iter"
+
+	"github.com/millrace-go/millrace/bench/work"
+)
 
 // The stages of an iter.Seq chain. They are kept from being inlined, as in a
 // chain that is put together at run time; inlined, it is a plain loop.
@@ -8,10 +13,10 @@ import "iter"
 const seqChain = "iter.Seq chain"
 
 //go:noinline
-func seqRange(start, count int) iter.Seq[int] {
+func seqRange(ctx context.Context, start, count int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := range count {
-			if !yield(start + i) {
+			if work.Stopped(ctx, i) || !yield(start+i) {
 				return
 			}
 		}

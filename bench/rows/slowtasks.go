@@ -23,7 +23,7 @@ func slowTasks() measure.Case {
 		Metrics: []measure.Metric{wallTime, overFloor, peakActive},
 		Contenders: []measure.Contender{
 			measure.Millrace(withSlowTasks(work.Job.FlatMap)),
-			measure.Peer("errgroup", withSlowTasks(work.Job.ErrGroup)),
+			measure.Library("errgroup", withSlowTasks(work.Job.ErrGroup)),
 		},
 		Targets: []measure.Target{measure.AtMost(3, overFloor), measure.Exactly(concurrency, peakActive)},
 	}

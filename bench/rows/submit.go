@@ -19,17 +19,17 @@ func submit() measure.Case {
 	return measure.Case{
 		Row: 10, Title: "Submit empty tasks to 16 workers", Elements: 1e6, Checksum: work.Identity,
 		Contenders: []measure.Contender{
-			measure.Millrace(countTasks(func(n int, task func()) error {
+			measure.Millrace(countTasks(func(ctx context.Context, n int, task func()) error {
 				// Room for every task, as in pond's unbounded queue.
 				pool := schedulers.NewBoundedElastic("bench", concurrency, n/concurrency+1)
-				return errors.Join(submitAll(pool.Schedule, n, task), pool.Shutdown(context.Background()))
+				return errors.Join(submitAll(pool.Schedule, n, task), pool.Shutdown(ctx))
 			})),
-			measure.Peer("pond", countTasks(func(n int, task func()) error {
+			measure.Library("pond", countTasks(func(_ context.Context, n int, task func()) error {
 				pool := pond.NewPool(concurrency, pond.WithoutPanicRecovery())
 				defer pool.StopAndWait()
 				return submitAll(pool.Go, n, task)
 			})),
-			measure.Peer("ants", countTasks(func(n int, task func()) error {
+			measure.Library("ants", countTasks(func(_ context.Context, n int, task func()) error {
 				pool, err := ants.NewPool(concurrency, ants.WithPreAlloc(true), ants.WithDisablePurge(true))
 				if err != nil {
 					return err
@@ -38,15 +38,15 @@ func submit() measure.Case {
 			})),
 			measure.Peer("channel workers", countTasks(submitToChannel)),
 		},
-		Targets: []measure.Target{measure.Faster(2, "pond")},
+		Targets: twiceTheBestLibrary,
 	}
 }
 
 // countTasks gives run a task that does nothing but count itself.
-func countTasks(run func(n int, task func()) error) measure.Func {
+func countTasks(run func(ctx context.Context, n int, task func()) error) measure.Func {
 	return func(t *measure.Trial) (int, error) {
 		var ran atomic.Int64
-		err := run(t.N, func() { ran.Add(1) })
+		err := run(t.Ctx, t.N, func() { ran.Add(1) })
 		return int(ran.Load()), err
 	}
 }
@@ -60,7 +60,7 @@ func submitAll(submit func(func()) error, n int, task func()) error {
 	return nil
 }
 
-func submitToChannel(n int, task func()) error {
+func submitToChannel(_ context.Context, n int, task func()) error {
 	tasks := make(chan func(), work.ChannelSize)
 	var workers sync.WaitGroup
 	for range concurrency {

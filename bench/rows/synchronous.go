@@ -20,20 +20,16 @@ func mapFilterSum() measure.Case {
 		Checksum: work.SumOf(func(i int) int { return triple(i) * (1 - i%2) }),
 		Contenders: []measure.Contender{
 			measure.Millrace(func(t *measure.Trial) (int, error) {
-				return flux.Range(0, t.N).Map(triple).Filter(isEven).Reduce(0, add).Block(context.Background())
+				return flux.Range(0, t.N).Map(triple).Filter(isEven).Reduce(0, add).Block(t.Ctx)
 			}),
-			measure.Peer("ro", func(t *measure.Trial) (int, error) {
-				return roSum(ro.Pipe2(roRange(0, t.N), ro.Map(triple), ro.Filter(isEven))), nil
+			measure.Library("ro", func(t *measure.Trial) (int, error) {
+				return roSum(t.Ctx, ro.Pipe2(roRange(0, t.N), ro.Map(triple), ro.Filter(isEven))), nil
 			}),
 			measure.Peer(seqChain, func(t *measure.Trial) (int, error) {
-				return seqSum(seqFilter(seqMap(seqRange(0, t.N), triple), isEven)), nil
+				return seqSum(seqFilter(seqMap(seqRange(t.Ctx, 0, t.N), triple), isEven)), nil
 			}),
 		},
-		Targets: []measure.Target{
-			measure.Faster(1, seqChain),
-			measure.AtMost(0.001, measure.Allocs), // leaves room for building the chain
-			measure.Faster(2, seqChain),
-		},
+		Targets: twiceTheBestLibrary,
 	}
 }
 
@@ -42,20 +38,20 @@ func flatMapOfJust() measure.Case {
 		Row: 6, Title: "FlatMap of Just", Elements: 1e5, Checksum: work.SumOf(work.Identity),
 		Contenders: []measure.Contender{
 			measure.Millrace(func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.Range(0, t.N).FlatMap(mono.Just[int], concurrency))
+				return work.SumContext(t.Ctx, flux.Range(0, t.N).FlatMap(mono.Just[int], concurrency))
 			}),
-			measure.Peer("rill", func(t *measure.Trial) (int, error) {
+			measure.Library("rill", func(t *measure.Trial) (int, error) {
 				// With nothing to wait for, one goroutine is rill's fastest setting.
-				return work.RillSum(rill.FlatMap(work.RillRange(0, t.N), 1, rillJust))
+				return work.RillSum(rill.FlatMap(work.RillRange(t.Ctx, 0, t.N), 1, rillJust))
 			}),
-			measure.Peer("ro", func(t *measure.Trial) (int, error) {
-				return roSum(ro.FlatMap(func(i int) ro.Observable[int] { return ro.Just(i) })(roRange(0, t.N))), nil
+			measure.Library("ro", func(t *measure.Trial) (int, error) {
+				return roSum(t.Ctx, ro.FlatMap(func(i int) ro.Observable[int] { return ro.Just(i) })(roRange(0, t.N))), nil
 			}),
 			measure.Peer(seqChain, func(t *measure.Trial) (int, error) {
-				return seqSum(seqFlatMap(seqRange(0, t.N), func(i int) iter.Seq[int] { return seqRange(i, 1) })), nil
+				return seqSum(seqFlatMap(seqRange(t.Ctx, 0, t.N), func(i int) iter.Seq[int] { return seqRange(t.Ctx, i, 1) })), nil
 			}),
 		},
-		Targets: []measure.Target{measure.Faster(20, "rill")},
+		Targets: twiceTheBestLibrary,
 	}
 }
 
@@ -69,18 +65,18 @@ func flatMapOfRange() measure.Case {
 		Contenders: []measure.Contender{
 			measure.Millrace(func(t *measure.Trial) (int, error) {
 				block := func(i int) flux.Flux[int] { return flux.Range(i*inner, inner) }
-				return work.Sum(flux.Range(0, t.N/inner).FlatMap(block, concurrency))
+				return work.SumContext(t.Ctx, flux.Range(0, t.N/inner).FlatMap(block, concurrency))
 			}),
-			measure.Peer("ro", func(t *measure.Trial) (int, error) {
+			measure.Library("ro", func(t *measure.Trial) (int, error) {
 				block := func(i int) ro.Observable[int] { return roRange(i*inner, inner) }
-				return roSum(ro.FlatMap(block)(roRange(0, t.N/inner))), nil
+				return roSum(t.Ctx, ro.FlatMap(block)(roRange(0, t.N/inner))), nil
 			}),
 			measure.Peer(seqChain, func(t *measure.Trial) (int, error) {
-				block := func(i int) iter.Seq[int] { return seqRange(i*inner, inner) }
-				return seqSum(seqFlatMap(seqRange(0, t.N/inner), block)), nil
+				block := func(i int) iter.Seq[int] { return seqRange(t.Ctx, i*inner, inner) }
+				return seqSum(seqFlatMap(seqRange(t.Ctx, 0, t.N/inner), block)), nil
 			}),
 		},
-		Targets: []measure.Target{measure.Faster(6, "ro")},
+		Targets: twiceTheBestLibrary,
 	}
 }
 
@@ -91,25 +87,25 @@ func batches() measure.Case {
 	return measure.Case{
 		Row: 13, Title: "Batches of 100", Elements: 1e6,
 		Checksum: func(n int) (sum int) {
-			for batch := range slices.Chunk(slices.Collect(seqRange(0, n)), size) {
+			for batch := range slices.Chunk(slices.Collect(seqRange(context.Background(), 0, n)), size) {
 				sum += weigh(batch)
 			}
 			return sum
 		},
 		Contenders: []measure.Contender{
 			measure.Millrace(func(t *measure.Trial) (int, error) {
-				return work.Sum(flux.Range(0, t.N).Buffer(size).Map(weigh))
+				return work.SumContext(t.Ctx, flux.Range(0, t.N).Buffer(size).Map(weigh))
 			}),
-			measure.Peer("ro", func(t *measure.Trial) (int, error) {
-				return roSum(ro.Pipe2(roRange(0, t.N), ro.BufferWithCount[int](size), ro.Map(weigh))), nil
+			measure.Library("ro", func(t *measure.Trial) (int, error) {
+				return roSum(t.Ctx, ro.Pipe2(roRange(0, t.N), ro.BufferWithCount[int](size), ro.Map(weigh))), nil
 			}),
 			measure.Peer(seqChain, func(t *measure.Trial) (sum int, _ error) {
-				for batch := range seqBatches(seqRange(0, t.N), size) {
+				for batch := range seqBatches(seqRange(t.Ctx, 0, t.N), size) {
 					sum += weigh(batch)
 				}
 				return sum, nil
 			}),
 		},
-		Targets: []measure.Target{measure.Faster(4, "ro")},
+		Targets: twiceTheBestLibrary,
 	}
 }

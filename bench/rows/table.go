@@ -18,6 +18,9 @@ func Table() []measure.Case {
 
 const concurrency = 16
 
+// twiceTheBestLibrary is the target of rows 1 to 13. [measure.Contender] says which peers count.
+var twiceTheBestLibrary = []measure.Target{measure.OverBestLibrary(2)}
+
 func triple(i int) int    { return 3 * i }
 func increment(i int) int { return i + 1 }
 func isEven(i int) bool   { return i%2 == 0 }

@@ -50,17 +50,17 @@ func onTwoCores(title string, elements int, task func(int) int) measure.Case {
 		measure.Variant("MapAsyncUnordered 16", job.MapAsyncUnordered),
 		measure.Variant("FlatMap 16", job.FlatMap),
 		measure.Variant("FlatMapSequential 16 on Parallel", func(t *measure.Trial) (int, error) {
-			return work.Sum(flux.Range(0, t.N).FlatMapSequential(job.On(schedulers.Parallel()), concurrency))
+			return work.SumContext(t.Ctx, flux.Range(0, t.N).FlatMapSequential(job.On(schedulers.Parallel()), concurrency))
 		}),
 		measure.Variant("2 rails", func(t *measure.Trial) (int, error) {
-			return work.Sum(flux.Range(0, t.N).Parallel(cores).RunOn(schedulers.Parallel()).Map(task).Sequential())
+			return work.SumContext(t.Ctx, flux.Range(0, t.N).Parallel(cores).RunOn(schedulers.Parallel()).Map(task).Sequential())
 		}),
 		measure.Variant("2 rails, with Prefetch", func(t *measure.Trial) (int, error) {
 			prefetch := flux.Prefetch(min(64, max(1, t.N/1000)))
-			return work.Sum(flux.Range(0, t.N).Parallel(cores).RunOn(schedulers.Parallel(), prefetch).Map(task).Sequential())
+			return work.SumContext(t.Ctx, flux.Range(0, t.N).Parallel(cores).RunOn(schedulers.Parallel(), prefetch).Map(task).Sequential())
 		}),
 		measure.Variant("MapAsync 16 of batches", func(t *measure.Trial) (int, error) {
-			return work.Sum(flux.Range(0, t.N).Buffer(max(1, t.N/1000)).MapAsync(func(_ context.Context, batch []int) (sum int, _ error) {
+			return work.SumContext(t.Ctx, flux.Range(0, t.N).Buffer(max(1, t.N/1000)).MapAsync(func(_ context.Context, batch []int) (sum int, _ error) {
 				for _, i := range batch {
 					sum += task(i)
 				}
@@ -68,8 +68,8 @@ func onTwoCores(title string, elements int, task func(int) int) measure.Case {
 			}, concurrency))
 		}),
 		measure.Peer("channel workers", job.Workers),
-		measure.Peer("rill, in order", func(t *measure.Trial) (int, error) {
-			return work.RillSum(rill.OrderedMap(work.RillRange(0, t.N), concurrency, job.Try))
+		measure.Library("rill, in order", func(t *measure.Trial) (int, error) {
+			return work.RillSum(rill.OrderedMap(work.RillRange(t.Ctx, 0, t.N), concurrency, job.Try(t.Ctx)))
 		}),
 		measure.Peer("plain loop", func(t *measure.Trial) (int, error) { return serial(t.N), nil }),
 	}

@@ -31,7 +31,7 @@ func Growth() []measure.Case {
 		growing("Publish, for each delivery", "subscribers", []int{1, 100, 10_000}, func(t *measure.Trial, subscribers int) (int, error) {
 			// Subscriber s counts element v as v*subscribers+s, so the deliveries are 0 to N-1.
 			shared := flux.Range(0, (t.N+subscribers-1)/subscribers).Publish().AutoConnect(subscribers)
-			return work.Sum(flux.Range(0, subscribers).FlatMap(func(s int) flux.Flux[int] {
+			return work.SumContext(t.Ctx, flux.Range(0, subscribers).FlatMap(func(s int) flux.Flux[int] {
 				return shared.Map(func(v int) int { return v*subscribers + s }).Filter(func(i int) bool { return i < t.N })
 			}, subscribers))
 		}),
@@ -62,7 +62,7 @@ func growing(title, dimension string, sizes []int, run sized) measure.Case {
 // groupsOf keeps the size of a group the same, so that opening and closing it weighs the same at any number of keys.
 func groupsOf(size int, title string, keyCounts []int) measure.Case {
 	c := growing(title, "keys", keyCounts, func(t *measure.Trial, keys int) (int, error) {
-		return work.Sum(flux.Range(0, t.N).GroupBy(func(i int) int { return i % keys }).
+		return work.SumContext(t.Ctx, flux.Range(0, t.N).GroupBy(func(i int) int { return i % keys }).
 			FlatMap(func(g flux.Group[int, int]) flux.Flux[int] { return g.Flux }, keys))
 	})
 	for i, keys := range keyCounts {
@@ -93,7 +93,7 @@ func saturated(run jobRunner) sized {
 func onOwnScheduler(flatten func(flux.Flux[int], func(int) mono.Mono[int], int, ...flux.Option) flux.Flux[int]) jobRunner {
 	return func(job work.Job, t *measure.Trial) (int, error) {
 		pool := schedulers.NewBoundedElastic("growth", job.Concurrency, 2)
-		sum, err := work.Sum(flatten(flux.Range(0, t.N), job.On(pool), job.Concurrency))
+		sum, err := work.SumContext(t.Ctx, flatten(flux.Range(0, t.N), job.On(pool), job.Concurrency))
 		return sum, errors.Join(err, pool.Shutdown(context.Background()))
 	}
 }
@@ -102,7 +102,7 @@ func onOwnScheduler(flatten func(flux.Flux[int], func(int) mono.Mono[int], int, 
 // which costs nothing unless FlatMap scans them.
 func besideSilentInners(t *measure.Trial, limit int) (int, error) {
 	silent := limit - 1
-	return work.Sum(flux.Range(-silent, silent+t.N).FlatMap(func(i int) mono.Mono[int] {
+	return work.SumContext(t.Ctx, flux.Range(-silent, silent+t.N).FlatMap(func(i int) mono.Mono[int] {
 		if i < 0 {
 			return mono.Never[int]()
 		}
@@ -112,5 +112,5 @@ func besideSilentInners(t *measure.Trial, limit int) (int, error) {
 
 func mapAsyncByKey(t *measure.Trial, keys int) (int, error) {
 	key := func(i int) int { return i % keys }
-	return work.Sum(flux.Range(0, t.N).MapAsyncByKey(key, work.Job{Task: work.Identity}.Call, concurrency))
+	return work.SumContext(t.Ctx, flux.Range(0, t.N).MapAsyncByKey(key, work.Job{Task: work.Identity}.Call, concurrency))
 }

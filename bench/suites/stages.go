@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/millrace-go/millrace/bench/work"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
@@ -100,12 +101,7 @@ func keysInTurn[T any]() func(T) int {
 func throughSink[T any](s flux.Flux[T], sink *sinks.Many[T]) flux.Flux[T] {
 	go func() {
 		ctx := context.Background()
-		// A sink refuses an ending only if it has ended, which the checksum would show.
-		if err := s.ForEach(ctx, func(v T) error { return sink.Emit(ctx, v) }); err != nil {
-			_ = sink.Error(err)
-		} else {
-			_ = sink.Complete()
-		}
+		work.End(sink, s.ForEach(ctx, func(v T) error { return sink.Emit(ctx, v) }))
 	}()
 	return sink.Flux()
 }

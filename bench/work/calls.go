@@ -53,7 +53,7 @@ func InRill(call CallFunc, concurrency int) measure.Func {
 	return func(t *measure.Trial) (int, error) {
 		var sum atomic.Int64
 		ctx, scope := rill.WithContext(t.Ctx)
-		err := rill.ForEach(RillRange(0, t.N), concurrency, func(i int) error {
+		err := rill.ForEach(RillRange(ctx, 0, t.N), concurrency, func(i int) error {
 			v, err := call(ctx, NewItem(i))
 			sum.Add(int64(v.Value))
 			return err

@@ -13,6 +13,10 @@ import (
 // ChannelSize is the buffer of every channel that a peer is free to size.
 const ChannelSize = 256
 
+// Stopped tells a peer's source whether to stop before element i. It looks at ctx
+// once in 256 elements, which is the cheapest way to honour it.
+func Stopped(ctx context.Context, i int) bool { return i%256 == 0 && ctx.Err() != nil }
+
 // Identity returns i. It is also the checksum of a run that counts its elements.
 func Identity(i int) int { return i }
 
@@ -36,10 +40,10 @@ func SumContext(ctx context.Context, stream flux.Flux[int]) (sum int, err error)
 }
 
 // OneByOne builds and runs a whole pipeline for each element.
-func OneByOne(run func(int) (int, error)) measure.Func {
+func OneByOne(run func(context.Context, int) (int, error)) measure.Func {
 	return func(t *measure.Trial) (sum int, _ error) {
 		for i := range t.N {
-			v, err := run(i)
+			v, err := run(t.Ctx, i)
 			if err != nil {
 				return 0, err
 			}
@@ -57,11 +61,15 @@ func RillSum(stream <-chan rill.Try[int]) (sum int, err error) {
 
 // RillRange is a stream of count integers from start. rill takes any channel
 // as a stream, and this one is faster than its own unbuffered sources.
-func RillRange(start, count int) <-chan rill.Try[int] {
+func RillRange(ctx context.Context, start, count int) <-chan rill.Try[int] {
 	stream := make(chan rill.Try[int], min(count, ChannelSize))
 	go func() {
 		defer close(stream)
 		for i := range count {
+			if Stopped(ctx, i) {
+				stream <- rill.Try[int]{Error: ctx.Err()}
+				return
+			}
 			stream <- rill.Try[int]{Value: start + i}
 		}
 	}()
@@ -69,11 +77,17 @@ func RillRange(start, count int) <-chan rill.Try[int] {
 }
 
 // ChannelRange is [RillRange] by hand.
-func ChannelRange(n int) <-chan int {
+func ChannelRange(n int) <-chan int { return ChannelRangeContext(context.Background(), n) }
+
+// ChannelRangeContext is [ChannelRange], cut short if ctx is cancelled.
+func ChannelRangeContext(ctx context.Context, n int) <-chan int {
 	stream := make(chan int, ChannelSize)
 	go func() {
 		defer close(stream)
 		for i := range n {
+			if Stopped(ctx, i) {
+				return
+			}
 			stream <- i
 		}
 	}()
