@@ -54,6 +54,9 @@ var onceOnly = map[string]func(*testing.T, func(ints) ints) ints{
 		ch := filledChan(100)
 		return stages(flux.Defer(func(context.Context) ints { return flux.FromChan(ch) }))
 	},
+	"channel in FlatMap": func(_ *testing.T, stages func(ints) ints) ints {
+		return stages(flux.Just(filledChan(100)).FlatMap(func(ch chan int) ints { return flux.FromChan(ch) }, 1))
+	},
 	"channel in Merge": func(_ *testing.T, stages func(ints) ints) ints {
 		return stages(flux.Empty[int]().MergeWith(flux.FromChan(filledChan(100))))
 	},
@@ -83,8 +86,11 @@ var readsAhead = map[string]func(ints) ints{
 }
 
 var recoveries = map[string]func(ints) ints{
-	"Retry":           func(f ints) ints { return f.Retry(1) },
-	"RetryBackoff":    func(f ints) ints { return f.RetryBackoff(resilience.NewBackoff(1, time.Second)) },
+	"Retry":        func(f ints) ints { return f.Retry(1) },
+	"RetryBackoff": func(f ints) ints { return f.RetryBackoff(resilience.NewBackoff(1, time.Second)) },
+	"RetryWhen": func(f ints) ints {
+		return f.RetryWhen(func(rounds flux.Flux[flux.Round]) flux.Flux[flux.Round] { return rounds.Take(2) })
+	},
 	"OnErrorReturn":   func(f ints) ints { return f.OnErrorReturn(-1) },
 	"OnErrorResume":   func(f ints) ints { return f.OnErrorResume(func(error) ints { return flux.Just(-1) }) },
 	"OnErrorComplete": func(f ints) ints { return f.OnErrorComplete() },

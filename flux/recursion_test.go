@@ -21,6 +21,9 @@ var recursions = map[string]func(rest func() flux.Flux[int]) flux.Flux[int]{
 	"FlatMapSequential": func(rest func() flux.Flux[int]) flux.Flux[int] {
 		return flux.Just(0).FlatMapSequential(func(int) flux.Flux[int] { return rest() }, 4)
 	},
+	"ConcatMap": func(rest func() flux.Flux[int]) flux.Flux[int] {
+		return flux.Just(0).ConcatMap(func(int) flux.Flux[int] { return rest() })
+	},
 	"Defer": func(rest func() flux.Flux[int]) flux.Flux[int] {
 		return flux.Defer(func(context.Context) flux.Flux[int] { return rest() })
 	},

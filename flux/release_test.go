@@ -91,7 +91,7 @@ func TestAFailedReleaseIsReturnedWhateverCutsItsStreamShort(t *testing.T) {
 }
 
 func TestWhatFollowsAStreamThatWasCutShortFindsItsResourceFree(t *testing.T) {
-	for _, name := range []string{"Next", "ElementAt", "Any", "mono.From", "Take", "TakeWhile", "left of a zip", "FlatMap.Take", "PublishOn.Take"} {
+	for _, name := range []string{"Next", "ElementAt", "Any", "mono.From", "Take", "TakeWhile", "TakeFor", "left of a zip", "FlatMap.Take", "PublishOn.Take"} {
 		inBubble(t, name, func(t *testing.T) {
 			free := make(chan int, 1)
 			free <- 0

@@ -107,6 +107,12 @@ func TestOnlyTheElementWhoseCallbackFailedIsDiscardedAsFailed(t *testing.T) {
 	for name, stage := range fallibleStages {
 		for how, fn := range map[string]fallible{
 			"error": failingAt(2, errPlanted),
+			"panic": func(_ context.Context, v int) (int, error) {
+				if v == 2 {
+					panic(errPlanted)
+				}
+				return v, nil
+			},
 		} {
 			inBubble(t, name+"/"+how, func(t *testing.T) {
 				_, reasons, err := withReasons(t, stage(flux.Range(0, 9), fn))

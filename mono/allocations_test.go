@@ -27,6 +27,7 @@ func nativeOperators(t *testing.T) []nativeOperator {
 	one := mono.Just(1)
 	pool := schedulers.NewBoundedElastic("io", 4, 16)
 	t.Cleanup(pool.Close)
+	bulkhead := resilience.NewBulkhead("db", 100, 0)
 	backoff := resilience.NewBackoff(2, time.Second)
 	toOne, recoverToOne := func(int) number { return one }, func(error) number { return one }
 	return []nativeOperator{
@@ -48,6 +49,7 @@ func nativeOperators(t *testing.T) []nativeOperator {
 		{"RetryBackoff", func(m number) number { return m.RetryBackoff(backoff) }},
 		{"SubscribeOn", func(m number) number { return m.SubscribeOn(pool) }},
 		{"PublishOn", func(m number) number { return m.PublishOn(pool) }},
+		{"Guard", func(m number) number { return m.Guard(bulkhead) }},
 	}
 }
 

@@ -166,16 +166,17 @@ func TestCallsOnGoroutinesShareNoSlots(t *testing.T) {
 func TestExplainWarnsOfAZipExactlyIfItsArmsTakeTurns(t *testing.T) {
 	inPlace, apart := mono.FromFunc(oneAfterASecond), mono.Go(oneAfterASecond)
 	for name, zip := range map[string]number{
-		"both in place":     mono.Zip2(inPlace, inPlace, add),
-		"ZipWith":           inPlace.ZipWith(inPlace, add),
-		"a list":            mono.Zip(inPlace, inPlace).ThenReturn(2),
-		"behind operators":  mono.Zip2(inPlace.Map(increment), inPlace.OnErrorReturn(0), add),
-		"behind retries":    mono.Zip2(inPlace.Retry(1), inPlace.Retry(1), add),
-		"behind timeouts":   mono.Zip2(inPlace.Timeout(time.Hour), inPlace.Timeout(time.Hour), add),
-		"one hop for both":  mono.Zip2(inPlace, inPlace, add).SubscribeOn(schedulers.BoundedElastic()),
-		"both apart":        mono.Zip2(apart, apart, add),
-		"the last in place": mono.Zip2(apart, inPlace, add),
-		"one call":          mono.Zip2(inPlace, mono.Just(1), add),
+		"both in place":      mono.Zip2(inPlace, inPlace, add),
+		"ZipWith":            inPlace.ZipWith(inPlace, add),
+		"a list":             mono.Zip(inPlace, inPlace).ThenReturn(2),
+		"behind operators":   mono.Zip2(inPlace.Map(increment), inPlace.OnErrorReturn(0), add),
+		"behind retries":     mono.Zip2(inPlace.Retry(1), inPlace.Retry(1), add),
+		"behind timeouts":    mono.Zip2(inPlace.Timeout(time.Hour), inPlace.Timeout(time.Hour), add),
+		"one hop for both":   mono.Zip2(inPlace, inPlace, add).SubscribeOn(schedulers.BoundedElastic()),
+		"both apart":         mono.Zip2(apart, apart, add),
+		"the last in place":  mono.Zip2(apart, inPlace, add),
+		"the first in place": mono.Zip2(inPlace, apart, add),
+		"one call":           mono.Zip2(inPlace, mono.Just(1), add),
 	} {
 		inBubble(t, name, func(t *testing.T) {
 			began := time.Now()
