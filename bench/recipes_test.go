@@ -14,7 +14,6 @@ import (
 
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
-	"github.com/millrace-go/millrace/schedulers"
 )
 
 type lookup = func(context.Context, int) (int, error)
@@ -87,8 +86,7 @@ func priceByHand(ctx context.Context, quote call) (int, error) {
 }
 
 func price(ctx context.Context, quote call) (int, error) {
-	return mono.FromFunc(quote).SubscribeOn(schedulers.BoundedElastic()).
-		Timeout(time.Second).Retry(2).OnErrorReturn(-1).Block(ctx)
+	return mono.Go(quote).Timeout(time.Second).Retry(2).OnErrorReturn(-1).Block(ctx)
 }
 
 func TestRecipeCallAll(t *testing.T) {

@@ -11,17 +11,17 @@ import (
 )
 
 func inTransaction[T any](db *sql.DB, work func(*sql.Tx) mono.Mono[T]) mono.Mono[T] {
-	begin := mono.FromFunc(func(ctx context.Context) (*sql.Tx, error) {
+	begin := mono.Go(func(ctx context.Context) (*sql.Tx, error) {
 		return db.BeginTx(context.WithoutCancel(ctx), nil)
 	})
-	return mono.UsingWhen(begin.SubscribeOn(schedulers.BoundedElastic()), work,
+	return mono.UsingWhen(begin, work,
 		func(tx *sql.Tx, outcome error) mono.Mono[struct{}] {
 			return mono.FromRunnable(func(context.Context) error {
 				if outcome != nil {
 					return tx.Rollback()
 				}
 				return tx.Commit()
-			}).SubscribeOn(schedulers.BoundedElastic())
+			}).SubscribeOn(schedulers.Goroutines())
 		})
 }
 

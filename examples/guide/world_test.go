@@ -28,6 +28,10 @@ func (database) Find(_ context.Context, id int) (Order, error) {
 	return Order{id, 250 * id}, nil
 }
 
+func (d database) Latest(ctx context.Context) (Order, error) { return d.Find(ctx, 5) }
+
+func greeting(context.Context) (string, error) { return "Good morning", nil }
+
 func render(o Order) string { return fmt.Sprintf("#%d $%.2f", o.ID, float64(o.Cents)/100) }
 
 func write(batch []string) error {
