@@ -9,12 +9,12 @@ import (
 
 // ForEach calls fn with each element, where the chain delivers it, and returns
 // when the stream has ended. An error from fn cancels the stream, and is returned.
-func (f Flux[T]) ForEach[_ lazy](ctx context.Context, fn func(T) error) error {
+func (f Flux[T]) ForEach(ctx context.Context, fn func(T) error) error {
 	return operators.ForEach(ctx, f, fn)
 }
 
 // ToSlice returns all the elements: with an error, those that came before it.
-func (f Flux[T]) ToSlice[_ lazy](ctx context.Context) ([]T, error) { return operators.ToSlice(ctx, f) }
+func (f Flux[T]) ToSlice(ctx context.Context) ([]T, error) { return operators.ToSlice(ctx, f) }
 
 // Seq returns an iterator that subscribes each time it is used, and runs the loop
 // on the caller's goroutine. A failure is its last pair; leaving the loop cancels

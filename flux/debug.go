@@ -21,8 +21,9 @@ func (f Flux[T]) Checkpoint[_ lazy](label string) Flux[T] {
 	return From(operators.Checkpoint(f, label))
 }
 
-// An Explanation describes the stages of a stream. Its String method returns a
-// table, Mermaid a flowchart, and Warnings the likely mistakes that both show.
+// An Explanation describes the stages of a stream: as a table with
+// [operators.Explanation.String], or as a flowchart with [operators.Explanation.Mermaid].
+// [operators.Explanation.Warnings] lists the likely mistakes.
 type Explanation = operators.Explanation
 
 // Explain describes the stages without running any: where each runs, its

@@ -120,7 +120,7 @@ func (c *callTrial) chain(id int, steps []callStep) (m mono.Mono[int]) {
 		case "Just":
 			m, p = mono.Just(id), operators.Just(id)
 		case "FromFunc":
-			m, p = mono.FromFunc(load), operators.FromFunc(load)
+			m, p = mono.FromFunc(load), mono.FromFunc(load)
 		case "Map":
 			m, p = m.Map(act), operators.Map(p, act)
 		case "SubscribeOn":

@@ -43,7 +43,9 @@ type Inspector struct {
 // An Option adjusts [New]. One that is given nil panics with millrace.ErrInvalidArgument.
 type Option struct{ apply func(*Inspector) }
 
-// A Scheduler is anything with the Stats method of those in package schedulers.
+// A Scheduler is anything with this method, as those of package schedulers have:
+//
+//	Stats() schedulers.Stats
 type Scheduler = insight.Scheduler
 
 // Schedulers shows the given ones. Those that a watched pipeline runs on are

@@ -105,7 +105,7 @@ func TestBlockReportsACallThatDoesNotReturn(t *testing.T) {
 
 func TestBlockIsRejected(t *testing.T) {
 	eachWay(t, func(t *testing.T, on *schedulers.Pool, block func(context.Context, mono.Mono[int]) (int, error)) {
-		_, err := block(t.Context(), mono.FromFunc(mono.Just(1).Block[struct{}]).SubscribeOn(on))
+		_, err := block(t.Context(), mono.FromFunc(mono.Just(1).Block).SubscribeOn(on))
 		require.ErrorIs(t, err, schedulers.ErrRejected, "on a scheduler that must not block")
 
 		on.Close()

@@ -34,6 +34,15 @@ func ExampleZipDelayError() {
 	// busy
 }
 
+func ExampleDelayErrors() {
+	name, count := mono.Error[string](errors.New("offline")), mono.Error[int](errors.New("busy"))
+	_, err := mono.Zip2(name, count, strings.Repeat, mono.DelayErrors()).Block(context.Background())
+	fmt.Println(err)
+	// Output:
+	// offline
+	// busy
+}
+
 func ExampleZip2() {
 	fmt.Println(mono.Zip2(mono.Just("a"), mono.Just(3), strings.Repeat).Block(context.Background()))
 	// Output: aaa <nil>

@@ -10,7 +10,7 @@ import (
 // Block runs the Mono and returns its value, or millrace.ErrEmpty if it has none.
 // A Mono[struct{}] that completes gives nil, with a value or without.
 // A value that arrived just before ctx ended is returned beside the error.
-func (m Mono[T]) Block[_ lazy](ctx context.Context) (T, error) {
+func (m Mono[T]) Block(ctx context.Context) (T, error) {
 	return single.Block(ctx, m.node())
 }
 

@@ -20,6 +20,11 @@ func (m Mono[T]) Checkpoint[_ lazy](label string) Mono[T] {
 	return wrap(operators.Checkpoint(m.plan(), label))
 }
 
+// An Explanation describes the stages of a stream: as a table with
+// [operators.Explanation.String], or as a flowchart with [operators.Explanation.Mermaid].
+// [operators.Explanation.Warnings] lists the likely mistakes.
+type Explanation = operators.Explanation
+
 // Explain describes the stages without running any, as a table or a Mermaid
 // flowchart: where each runs and what it can hold.
-func (m Mono[T]) Explain[_ lazy]() operators.Explanation { return operators.Explain(m.plan()) }
+func (m Mono[T]) Explain[_ lazy]() Explanation { return operators.Explain(m.plan()) }

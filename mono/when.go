@@ -14,11 +14,11 @@ func When[T any](sources ...millrace.Publisher[T]) Mono[struct{}] {
 
 // WhenDelayError is [When] that lets every source finish, and joins their errors.
 func WhenDelayError[T any](sources ...millrace.Publisher[T]) Mono[struct{}] {
-	return wrap(operators.When(sources, operators.DelayErrors()))
+	return wrap(operators.When(sources, DelayErrors()))
 }
 
-// And is [When] for the Mono and a stream of any type. It takes flux.DelayErrors.
-func (m Mono[T]) And[U any](other millrace.Publisher[U], options ...operators.Option) Mono[struct{}] {
+// And is [When] for the Mono and a stream of any type. It takes [DelayErrors].
+func (m Mono[T]) And[U any](other millrace.Publisher[U], options ...Option) Mono[struct{}] {
 	return wrap(operators.And(m.plan(), other, options...))
 }
 

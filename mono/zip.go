@@ -12,8 +12,8 @@ import (
 // needs [Go] or a SubscribeOn of its own to run beside the other.
 //
 // If either is empty or fails, so does the result: the other is cancelled, and
-// its value discarded. With flux.DelayErrors both finish, and the errors are joined.
-func (m Mono[T]) ZipWith[U, R any](other Mono[U], fn func(T, U) R, options ...operators.Option) Mono[R] {
+// its value discarded. With [DelayErrors] both finish, and the errors are joined.
+func (m Mono[T]) ZipWith[U, R any](other Mono[U], fn func(T, U) R, options ...Option) Mono[R] {
 	return zip(single.ZipKind{Name: "ZipWith", OfUpstream: true}, fn != nil, options, func(kind single.ZipKind) *single.Node[R] {
 		return single.Zip[T, U, single.None, single.None, R](kind, m.node(), other.node(), nil, nil, single.Pair[T, U, R](fn))
 	})
@@ -50,27 +50,27 @@ func asPublishers[T any](sources []Mono[T]) []millrace.Publisher[T] {
 }
 
 // Zip2 is [Mono.ZipWith] as a function.
-func Zip2[A, B, R any](a Mono[A], b Mono[B], fn func(A, B) R, options ...operators.Option) Mono[R] {
+func Zip2[A, B, R any](a Mono[A], b Mono[B], fn func(A, B) R, options ...Option) Mono[R] {
 	return zip(single.ZipKind{Name: "Zip2"}, fn != nil, options, func(kind single.ZipKind) *single.Node[R] {
 		return single.Zip[A, B, single.None, single.None, R](kind, a.node(), b.node(), nil, nil, single.Pair[A, B, R](fn))
 	})
 }
 
 // Zip3 is [Zip2] for three Monos.
-func Zip3[A, B, C, R any](a Mono[A], b Mono[B], c Mono[C], fn func(A, B, C) R, options ...operators.Option) Mono[R] {
+func Zip3[A, B, C, R any](a Mono[A], b Mono[B], c Mono[C], fn func(A, B, C) R, options ...Option) Mono[R] {
 	return zip(single.ZipKind{Name: "Zip3"}, fn != nil, options, func(kind single.ZipKind) *single.Node[R] {
 		return single.Zip[A, B, C, single.None, R](kind, a.node(), b.node(), c.node(), nil, single.Triple[A, B, C, R](fn))
 	})
 }
 
 // Zip4 is [Zip2] for four Monos.
-func Zip4[A, B, C, D, R any](a Mono[A], b Mono[B], c Mono[C], d Mono[D], fn func(A, B, C, D) R, options ...operators.Option) Mono[R] {
+func Zip4[A, B, C, D, R any](a Mono[A], b Mono[B], c Mono[C], d Mono[D], fn func(A, B, C, D) R, options ...Option) Mono[R] {
 	return zip(single.ZipKind{Name: "Zip4"}, fn != nil, options, func(kind single.ZipKind) *single.Node[R] {
 		return single.Zip[A, B, C, D, R](kind, a.node(), b.node(), c.node(), d.node(), single.Quadruple[A, B, C, D, R](fn))
 	})
 }
 
-func zip[R any](kind single.ZipKind, hasFn bool, options []operators.Option, build func(single.ZipKind) *single.Node[R]) Mono[R] {
+func zip[R any](kind single.ZipKind, hasFn bool, options []Option, build func(single.ZipKind) *single.Node[R]) Mono[R] {
 	s, err := rule.Configure(fault.Check(kind.Name).Given("fn", hasFn), 1, options, "Prefetch", "DelayErrors")
 	if err != nil {
 		return Error[R](err)

@@ -1,30 +1,36 @@
 package operators
 
 import (
+	"slices"
 	"time"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
-	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // BufferTimeout sends the elements in slices of up to size, each due at most wait
 // after its first element. It takes [FlushOnError].
-func BufferTimeout[T any, S ~[]T](src millrace.Publisher[T], size int, wait time.Duration, options ...Option) millrace.Publisher[S] {
+func BufferTimeout[T any, S ~[]T](src millrace.Publisher[T], size int, wait time.Duration, options ...BufferOption) millrace.Publisher[S] {
 	const name = "BufferTimeout"
 	return bufferTimed[T, S](name, fault.Check(name), src, batchLimits[T]{size: size, wait: wait}, options)
 }
 
 // BufferWeighted is [BufferTimeout] whose slices also weigh at most maxWeight, unless one
 // element alone is heavier.
-func BufferWeighted[T any, S ~[]T](src millrace.Publisher[T], size, maxWeight int, weigh func(T) int, wait time.Duration, options ...Option) millrace.Publisher[S] {
+func BufferWeighted[T any, S ~[]T](src millrace.Publisher[T], size, maxWeight int, weigh func(T) int, wait time.Duration, options ...BufferOption) millrace.Publisher[S] {
 	const name = "BufferWeighted"
 	args := fault.Check(name).AtLeast("maxWeight", maxWeight, 1).Given("weigh", weigh != nil)
 	return bufferTimed[T, S](name, args, src, batchLimits[T]{size, maxWeight, weigh, wait}, options)
 }
+
+// A BufferOption adjusts [BufferTimeout] or [BufferWeighted].
+type BufferOption struct{ flushOnError bool }
+
+// FlushOnError sends a partial batch before an error, which would otherwise discard it.
+func FlushOnError() BufferOption { return BufferOption{flushOnError: true} }
 
 type batchLimits[T any] struct {
 	size, maxWeight int
@@ -32,15 +38,15 @@ type batchLimits[T any] struct {
 	wait            time.Duration
 }
 
-func bufferTimed[T any, S ~[]T](name string, args fault.Args, src millrace.Publisher[T], limits batchLimits[T], options []Option) millrace.Publisher[S] {
-	s, err := rule.Configure(args.AtLeast("size", limits.size, 1).Positive("wait", limits.wait), 1, options, "FlushOnError")
-	if err != nil {
+func bufferTimed[T any, S ~[]T](name string, args fault.Args, src millrace.Publisher[T], limits batchLimits[T], options []BufferOption) millrace.Publisher[S] {
+	args = args.AtLeast("size", limits.size, 1).Positive("wait", limits.wait)
+	if err := args.Given("an option", !slices.Contains(options, BufferOption{})).Err; err != nil {
 		return Error[S](err)
 	}
-	plan := stream.PlanOf(src)
+	plan, flush := stream.PlanOf(src), slices.Contains(options, FlushOnError())
 	return loop.NewMachine(meta.Stage{Name: name, Upstream: plan, Buffer: limits.size, Keeps: meta.Tied}, func(m *loop.Machine[S]) func() {
 		b := &timedBatch[T, S]{m: m, in: m.Open(plan, 0), timer: m.NewTimer(), limits: limits, expected: min(limits.size, firstTimedBatch)}
-		b.in.DelayError = s.FlushOnError
+		b.in.DelayError = flush
 		if limits.weigh == nil {
 			b.in.Request(int64(limits.size))
 		}

@@ -15,14 +15,6 @@ func Concat[T any](sources []millrace.Publisher[T]) millrace.Publisher[T] {
 	return stages.InOrder(meta.Stage{Name: "Concat", Others: nodes}, plans...)
 }
 
-// FlatMapOne is [ConcatMap] under the name that it has for a stream of one element.
-func FlatMapOne[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P) millrace.Publisher[R] {
-	if fn == nil {
-		return missing[R]("FlatMap", "fn")
-	}
-	return stages.ConcatMap("FlatMap", stream.PlanOf(src), func(v T) *stream.Plan[R] { return stream.PlanOf(fn(v)) })
-}
-
 // ConcatMap runs the stream of each element to its end before it takes the next.
 // It takes [Prefetch] and [DelayErrors].
 func ConcatMap[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P, options ...Option) millrace.Publisher[R] {

@@ -37,11 +37,20 @@ func checkLabel(operator, argument, label string) error {
 	return fault.Check(operator).That(label != "", argument, "empty", "some text").Err
 }
 
-// An Explanation describes the stages of a stream. Its String method returns a
-// table, Mermaid a flowchart, and Warnings the likely mistakes that both show.
-type Explanation = insight.Explanation
+// An Explanation describes the stages of a stream that is not running.
+type Explanation struct{ stages insight.Explanation }
+
+// String returns a table of the stages, sources first. Below it stand the number of
+// elements that they can hold in all, and any warnings.
+func (e Explanation) String() string { return e.stages.String() }
+
+// Mermaid returns the stages as a Mermaid flowchart, coloured by scheduler.
+func (e Explanation) Mermaid() string { return e.stages.Mermaid() }
+
+// Warnings returns the likely mistakes in the chain. A test can check that there are none.
+func (e Explanation) Warnings() []string { return e.stages.Warnings() }
 
 // Explain describes the stages of src without running any.
 func Explain[T any](src millrace.Publisher[T]) Explanation {
-	return observe.Explain(stream.PlanOf(src))
+	return Explanation{observe.Explain(stream.PlanOf(src))}
 }

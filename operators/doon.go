@@ -77,15 +77,6 @@ func DoOnEach[T any](src millrace.Publisher[T], fn func(Signal[T])) millrace.Pub
 	})
 }
 
-// DoOnSuccess calls fn with each element and true or, if src completes with none, with false.
-func DoOnSuccess[T any](src millrace.Publisher[T], fn func(value T, found bool)) millrace.Publisher[T] {
-	if fn == nil {
-		return missing[T]("DoOnSuccess", "fn")
-	}
-	var none T
-	return switchIfEmpty("DoOnSuccess", DoOnNext(src, func(v T) { fn(v, true) }), stream.PlanOf(DoFirst(Empty[T](), func() { fn(none, false) })))
-}
-
 // CancelOn passes a cancellation to src on scheduler.
 func CancelOn[T any](src millrace.Publisher[T], scheduler schedulers.Scheduler) millrace.Publisher[T] {
 	target := pool.TargetOf(scheduler)

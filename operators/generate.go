@@ -7,9 +7,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
-	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stages"
-	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Generate calls next once for each element that is requested, with a state that
@@ -22,22 +20,6 @@ func Generate[S, T any](seed S, next func(ctx context.Context, state *S) (T, boo
 		state := seed
 		return func(ctx context.Context) (T, bool, error) { return next(ctx, &state) }
 	})
-}
-
-// FromSupplier calls fn when its value is first requested.
-func FromSupplier[T any](fn func() T) millrace.Publisher[T] {
-	if fn == nil {
-		return missing[T]("FromSupplier", "fn")
-	}
-	return funcPlan(func(context.Context) (T, error) { return fn(), nil })
-}
-
-// FromRunnable calls fn when it starts, and ends with its result.
-func FromRunnable(fn func(context.Context) error) millrace.Publisher[struct{}] {
-	if fn == nil {
-		return missing[struct{}]("FromRunnable", "fn")
-	}
-	return stream.FromNode(single.Runnable(fn))
 }
 
 // FromCallback calls start when its value is first requested, and ends with the

@@ -42,11 +42,3 @@ func IdleTimeout(d time.Duration) Option {
 		return s, args.Positive("IdleTimeout", d)
 	})
 }
-
-// FlushOnError sends a partial batch before an error, which would otherwise discard it.
-func FlushOnError() Option {
-	return rule.NewOption("FlushOnError", func(s rule.Settings, args fault.Args) (rule.Settings, fault.Args) {
-		s.FlushOnError = true
-		return s, args
-	})
-}

@@ -48,14 +48,6 @@ func Range(start, count int) millrace.Publisher[int] {
 	return stages.Range(start, count)
 }
 
-// FromFunc calls fn when its value is first requested.
-func FromFunc[T any](fn func(context.Context) (T, error)) millrace.Publisher[T] {
-	if fn == nil {
-		return missing[T]("FromFunc", "fn")
-	}
-	return funcPlan(fn)
-}
-
 // FromSeq sends the elements of an iterator, which runs only while there is demand.
 func FromSeq[T any](seq iter.Seq[T]) millrace.Publisher[T] {
 	if seq == nil {

@@ -17,8 +17,6 @@ const (
 // A Pool is a scheduler of your own, which you stop with Shutdown or Close.
 type Pool struct{ executor }
 
-type executor = Executor
-
 func newPool(config pool.Config) *Pool {
 	p := new(Pool)
 	p.init(p, pool.Target{Name: config.Name, Pool: pool.New(config)}, nil)

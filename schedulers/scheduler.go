@@ -38,7 +38,10 @@ type Stats = pool.Stats
 type ref = pool.Ref
 
 // An Executor is a Scheduler that has nothing to close.
-type Executor struct {
+type Executor struct{ executor }
+
+// An executor has the methods that Executor, Pool and Worker share.
+type executor struct {
 	ref
 	target pool.Target
 	stats  func() Stats // nil if a limiter keeps them
@@ -50,14 +53,14 @@ func newExecutor(target pool.Target, stats func() Stats) *Executor {
 	return e
 }
 
-func (e *Executor) init(owner Scheduler, target pool.Target, stats func() Stats) {
+func (e *executor) init(owner Scheduler, target pool.Target, stats func() Stats) {
 	e.target, e.stats = target, stats
 	pool.Bind(&e.ref, owner, &e.target)
 }
 
 // Schedule accepts task, or returns an error that wraps [ErrRejected]. On a
 // worker, a panic in task is logged and costs the scheduler no capacity.
-func (e *Executor) Schedule(task func()) error {
+func (e *executor) Schedule(task func()) error {
 	if task == nil {
 		return fault.Check("Schedule").Given("task", false).Err
 	}
@@ -65,7 +68,7 @@ func (e *Executor) Schedule(task func()) error {
 }
 
 // Stats returns a snapshot.
-func (e *Executor) Stats() Stats {
+func (e *executor) Stats() Stats {
 	if e.stats != nil {
 		return e.stats()
 	}
@@ -76,4 +79,4 @@ func (e *Executor) Stats() Stats {
 }
 
 // String returns the scheduler's name.
-func (e *Executor) String() string { return e.target.Name }
+func (e *executor) String() string { return e.target.Name }

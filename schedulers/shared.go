@@ -36,7 +36,7 @@ func Immediate() *Executor { return immediate }
 func Goroutines() *Executor { return goroutines }
 
 var goroutines = func() *Executor {
-	e := &Executor{target: *pool.Goroutines}
+	e := &Executor{executor{target: *pool.Goroutines}}
 	pool.Bind(&e.ref, e, pool.Goroutines)
 	return e
 }()

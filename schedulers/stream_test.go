@@ -120,7 +120,7 @@ func TestTimeoutsStandApartFromABlockedPool(t *testing.T) {
 
 func TestBlockNeverDeadlocksItsOwnScheduler(t *testing.T) {
 	nested := func(t *testing.T, s schedulers.Scheduler) error {
-		_, err := mono.FromFunc(sleeper(0).SubscribeOn(s).Block[struct{}]).SubscribeOn(s).Block(t.Context())
+		_, err := mono.FromFunc(sleeper(0).SubscribeOn(s).Block).SubscribeOn(s).Block(t.Context())
 		return err
 	}
 	synctest.Test(t, func(t *testing.T) {
@@ -142,7 +142,7 @@ func TestBlockLendsItsSlotToAWorkerOfItsOwnPool(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pool := elastic(t, "full", 1, 10)
 		inner := sleeper(0).SubscribeOn(schedulers.NewWorker("lane", pool, 10))
-		_, err := mono.FromFunc(inner.Block[struct{}]).SubscribeOn(pool).Block(t.Context())
+		_, err := mono.FromFunc(inner.Block).SubscribeOn(pool).Block(t.Context())
 		assert.NoError(t, err)
 	})
 }

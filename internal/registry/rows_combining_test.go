@@ -41,6 +41,7 @@ var _ = rows(
 		return m.ZipWhen(func(item) M { e.hit(); return e.otherMono() }, e.pair)
 	}),
 	monoOp("mono.Zip", 2, func(e *env, m M) mono.Mono[[]item] { return mono.Zip(m, e.otherMono()) }),
+	monoOp("mono.DelayErrors", 2, func(e *env, m M) mono.Mono[[2]item] { return mono.Zip2(m, e.otherMono(), e.pair, mono.DelayErrors()) }),
 	monoOp("mono.ZipDelayError", 2, func(e *env, m M) mono.Mono[[]item] { return mono.ZipDelayError(m, e.otherMono()) }),
 	monoOp("mono.Zip2", 2, func(e *env, m M) mono.Mono[[2]item] { return mono.Zip2(m, e.otherMono(), e.pair) }),
 	monoOp("mono.Zip3", 3, func(e *env, m M) mono.Mono[[3]item] { return mono.Zip3(m, e.otherMono(), e.otherMono(), e.triple) }),

@@ -11,10 +11,9 @@ import (
 
 // Settings are what the options of one operator have chosen.
 type Settings struct {
-	Prefetch     int
-	DelayErrors  bool
-	FlushOnError bool
-	IdleTimeout  time.Duration
+	Prefetch    int
+	DelayErrors bool
+	IdleTimeout time.Duration
 }
 
 // An Option changes one of the Settings.
