@@ -34,6 +34,9 @@ type Backoff struct{ config *backoffConfig }
 //
 //	RetryAfter() (time.Duration, bool)
 //
+// The wait in a guard's refusal does not count, so an open breaker still fails a call
+// fast. To wait for it, read it with [DelayFrom].
+//
 // An error that wraps millrace.ErrInvalidArgument is never retried.
 func NewBackoff(retries int, first time.Duration, options ...BackoffOption) Backoff {
 	fault.Check("NewBackoff").AtLeast("retries", retries, 0).AtLeast("first", first, 0).Must()
@@ -44,17 +47,6 @@ func NewBackoff(retries int, first time.Duration, options ...BackoffOption) Back
 	configure("NewBackoff", c, options)
 	fault.Check("NewBackoff").AtLeast("MaxDelay", c.longest, first).Must()
 	return Backoff{c}
-}
-
-func retryAfter(err error) (time.Duration, bool) {
-	type asker interface {
-		error
-		RetryAfter() (time.Duration, bool)
-	}
-	if asking, ok := errors.AsType[asker](err); ok {
-		return asking.RetryAfter()
-	}
-	return 0, false
 }
 
 // Do calls fn until it succeeds or the policy gives up. If ctx ends, it returns

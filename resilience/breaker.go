@@ -20,10 +20,13 @@ const (
 
 // A Breaker stops calling a dependency that keeps failing.
 //
-// An error is a failure, and so is a timeout on either side of the guard. A call
-// counts for nothing if it was cancelled, or if a scheduler or another guard refused
-// it, or kept it waiting for most of the time to a deadline that it then missed. A Flux
-// is one call, and a success if it is cancelled after an element.
+// An error counts as a failure, and so does a timeout, whether the Timeout stands above or
+// below the guard. A Flux is one call, and counts as a success if it is cancelled after an
+// element. These calls are not counted, because they say nothing about the dependency:
+//
+//   - one that was cancelled;
+//   - one that a scheduler or another guard refused;
+//   - one that missed its deadline after waiting most of the time for a scheduler or a guard.
 type Breaker struct {
 	name     string
 	failures int64
@@ -52,13 +55,13 @@ type closedPeriod struct {
 
 type stateChange struct{ from, to string }
 
-// NewBreaker returns a guard that opens after the given number of failures in a
-// row. It then refuses calls with [ErrOpen] for coolDown, and lets one through,
-// or [Probes]: success closes it, and failure opens it again.
+// NewBreaker returns a guard that opens after the given number of failures in a row. It then
+// refuses calls with [ErrOpen] for coolDown. After that it lets one call through as a probe,
+// or [Probes] calls: success closes it, and failure opens it again.
 //
-// A Flux succeeds as a probe with its first element. A probe that has no outcome
-// after another coolDown makes way for the next. One that is cancelled after a call
-// was refused makes way for two, since that refusal may be what cancelled it.
+// A Flux succeeds as a probe with its first element. If a probe has no outcome after another
+// coolDown, a further one is let through. If a probe is cancelled after another call was
+// refused, one more is allowed at a time, so a request that makes several calls can close it.
 func NewBreaker(name string, failures int, coolDown time.Duration, options ...BreakerOption) *Breaker {
 	checkName("NewBreaker", name).AtLeast("failures", failures, 1).Positive("coolDown", coolDown).Must()
 	b := &Breaker{name: name, failures: int64(failures), coolDown: coolDown, state: Closed}
@@ -103,7 +106,8 @@ func (b *Breaker) Enter(context.Context) (*Permit, error) {
 	case HalfOpen:
 		return b.enterProbe()
 	case Open:
-		return nil, b.refuse(fmt.Sprint("in its cool-down of ", b.coolDown))
+		left := max(0, b.coolDown-(clock.Now()-b.openedAt))
+		return nil, &timedRefusal{b.refuse(fmt.Sprint("in its cool-down of ", b.coolDown)), left}
 	}
 	return nil, errNotConstructed("Breaker")
 }

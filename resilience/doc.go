@@ -11,6 +11,12 @@
 // again beside a slow attempt. A [Budget] caps the load that they add. A
 // [Batcher] turns many single lookups into one call.
 //
+// The refusal of a RateLimit tells the time to its next turn, and that of an open
+// Breaker the rest of its cool-down. A server can send it as a Retry-After header.
+// Use errors.As to find this method:
+//
+//	RetryAfter() (time.Duration, bool)
+//
 // Constructors and options panic on a bad argument, with an error that wraps
 // millrace.ErrInvalidArgument.
 package resilience

@@ -101,8 +101,9 @@ func (r *RateLimit) checkWait(ctx context.Context, now time.Time, delay time.Dur
 		return nil
 	}
 	r.stats.Rejected++
-	return fmt.Errorf("%w: rate limit %q of %v a second: the next turn is in %v, and %s",
+	refusal := fmt.Errorf("%w: rate limit %q of %v a second: the next turn is in %v, and %s",
 		ErrSaturated, r.name, float64(r.bucket.Limit()), delay, limit)
+	return &timedRefusal{refusal, delay}
 }
 
 func (r *RateLimit) queue() *Permit {
