@@ -40,11 +40,7 @@ func firstOf[T any](name string, sources []millrace.Publisher[T], needsValue boo
 			case winner != nil:
 			case in.Ready() || in.Done() && !needsValue:
 				winner = in
-				for _, loser := range inlets {
-					if loser != winner {
-						loser.Cancel()
-					}
-				}
+				cancelLosers(inlets, winner)
 			case in.Done():
 				in.OnSignal, errs, out = nil, append(errs, in.Err()), out+1
 			}
@@ -65,4 +61,12 @@ func firstOf[T any](name string, sources []millrace.Publisher[T], needsValue boo
 			}
 		}
 	})
+}
+
+func cancelLosers[T any](inlets []*loop.Inlet[T], winner *loop.Inlet[T]) {
+	for _, in := range inlets {
+		if in != winner {
+			in.Cancel()
+		}
+	}
 }

@@ -13,6 +13,8 @@ func (e *env) weigh(v item) int { e.hit(); return int(v % 4) }
 var _ = rows(
 	monoOp("Mono.Hedge", 0, func(_ *env, m M) M { return m.Hedge(resilience.NewHedge(1, long)) }),
 	monoOp("Mono.Hedge", 0, func(_ *env, m M) M { return m.DelayElement(3 * tick).Hedge(resilience.NewHedge(2, tick)) }, recovers, waits),
+	op("Flux.Hedge", 1, func(_ *env, f F) F { return f.Hedge(resilience.NewHedge(1, long)) }),
+	op("Flux.Hedge", 1, func(_ *env, f F) F { return f.DelaySubscription(3 * tick).Hedge(resilience.NewHedge(2, 2*tick)) }, recovers, waits),
 	source("mono.FromBatcher", func(*env, int) M {
 		load := func(context.Context, []int) (map[int]item, error) { return map[int]item{1: 0}, nil }
 		return mono.FromBatcher(resilience.NewBatcher("batcher", 1, long, load), 1)
