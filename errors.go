@@ -11,7 +11,7 @@ import (
 var (
 	// ErrEmpty means that a value was needed and the stream had none.
 	ErrEmpty = errors.New("millrace: no value")
-	// ErrTimeout means that a source stayed silent for too long. It also matches
+	// ErrTimeout means that the limit of a Timeout ran out. It also matches
 	// context.DeadlineExceeded, and is a net.Error whose Timeout method reports true.
 	ErrTimeout error = timeoutError{}
 	// ErrLost means that a retry or a fallback was refused, because it would have hidden

@@ -5,7 +5,7 @@ import (
 	"github.com/millrace-go/millrace/resilience"
 )
 
-// RetryBackoff is [Flux.Retry] that waits between attempts, on no goroutine.
+// RetryBackoff is [Flux.Retry] that waits between attempts. The wait takes no goroutine.
 //
 //	source   -a-#
 //	result   -a----a------a-#

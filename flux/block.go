@@ -12,8 +12,8 @@ func (f Flux[T]) BlockFirst[_ lazy](ctx context.Context) (T, error) {
 	return operators.Block(ctx, operators.Next(f))
 }
 
-// BlockLast runs the stream to its end and returns its last element, or
-// millrace.ErrEmpty. With an error, it returns the last that came before it.
+// BlockLast runs the stream to its end and returns its last element, or millrace.ErrEmpty.
+// If the stream fails, it returns the last element before the error too.
 func (f Flux[T]) BlockLast[_ lazy](ctx context.Context) (T, error) { return operators.Block(ctx, f) }
 
 // SubscribeWith is [Flux.Subscribe] that returns the subscriber.

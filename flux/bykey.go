@@ -15,9 +15,9 @@ import (
 //	key b         b--B---
 //	result   --------b-a-B--A-|
 //
-// It holds up to concurrency plus 256 elements, or plus [Prefetch], over all keys:
-// a slow key holds up no other until that many are held. There may be any number
-// of keys, for it remembers only those in flight. The first error cancels the other
+// Beside the calls that run, up to 256 elements, or [Prefetch], wait over all keys.
+// A slow key delays no other until that many wait. There may be any number
+// of keys, because it remembers only those in flight. The first error cancels the other
 // calls; with [DelayErrors] every key goes on, also the one that failed. An element
 // that gives no result is discarded.
 func (f Flux[T]) MapAsyncByKey[K comparable, R any](key func(T) K, fn func(context.Context, T) (R, error), concurrency int, options ...Option) Flux[R] {

@@ -26,8 +26,8 @@ func MaxAge(d time.Duration) Retention { return operators.MaxAge(d) }
 //	History(2), late          ^(23)4-|
 //
 // It runs up to 256 elements, plus its history, ahead of the slowest subscriber.
-// Each subscriber runs on a goroutine of its own. What has expired is let go of at
-// the next element or subscriber, so the TTL needs no timer.
+// Each subscriber runs on a goroutine of its own. Expired elements are freed
+// when the next element or subscriber comes.
 func (f Flux[T]) Replay[_ lazy](limits ...Retention) Connectable[T] {
 	return Connectable[T]{operators.Replay(f, limits...)}
 }

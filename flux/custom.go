@@ -10,9 +10,9 @@ type Handlers[T any] = operators.Handlers[T]
 // Emit, Complete, Discard, StartTimer, StopTimer and Context. See [operators.Emitter].
 type Emitter[R any] = operators.Emitter[R]
 
-// Operate applies an operator of your own, which keeps the package's rules with no
-// lock, atomic or count of demand. Setup is called for each subscription: declare
-// the state there, and return the [Handlers] that share it.
+// Operate applies an operator of your own. It takes care of demand and cancellation, and
+// your code needs no lock. Setup is called for each subscription: declare the state there,
+// and return the [Handlers] that share it.
 //
 // Handlers never overlap. Each may emit any number of elements, and none is called
 // again until those have been delivered. The upstream is asked for one element at

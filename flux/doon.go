@@ -29,8 +29,8 @@ func (f Flux[T]) DoOnCancel[_ lazy](fn func()) Flux[T] { return From(operators.D
 // DoOnComplete calls fn before it passes on completion.
 func (f Flux[T]) DoOnComplete[_ lazy](fn func()) Flux[T] { return From(operators.DoOnComplete(f, fn)) }
 
-// DoOnError calls fn before it passes on an error from above. The end of the
-// context is a cancellation here; [Flux.DoFinally] sees both.
+// DoOnError calls fn before it passes on an error from above. It is not called when the
+// subscription's context ends; [Flux.DoFinally] is.
 func (f Flux[T]) DoOnError[_ lazy](fn func(error)) Flux[T] { return From(operators.DoOnError(f, fn)) }
 
 // DoOnTerminate calls fn before it passes on completion or an error.
@@ -39,14 +39,14 @@ func (f Flux[T]) DoOnTerminate[_ lazy](fn func()) Flux[T] {
 }
 
 // DoAfterTerminate calls fn after it has passed on completion or an error. A panic
-// in fn goes to the hook.
+// in fn goes to the dropped-error hook.
 func (f Flux[T]) DoAfterTerminate[_ lazy](fn func()) Flux[T] {
 	return From(operators.DoAfterTerminate(f, fn))
 }
 
-// DoFinally calls fn once, after the end has been passed on: with nil, the error,
-// the context's cause, or an error that matches context.Canceled. A panic in fn
-// goes to the hook. To release what callbacks may still be using, see [Using].
+// DoFinally calls fn once, after the end has been passed on. The outcome is nil, the error,
+// the context's cause, or an error that matches context.Canceled. A panic in fn goes to the
+// dropped-error hook. To release something that callbacks may still be using, see [Using].
 func (f Flux[T]) DoFinally[_ lazy](fn func(outcome error)) Flux[T] {
 	return From(operators.DoFinally(f, fn))
 }
@@ -54,9 +54,9 @@ func (f Flux[T]) DoFinally[_ lazy](fn func(outcome error)) Flux[T] {
 // DoOnEach calls fn before it passes on an element, completion or an error.
 func (f Flux[T]) DoOnEach[_ lazy](fn func(Signal[T])) Flux[T] { return From(operators.DoOnEach(f, fn)) }
 
-// CancelOn cancels the stages above it on scheduler, for a source that is slow to
-// stop, and discards what they send meanwhile. If scheduler refuses, it tells the
-// hook and cancels in place.
+// CancelOn cancels the stages above it on scheduler, for a source that is slow to stop, and
+// discards what they send meanwhile. If scheduler rejects the task, it cancels in place, and
+// the rejection goes to the dropped-error hook.
 func (f Flux[T]) CancelOn[_ lazy](scheduler schedulers.Scheduler) Flux[T] {
 	return From(operators.CancelOn(f, scheduler))
 }

@@ -12,8 +12,8 @@ import (
 //	second   --1------2|
 //	result   --1------2|
 //
-// The sources start in order, so one that blocks needs a SubscribeOn of its own. It
-// requests one element of each, and then of the winner no more than its demand.
+// The sources start in order, so one whose callback blocks needs mono.Go or a SubscribeOn.
+// It requests one element of each, and then of the winner no more than its demand.
 func FirstWithSignal[T any](sources ...millrace.Publisher[T]) Flux[T] {
 	return From(operators.FirstWithSignal(sources))
 }

@@ -16,9 +16,9 @@ import (
 //	result   ----1--3--2--|
 //
 // It takes an element only when a slot is free, and holds up to 32 elements, or
-// [Prefetch], of each inner stream. An inner that blocks needs a SubscribeOn of
-// its own to run beside the others. The first error cancels the rest, unless
-// [DelayErrors] is given.
+// [Prefetch], of each inner stream. An inner stream that blocks needs mono.Go or a
+// SubscribeOn to run beside the others; for a plain function, use [Flux.MapAsync]. The
+// first error cancels the rest, unless [DelayErrors] is given.
 func (f Flux[T]) FlatMap[R any, P millrace.Publisher[R]](fn func(T) P, concurrency int, options ...Option) Flux[R] {
 	return From(operators.FlatMap(f, fn, concurrency, options...))
 }

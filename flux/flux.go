@@ -17,20 +17,21 @@ type ref[T any] = stream.Ref[T]
 // lazy is the constraint of a type parameter that only postpones compilation.
 type lazy interface{ struct{} }
 
-// From returns any Publisher, such as a Mono, as a Flux. One from outside this
-// module is held to the rules of Reactive Streams. Its Request calls never overlap,
-// but Cancel may come during one: nothing else could stop a source that works in place.
+// From returns any Publisher, such as a Mono, as a Flux. A Publisher of your own must keep
+// the rules of Reactive Streams. Its Request is never called twice at once, but Cancel may be
+// called during a Request, so that it can stop a source that works within that call.
 func From[T any](publisher millrace.Publisher[T]) Flux[T] {
 	return Flux[T]{stream.RefTo(stream.PlanOf(publisher))}
 }
 
-// Subscribe implements [millrace.Publisher]. Work that no scheduler moves away
-// runs within this call, or within a later Request.
+// Subscribe implements [millrace.Publisher]. Stages that are not on a scheduler
+// run within this call, or within a later Request.
 func (f Flux[T]) Subscribe(ctx context.Context, subscriber millrace.Subscriber[T]) {
 	stream.Deref(f.ref).Subscribe(ctx, subscriber)
 }
 
-// An Option adjusts an operator. Each operator's doc names those it takes.
+// An Option adjusts an operator. Each operator's doc names those it takes; any other fails
+// the stream with millrace.ErrInvalidArgument.
 type Option = operators.Option
 
 // Prefetch sets how many elements an operator requests ahead from each upstream.

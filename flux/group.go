@@ -23,35 +23,23 @@ func newGroup[K comparable, T any, G Group[K, T]](key K, elements millrace.Publi
 //	group a   a1----a2----|
 //	group b      b1----b2-|
 //
-// A group stays open until the source ends or its subscriber cancels; then a later
-// element starts a new one. So a FlatMap below needs a slot for every key. For keys
-// without number, use [Flux.MapAsyncByKey].
+// A group stays open until the source ends, its subscriber cancels, or its [IdleTimeout]
+// passes. So a FlatMap below needs a concurrency of at least the number of open groups. If
+// the keys have no bound, use IdleTimeout or [Flux.MapAsyncByKey].
 //
-// It holds up to 256 elements, or [Prefetch], over all groups. An error reaches every
-// group, ahead of those. Cancelling the outer stream stops new groups, and the source
-// runs on for the open ones.
+// When a subscriber cancels after it has had an element, those still queued for it start a
+// new group with the same key. A group that nobody can subscribe to any more, such as one
+// that a Filter dropped, has its elements discarded. An error reaches every group, ahead of
+// its queue. Cancelling the stream of groups stops new ones; the source runs on for the others.
 //
-// If it is full and all that it holds is for groups with no subscriber, it does not hang:
-//
-//   - If they wait for a slot below that open groups occupy, it fails after a second
-//     with millrace.ErrOverflow.
-//   - If they have been passed over, it gives them up: at once after a Filter, after a
-//     second in a ForEach or a fold, after five in a FlatMap, and after a minute if
-//     they may still be in a queue. Their elements are discarded, and a subscriber
-//     that comes after all gets millrace.ErrOverflow.
-//
-// It can also fill up with groups that wait for another one, below FlatMapSequential,
-// a zip or MergeComparing. After a few seconds it then makes room for 4,096 more
-// elements, once. If those fill up too, it fails with millrace.ErrOverflow: after a
-// few seconds, or a minute if the awaited group has demand for over 256 elements.
-// Groups that are folded, as by CollectList, never wait.
-//
-// When the whole subscription ends, or a FlatMap below fails, the groups without
-// a subscriber are given up too, except for complete ones if there is no DoOnDiscard.
+// It holds up to 256 elements, or [Prefetch], over all groups. That grows once, by 4,096, if
+// groups are read in step, as by a zip, or are left unread. When it is full, the source waits.
+// If it is certain that no reader can go on, it fails with millrace.ErrOverflow. If it only
+// looks that way for 5 seconds, it logs the likely cause and goes on waiting.
 func (f Flux[T]) GroupBy[K comparable, G Group[K, T]](key func(T) K, options ...Option) Flux[G] {
 	return From(operators.GroupBy(f, key, newGroup[K, T, G], options...))
 }
 
-// IdleTimeout makes [Flux.GroupBy] complete a group that has been read to its end and has had
-// no element for d. That frees its slot below, and a later element starts a new group.
+// IdleTimeout makes [Flux.GroupBy] complete a group that has had no element for d, once
+// its queue has been read. That frees its slot in a FlatMap. A later element starts a new group.
 func IdleTimeout(d time.Duration) Option { return operators.IdleTimeout(d) }

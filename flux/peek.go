@@ -8,10 +8,9 @@ import (
 // DoOnNext calls fn with each element before passing it on.
 func (f Flux[T]) DoOnNext[_ lazy](fn func(T)) Flux[T] { return From(operators.DoOnNext(f, fn)) }
 
-// DoOnDiscard calls fn with each element of type D, alone or in a slice, that a
-// stage above it took in and did not deliver. Put it last: whatever passes it
-// reaches the consumer. Several goroutines may call fn at once. Each attempt of a
-// Retry accounts for its own elements.
+// DoOnDiscard calls fn with each element of type D, alone or in a slice, that a stage above it
+// took in and did not deliver. It sees nothing of the stages below, so put it last. Several
+// goroutines may call fn at once. An element that a Retry reads again may be discarded again.
 func (f Flux[T]) DoOnDiscard[D any](fn func(D)) Flux[T] { return From(operators.DoOnDiscard(f, fn)) }
 
 // DoOnDiscardReason is [Flux.DoOnDiscard] that also tells fn why the element was discarded.

@@ -5,8 +5,9 @@ import (
 	"github.com/millrace-go/millrace/operators"
 )
 
-// Retry subscribes to the upstream again, at once, when it fails, up to retries
-// times. Elements that were sent before a failure are sent again.
+// Retry subscribes to the upstream again, at once, when it fails, up to retries times. A source
+// that starts afresh sends its elements again. Over a channel, a sink or a group, Retry fails
+// with millrace.ErrLost if the failure took other elements with it and no DoOnDiscard has them.
 func (f Flux[T]) Retry[_ lazy](retries int) Flux[T] { return From(operators.Retry(f, retries)) }
 
 // OnErrorResume goes on with the Mono or Flux that fn makes from the error.

@@ -6,10 +6,11 @@ import (
 	"github.com/millrace-go/millrace/operators"
 )
 
-// Handle maps, filters and ends the stream in one function. For each element, fn
-// may call emit once; if it does not, the element is discarded. It returns false
-// to complete the stream, or an error to fail it and discard what it emitted. A
-// second emit is millrace.ErrOverflow.
+// Handle maps, filters and ends the stream in one function. For each element, fn may call
+// emit once; if it does not, the element is discarded. A second call is millrace.ErrOverflow.
+//
+// Fn returns false to complete the stream. An error discards what it emitted and fails the
+// stream, unless it is millrace.ErrSkip.
 func (f Flux[T]) Handle[R any](fn func(element T, emit func(R)) (more bool, err error)) Flux[R] {
 	return From(operators.HandleEach(f, fn))
 }
@@ -62,6 +63,6 @@ func (f Flux[T]) Sort[_ lazy](compare func(a, b T) int) Flux[T] {
 	return From(operators.Sort(f, compare))
 }
 
-// Hide passes everything on, and keeps the stages below from taking short cuts
-// for a known source, such as reading a slice in place.
+// Hide passes everything on, and changes no result. It keeps the stages below from
+// using a faster way to read a source that they know, such as a slice.
 func (f Flux[T]) Hide[_ lazy]() Flux[T] { return From(operators.Hide(f)) }

@@ -5,9 +5,9 @@ import (
 	"github.com/millrace-go/millrace/schedulers"
 )
 
-// SubscribeOn runs the stages above it on scheduler, for every element; of
-// several, the one nearest the source wins. It moves work and does not multiply
-// it: for concurrency, put it on the inner streams of [Flux.FlatMap].
+// SubscribeOn runs the source and the stages above it on scheduler. Of several, the one
+// nearest the source wins. The elements are still handled one at a time: for concurrency, use
+// [Flux.MapAsync], or put SubscribeOn on the inner streams of [Flux.FlatMap].
 func (f Flux[T]) SubscribeOn[_ lazy](scheduler schedulers.Scheduler) Flux[T] {
 	return From(operators.SubscribeOn(f, scheduler))
 }

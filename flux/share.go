@@ -12,12 +12,12 @@ import (
 // A Connectable is a hot stream: all its subscribers share one subscription to the
 // source, which starts when it is connected.
 //
-// The source runs on a goroutine of its own, or on its scheduler, and no further
-// ahead of the slowest subscriber than its prefetch and history. Its end, also an
-// error, follows the elements. When a subscriber connects it, the source gets that
-// subscriber's context values and DoOnDiscard, but neither its cancellation nor its
-// deadline. An element that the Connectable lets go of before anybody has had it is
-// discarded.
+// The source runs on a goroutine of its own, or on its scheduler. It gets ahead of the slowest
+// subscriber by at most its prefetch plus its history. Completion and errors wait behind the
+// elements. An element that no subscriber ever gets is discarded.
+//
+// When a subscriber connects it, the source gets that subscriber's context values and
+// DoOnDiscard, but neither its cancellation nor its deadline.
 type Connectable[T any] struct{ shared operators.Connectable[T] }
 
 // Publish returns a [Connectable] that sends each element to those who are
@@ -27,8 +27,8 @@ type Connectable[T any] struct{ shared operators.Connectable[T] }
 //	first    -1-2-3-4-|
 //	second       ^3-4-|
 //
-// The subscribers' callbacks take turns on one goroutine. One that blocks holds up
-// the others, and their cancellation too, so give it a PublishOn.
+// The subscribers' callbacks take turns on one goroutine, so one that is slow delays the
+// others' elements. Give it a PublishOn to let them run ahead.
 func (f Flux[T]) Publish[_ lazy](options ...Option) Connectable[T] {
 	return Connectable[T]{operators.Publish(f, options...)}
 }
@@ -53,9 +53,8 @@ func (f Flux[T]) Share[_ lazy](options ...Option) Flux[T] {
 // ShareNext returns the first element as a shared Mono; see [mono.Mono.Share].
 func (f Flux[T]) ShareNext[_ lazy]() mono.Mono[T] { return mono.From(f).Share() }
 
-// Flux returns the stream for subscribers that leave connecting to somebody else.
-// Once a connection has ended, those of Publish wait for the next, and those of
-// Replay get its replay.
+// Flux returns the stream without connecting it. After a connection has ended, a new
+// subscriber to a Publish waits for the next connection, and one to a Replay gets the replay.
 func (c Connectable[T]) Flux[_ lazy]() Flux[T] { return From(operators.Listen(c.shared)) }
 
 // Subscribe implements [millrace.Publisher], as [Connectable.Flux] does.
@@ -70,9 +69,9 @@ func (c Connectable[T]) Connect[_ lazy](ctx context.Context) Handle {
 	return operators.Connect(ctx, c.shared)
 }
 
-// AutoConnect returns the stream that connects at its nth subscriber, and stays
-// connected. Whoever comes after the end gets that end. With 0 it connects now, with
-// no context to stop it; for one, use [Connectable.Connect].
+// AutoConnect returns the stream that connects at its nth subscriber, and stays connected.
+// A subscriber that comes after the end gets the same completion or error. With 0 it connects
+// now. To be able to stop the source, use [Connectable.Connect] instead.
 func (c Connectable[T]) AutoConnect[_ lazy](n int) Flux[T] {
 	return From(operators.AutoConnect(c.shared, n))
 }

@@ -14,8 +14,8 @@ import (
 //	result   ---1--2---4--5|
 //
 // It reads the upstream whatever the demand. It holds up to 32 elements, or
-// [Prefetch], of the inner stream, which a switch discards. An inner that blocks
-// needs a SubscribeOn of its own to be switched away from.
+// [Prefetch], of the inner stream, which a switch discards. An inner stream whose
+// callback blocks needs mono.Go or a SubscribeOn, or the next element waits for it.
 func (f Flux[T]) SwitchMap[R any, P millrace.Publisher[R]](fn func(T) P, options ...Option) Flux[R] {
 	return From(operators.SwitchMap(f, fn, options...))
 }

@@ -11,30 +11,29 @@ import (
 // Using acquires a resource for each subscription, and runs the Mono or Flux that
 // use makes of it.
 //
-// It calls release exactly once, however the stream ends and even if acquire
-// returns after a cancellation, with a ctx that has the subscription's values and
-// is not cancelled. It waits for the stream's callbacks to return first, and so does
-// completion: also for the loser of a race, but not for one that a Timeout gave up on.
+// It calls release exactly once, however the stream ends, after every callback of that
+// stream has returned. The ctx of release has the subscription's values and is not
+// cancelled. A resource that acquire returns after a cancellation is released too.
 //
-// An error from release is joined to the stream's. It goes to the hook after a
-// cancellation, or if the end had to go ahead: of an abandoned callback, of a running
-// one after an error, or of windows or groups that are not read within the stream.
+// The stream ends only after the release, and an error from release is joined to the
+// stream's. A blocking call returns that error even if a stage such as Take cut the stream
+// short. Only a [Flux.Timeout] below stops the waiting; the error then goes to the
+// dropped-error hook. If use returns a stream of groups or windows, its end is sent before
+// the release, because their readers may need it to finish.
 func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, error), use func(D) P, release func(context.Context, D) error) Flux[T] {
 	return From(operators.Using(acquire, use, release))
 }
 
-// UsingWhen is [Using] with streams to acquire and to release. If acquire is
-// empty, so is the result. The outcome given to release is nil, the stream's
-// error, or one that matches context.Canceled: commit on nil, roll back otherwise.
-// A Take below it is such a cancellation.
+// UsingWhen is [Using] with streams to acquire and to release. If acquire is empty, so is
+// the result. Release is told the outcome: nil, the stream's error, or an error that matches
+// context.Canceled, as after a Take below. Commit on nil, and roll back otherwise.
 //
-// The ctx of acquire's callbacks may end before the release, as it does under a
-// Timeout or a Guard. For a resource that dies with its ctx, such as a sql.Tx, use
-// [context.WithoutCancel].
+// The ctx of acquire's callbacks lasts until the release, unless acquire has a Timeout, which
+// cancels it on return as [context.WithTimeout] does. To begin a sql.Tx under a Timeout,
+// pass it [context.WithoutCancel].
 //
-// Every value of type D that the stages of acquire discard is released too, as
-// cancelled, so one that comes too late for a Timeout does not leak. Give the
-// resource a type that nothing else in acquire has.
+// Any value of type D that acquire discards is released as cancelled, so a resource that
+// comes too late for a Timeout does not leak. Use a type for D that only the resource has.
 func UsingWhen[D, T, X any, P millrace.Publisher[T], Q millrace.Publisher[X]](acquire mono.Mono[D], use func(D) P, release func(resource D, outcome error) Q) Flux[T] {
 	return From(operators.UsingWhen(acquire, use, release))
 }

@@ -16,7 +16,7 @@ func newWindow[T any, W Flux[T]](elements millrace.Publisher[T]) W { return W(Fr
 //	second        3-4|
 //	third             5-|
 //
-// These rules hold for all its kind. A window takes one subscriber, and only
+// These rules hold for every Window operator. A window takes one subscriber, and only
 // [Flux.WindowWhen] sends empty ones. If a subscriber cancels, the rest of its window
 // is discarded. The bound of 256 elements or [Prefetch], errors, cancellation and
 // windows that nobody subscribes to are as in [Flux.GroupBy].

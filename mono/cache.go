@@ -26,9 +26,9 @@ func (m Mono[T]) CacheInvalidateIf[_ lazy](stale func(T) bool) Mono[T] {
 	return wrap(operators.CacheInvalidateIf(m.plan(), stale))
 }
 
-// CacheInvalidateWhen is [Mono.Cache] that keeps a value until its trigger, which runs
-// on a goroutine of its own, sends or ends. The trigger's error goes to the hook. An
-// empty result is not kept.
+// CacheInvalidateWhen is [Mono.Cache] that keeps a value until the stream that trigger makes
+// of it sends an element or ends. That stream runs on a goroutine of its own, and its error goes
+// to the dropped-error hook. An empty result is not kept.
 func (m Mono[T]) CacheInvalidateWhen[U any, P millrace.Publisher[U]](trigger func(T) P) Mono[T] {
 	return wrap(operators.CacheInvalidateWhen(m.plan(), trigger))
 }

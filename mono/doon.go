@@ -45,8 +45,8 @@ func (m Mono[T]) DoOnSuccess[_ lazy](fn func(value T, found bool)) Mono[T] {
 	return of(single.DoOnSuccess(m.node(), fn))
 }
 
-// DoOnError calls fn before it passes on an error from above. The end of the
-// context is a cancellation here; [Mono.DoFinally] sees both.
+// DoOnError calls fn before it passes on an error from above. It is not called when the
+// subscription's context ends; [Mono.DoFinally] is.
 func (m Mono[T]) DoOnError[_ lazy](fn func(error)) Mono[T] {
 	if fn == nil {
 		return missing[T]("DoOnError", "fn")
@@ -63,7 +63,7 @@ func (m Mono[T]) DoOnTerminate[_ lazy](fn func()) Mono[T] {
 }
 
 // DoAfterTerminate calls fn after it has passed on completion or an error. A panic
-// in fn goes to the hook.
+// in fn goes to the dropped-error hook.
 func (m Mono[T]) DoAfterTerminate[_ lazy](fn func()) Mono[T] {
 	if fn == nil {
 		return missing[T]("DoAfterTerminate", "fn")
@@ -71,9 +71,9 @@ func (m Mono[T]) DoAfterTerminate[_ lazy](fn func()) Mono[T] {
 	return of(single.Finally("DoAfterTerminate", m.node(), single.UnlessCancelled(fn)))
 }
 
-// DoFinally calls fn once, after the end has been passed on: with nil, the error,
-// the context's cause, or an error that matches context.Canceled. A panic in fn
-// goes to the hook. To release what callbacks may still be using, see [Using].
+// DoFinally calls fn once, after the end has been passed on. The outcome is nil, the error,
+// the context's cause, or an error that matches context.Canceled. A panic in fn goes to the
+// dropped-error hook. To release something that callbacks may still be using, see [Using].
 func (m Mono[T]) DoFinally[_ lazy](fn func(outcome error)) Mono[T] {
 	if fn == nil {
 		return missing[T]("DoFinally", "fn")
@@ -86,9 +86,9 @@ func (m Mono[T]) DoOnEach[_ lazy](fn func(Signal[T])) Mono[T] {
 	return wrap(operators.DoOnEach(m.plan(), fn))
 }
 
-// CancelOn cancels the stages above it on scheduler, for a source that is slow to
-// stop, and discards what they send meanwhile. If scheduler refuses, it tells the
-// hook and cancels in place.
+// CancelOn cancels the stages above it on scheduler, for a source that is slow to stop, and
+// discards what they send meanwhile. If scheduler rejects the task, it cancels in place, and
+// the rejection goes to the dropped-error hook.
 func (m Mono[T]) CancelOn[_ lazy](scheduler schedulers.Scheduler) Mono[T] {
 	return From(operators.CancelOn(m.plan(), scheduler))
 }

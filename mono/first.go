@@ -6,7 +6,7 @@ import (
 )
 
 // FirstWithSignal ends as the first of the Monos to end does, and cancels the
-// others. They start in order, so one that blocks needs a SubscribeOn of its own.
+// others. They start in order, so one that blocks needs [Go] or a SubscribeOn.
 // With no Monos it is empty.
 func FirstWithSignal[T any](sources ...Mono[T]) Mono[T] {
 	return wrap(operators.FirstWithSignal(asPublishers(sources)))

@@ -35,7 +35,7 @@ func FromRunnable(fn func(context.Context) error) Mono[struct{}] {
 // Create adapts an API that reports to a callback. It calls start when the value
 // is first requested, and ends with the first call of done, which any goroutine
 // may make; millrace.ErrEmpty completes it with no value. A later value is
-// discarded, and a later error goes to the hook.
+// discarded, and a later error goes to the dropped-error hook.
 //
 // The ctx ends with the subscription, so context.AfterFunc can undo a registration.
 func Create[T any](start func(ctx context.Context, done func(T, error))) Mono[T] {

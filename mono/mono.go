@@ -1,8 +1,9 @@
-// Package mono builds streams of at most one value: the result of a call that
-// has not been made yet.
+// Package mono builds streams of at most one value. A [Mono] describes a call that has not
+// been made yet: make one with [Go] or [FromFunc], add timeouts, retries and fallbacks, and
+// run it with [Mono.Block].
 //
-// A [Mono] shares its operators, and the rules that they keep, with flux.Flux;
-// see that package's doc. To go on as a Flux, use flux.From.
+// A Mono sends its value only once it has ended, so an error never follows a value. The doc of
+// package flux has the words and the rules for every operator. To go on as a Flux, use flux.From.
 package mono
 
 import (
@@ -50,8 +51,8 @@ func (m Mono[T]) node[_ lazy]() *single.Node[T] { return single.Deref(m.ref) }
 // plan is m for the operators that it shares with Flux.
 func (m Mono[T]) plan[_ lazy]() *stream.Plan[T] { return stream.FromNode(m.node()) }
 
-// Subscribe implements [millrace.Publisher]. Work that no scheduler moves away
-// runs within this call, or within a later Request.
+// Subscribe implements [millrace.Publisher]. Stages that are not on a scheduler
+// run within this call, or within a later Request.
 func (m Mono[T]) Subscribe(ctx context.Context, subscriber millrace.Subscriber[T]) {
 	m.plan().Subscribe(ctx, subscriber)
 }

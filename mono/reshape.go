@@ -6,8 +6,9 @@ import (
 	"github.com/millrace-go/millrace/operators"
 )
 
-// Handle has what fn emits, at most once, for the value. If it emits nothing, the
-// value is discarded. An error fails the Mono, and discards what was emitted.
+// Handle has what fn emits, at most once, for the value. If it emits nothing, the value is
+// discarded. An error discards what was emitted and fails the Mono; millrace.ErrSkip
+// leaves it empty instead.
 func (m Mono[T]) Handle[R any](fn func(value T, emit func(R)) error) Mono[R] {
 	if fn == nil {
 		return wrap(operators.HandleEach[T, R](m.plan(), nil))

@@ -10,8 +10,9 @@ import (
 // Timeout fails with millrace.ErrTimeout when the Mono has not ended within limit of being
 // requested. The callbacks above it see that as the deadline of their ctx, so drivers pass it on.
 //
-// It moves on from the timer's goroutine, without waiting for them. A callback keeps its slot and its permit until it really returns,
-// and one that runs on the caller's own goroutine keeps the caller too.
+// It sends the error from the timer's goroutine, without waiting for those callbacks. Each
+// keeps its slot and its permit until it returns. Block cannot return before a callback that
+// runs on its own goroutine does, so use [Go] for a function that ignores its ctx.
 func (m Mono[T]) Timeout[_ lazy](limit time.Duration) Mono[T] {
 	if err := fault.Check("Timeout").Positive("limit", limit).Err; err != nil {
 		return Error[T](err)

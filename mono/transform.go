@@ -15,7 +15,8 @@ func (m Mono[T]) Map[R any](fn func(T) R) Mono[R] {
 	return of(single.Transform[T, R]("Map", m.node(), rule.Map[T, R](fn)))
 }
 
-// TryMap has fn of the value. An error discards the value and fails the Mono.
+// TryMap has fn of the value. An error discards the value and fails the Mono;
+// millrace.ErrSkip leaves it empty instead.
 func (m Mono[T]) TryMap[R any](fn func(context.Context, T) (R, error)) Mono[R] {
 	if fn == nil {
 		return missing[R]("TryMap", "fn")

@@ -13,7 +13,8 @@ func (m Mono[T]) TakeUntilOther[U any](other millrace.Publisher[U]) Mono[T] {
 	return wrap(operators.TakeUntilOther(m.plan(), other))
 }
 
-// Take is [Mono.TakeUntilOther] that gives up d after the subscription.
+// Take is empty, and cancels the upstream, if the value has not come within d of the
+// subscription. Like [Mono.Timeout], it does not wait for the callbacks or a release above it.
 func (m Mono[T]) Take[_ lazy](d time.Duration) Mono[T] {
 	return wrap(operators.TakeOneFor(m.plan(), d))
 }

@@ -5,9 +5,8 @@ import (
 	"github.com/millrace-go/millrace/operators"
 )
 
-// When runs all the sources at once, and discards their elements. It has a value
-// when all have completed, so that Block returns nil. The first error cancels the
-// rest. For sources of different types, use [Mono.And].
+// When runs all the sources at once, discards their elements, and has a value when all have
+// completed. The first error cancels the rest. For sources of different types, use [Mono.And].
 func When[T any](sources ...millrace.Publisher[T]) Mono[struct{}] {
 	return wrap(operators.When(sources))
 }

@@ -14,7 +14,8 @@ import (
 
 // Handlers are the logic of one subscription of an operator made by [Operate].
 // Their calls never overlap, so the state that they share needs no lock. Only
-// OnNext is required. An error or a panic fails the stream.
+// OnNext is required. An error or a panic fails the stream, except that OnNext may
+// return millrace.ErrSkip to discard its element.
 type Handlers[T any] struct {
 	// OnNext is called with each element, which is discarded if it fails.
 	OnNext func(element T) error

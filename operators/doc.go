@@ -1,4 +1,4 @@
-// Package operators holds each operator once, as a function over
-// [millrace.Publisher]. The fluent methods of flux.Flux and mono.Mono call these
-// functions, and package flux states the rules that all of them keep.
+// Package operators holds the operators as functions over [millrace.Publisher]. Most programs
+// use them through the methods of flux.Flux and mono.Mono. Package flux has the full docs, and
+// the rules that every operator keeps.
 package operators

@@ -46,8 +46,7 @@ type Permit = struct {
 	// FirstElement is called when a guarded Flux sends its first element.
 	FirstElement func()
 	// Record is called at most once, as soon as the outcome is known: nil, an error or
-	// a timeout. It is not called if the call was cancelled, or if a scheduler or another
-	// guard refused it or used up most of the time to the deadline that it missed.
+	// a timeout. It is not called for the calls that a [Breaker] does not count.
 	Record func(outcome error)
 	// Release is called exactly once, and last: when the call has really returned, or when the
 	// caller stops waiting, whatever has become of its Turn.

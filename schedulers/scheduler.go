@@ -1,9 +1,13 @@
 // Package schedulers says where work runs.
 //
-// Single, parallel and bounded elastic are settings of one limiter over plain
-// goroutines: a cap on running tasks, one shared bounded FIFO queue, and a
-// Schedule that never blocks. They promise order and bounds, not the identity
-// of a goroutine or thread.
+// A scheduler limits how many tasks run at once, on ordinary goroutines. A running task holds
+// one of its slots, and the others wait in order in a bounded queue. Schedule never blocks: a
+// full scheduler returns [ErrRejected]. No task is tied to a particular goroutine or thread.
+//
+// [Goroutines] has no limit. [BoundedElastic] is for work that blocks: a task that waits in
+// Block, ForEach or another blocking call on a stream lends its slot meanwhile, so such calls
+// can nest. [Single] and [Parallel] are for work that does not block, and there those calls
+// fail at once with ErrRejected.
 package schedulers
 
 import (

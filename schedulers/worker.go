@@ -6,20 +6,20 @@ import (
 	"github.com/millrace-go/millrace/internal/pool"
 )
 
-// A Worker is a serial lane on another scheduler: its tasks run there in order,
-// one at a time, and each sees what the one before it wrote.
+// A Worker runs its tasks on another scheduler, in order and one at a time. Each task sees
+// what the one before it wrote.
 type Worker struct {
 	executor
 	lane *pool.Serial
 }
 
-// NewWorker returns a lane on s that queues up to queue tasks behind the running
-// one. It takes one slot of s while it has work and none while it is idle, so it
-// is cheap to have one for each key or connection. On this package's pools it
-// lets waiting tasks have its slot after 64 of its own.
+// NewWorker returns a Worker on s that queues up to queue tasks behind the running one. It
+// takes one slot of s while it has work and none while it is idle, so it is cheap to have one
+// for each key or connection. On this package's pools, it gives the slot to waiting tasks
+// after every 64 of its own.
 //
-// If s rejects the lane, the lane's tasks are rejected. As on [Single], Block
-// with the ctx of a callback on the lane fails at once.
+// If s rejects the Worker, its tasks are rejected. As on [Single], a blocking call such as
+// Block fails at once in a callback that runs on it.
 func NewWorker(name string, s Scheduler, queue int) *Worker {
 	target := pool.TargetOf(s)
 	checkName("NewWorker", name).Given("s", target != nil).AtLeast("queue", queue, 0).Must()
@@ -28,8 +28,8 @@ func NewWorker(name string, s Scheduler, queue int) *Worker {
 	return w
 }
 
-// Shutdown is [Pool.Shutdown] for the lane alone.
+// Shutdown is [Pool.Shutdown] for the Worker alone, not for the scheduler under it.
 func (w *Worker) Shutdown(ctx context.Context) error { return w.lane.Shutdown(ctx) }
 
-// Close is [Pool.Close] for the lane alone.
+// Close is [Pool.Close] for the Worker alone, not for the scheduler under it.
 func (w *Worker) Close() { w.lane.Close() }

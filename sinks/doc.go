@@ -8,10 +8,10 @@
 //	NewReplay       any number      the history, and all that follows
 //
 // Any number of goroutines may use a sink at once. A nil error from Emit or TryEmit
-// means that the element has its place in the stream; any other means that it has
-// none, and is still the caller's. A sink stays open when its last subscriber
-// leaves, and holds no goroutine while it waits. Its end, also an error, follows
-// the elements; [Many.Abort] hands them back instead.
+// means that the sink has accepted the element. After any other, the element is still
+// the caller's. A sink stays open when its last subscriber leaves, and holds no
+// goroutine while it waits. Completion and errors wait behind the queued elements;
+// [Many.Abort] hands those back instead.
 //
 // Constructors panic on a bad argument, with millrace.ErrInvalidArgument.
 package sinks

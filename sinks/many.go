@@ -84,7 +84,8 @@ func newMany[T any](kind string, config hub.SinkConfig, options []Option) *Many[
 
 // Emit waits until there is room for v, and puts it in the stream. It fails with
 // the cause of ctx, or with [ErrClosed]. The callbacks of subscribers under [Wait]
-// may run within it, and from within those only TryEmit is sure not to wait.
+// may run within it. Such a callback must use TryEmit on its own sink: as with a
+// channel, Emit would wait for room that only that subscriber can make.
 func (s *Many[T]) Emit(ctx context.Context, v T) error { return s.hub.Emit(ctx, v) }
 
 // TryEmit is Emit that fails with millrace.ErrOverflow instead of waiting for room.
@@ -96,12 +97,11 @@ func (s *Many[T]) Complete() error { return s.hub.Close(nil) }
 // Error is Complete that fails the stream with err, which must not be nil.
 func (s *Many[T]) Error(err error) error { return fail(s.hub, err) }
 
-// Abort is Error that does not wait for the elements: it is for when the consumer has
-// stopped for good, and may follow Complete. It hands back, in order, those that the sink
-// accepted and no subscriber has had, so that whoever waits for them can be told.
+// Abort is Error for a consumer that has stopped for good: the queued elements are not
+// delivered. It passes to then, in order, those that no subscriber has had. It may follow Complete.
 //
-// It calls then exactly once: in place, or when the delivery that is under way has
-// returned. So a subscriber's callback may call it too. It fails only for a nil argument.
+// It calls then exactly once, either before it returns or after the delivery that is under
+// way. So a subscriber's callback may call Abort too. It fails only for a nil argument.
 func (s *Many[T]) Abort(err error, then func(unsent []T)) error {
 	invalid := fault.Check("Abort").Given("err", err != nil).Given("then", then != nil).Err
 	if invalid == nil {
@@ -120,8 +120,8 @@ func fail[T any](sink *hub.Sink[T], err error) error {
 // Subscribers returns how many there are now.
 func (s *Many[T]) Subscribers() int { return s.hub.Members() }
 
-// Flux returns the stream, for subscribers that are treated by the one policy
-// when they are slow. The default is [Wait].
+// Flux returns the stream. It takes at most one policy, which says what happens when a
+// subscriber is slow. The default is [Wait].
 func (s *Many[T]) Flux(policy ...Policy) flux.Flux[T] {
 	if err := fault.Check("Flux").That(len(policy) <= 1, "the number of policies", len(policy), "at most 1").Err; err != nil {
 		return flux.Error[T](err)
