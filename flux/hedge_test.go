@@ -40,8 +40,8 @@ func oneForEachAttempt(attempts ...flux.Flux[int]) (flux.Flux[int], *atomic.Int6
 func TestHedgeIsWonByTheFirstElement(t *testing.T) {
 	type attempts = []flux.Flux[int]
 	errA, errB := errors.New("a"), errors.New("b")
-	after := func(seconds time.Duration, f flux.Flux[int]) flux.Flux[int] {
-		return f.DelaySubscription(seconds * time.Second)
+	after := func(seconds int, f flux.Flux[int]) flux.Flux[int] {
+		return f.DelaySubscription(time.Duration(seconds) * time.Second)
 	}
 	one, two, never := flux.Just(1), flux.Just(2), flux.Never[int]()
 	failA, failB := flux.Error[int](errA), flux.Error[int](errB)
@@ -53,7 +53,7 @@ func TestHedgeIsWonByTheFirstElement(t *testing.T) {
 		attempts attempts // all that must start
 		want     []int
 		errs     []error
-		seconds  time.Duration
+		seconds  int
 	}{
 		"a pause after the first element": {attempts{one.ConcatWith(after(60, one))}, []int{1, 1}, nil, 60},
 		"the second wins":                 {attempts{never, after(1, two).ConcatWith(after(60, two))}, []int{2, 2}, nil, 71},
@@ -78,7 +78,7 @@ func TestHedgeIsWonByTheFirstElement(t *testing.T) {
 				for _, want := range c.errs {
 					require.ErrorIs(t, err, want)
 				}
-				assert.Equal(t, c.seconds*time.Second, time.Since(began))
+				assert.Equal(t, time.Duration(c.seconds)*time.Second, time.Since(began))
 				assert.EqualValues(t, len(c.attempts), started.Load())
 			})
 		})
