@@ -107,7 +107,7 @@ func (b *Breaker) Enter(context.Context) (*Permit, error) {
 		return b.enterProbe()
 	case Open:
 		left := max(0, b.coolDown-(clock.Now()-b.openedAt))
-		return nil, &timedRefusal{b.refuse(fmt.Sprint("in its cool-down of ", b.coolDown)), left}
+		return nil, &retryAfterError{b.refuse(fmt.Sprint("in its cool-down of ", b.coolDown)), left}
 	}
 	return nil, errNotConstructed("Breaker")
 }

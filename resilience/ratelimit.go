@@ -103,7 +103,7 @@ func (r *RateLimit) checkWait(ctx context.Context, now time.Time, delay time.Dur
 	r.stats.Rejected++
 	refusal := fmt.Errorf("%w: rate limit %q of %v a second: the next turn is in %v, and %s",
 		ErrSaturated, r.name, float64(r.bucket.Limit()), delay, limit)
-	return &timedRefusal{refusal, delay}
+	return &retryAfterError{refusal, delay}
 }
 
 func (r *RateLimit) queue() *Permit {

@@ -2,22 +2,22 @@ package resilience
 
 import "time"
 
-// A timedRefusal is the refusal of a guard that knows when it can take a call again.
-type timedRefusal struct {
+// A retryAfterError is the refusal of a guard that knows when it can take a call again.
+type retryAfterError struct {
 	error
 	wait time.Duration
 }
 
-func (r *timedRefusal) Unwrap() error { return r.error }
+func (r *retryAfterError) Unwrap() error { return r.error }
 
 // RetryAfter returns the wait, counted from the refusal.
-func (r *timedRefusal) RetryAfter() (time.Duration, bool) { return r.wait, true }
+func (r *retryAfterError) RetryAfter() (time.Duration, bool) { return r.wait, true }
 
 // retryAfter returns the first wait that err, or an error within it, asks for. It passes
 // over a guard's refusal: a caller that sat out a breaker's cool-down would no longer fail fast.
 func retryAfter(err error) (time.Duration, bool) {
 	switch err := err.(type) { //nolint:errorlint // errors.As would stop at a refusal
-	case *timedRefusal:
+	case *retryAfterError:
 	case interface{ RetryAfter() (time.Duration, bool) }:
 		return err.RetryAfter()
 	case interface{ Unwrap() error }:
