@@ -1,6 +1,7 @@
 package flux_test
 
 import (
+	"context"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -44,6 +45,27 @@ func TestMoreKeysThanSlotsFailsAtOnce(t *testing.T) {
 		assert.ErrorContains(t, err, "MapAsyncByKey")
 		assert.Zero(t, time.Since(began))
 	})
+}
+
+func TestMoreKeysThanSlotsFailsBehindATimedStageUnlessGroupsEndEarly(t *testing.T) {
+	groups := flux.Range(0, 2000).GroupBy(remainder(50))
+	for name, timed := range map[string]func(intGroup) ints{
+		"Sample":        func(g intGroup) ints { return g.Sample(time.Second) },
+		"Debounce":      func(g intGroup) ints { return g.Debounce(time.Second) },
+		"Throttle":      func(g intGroup) ints { return g.Throttle(time.Second) },
+		"DelayElements": func(g intGroup) ints { return g.DelayElements(time.Second) },
+		"DelaySequence": func(g intGroup) ints { return g.DelaySequence(time.Second) },
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+			defer cancel()
+			_, err := groups.FlatMap(timed, 4).ToSlice(ctx)
+			require.ErrorIs(t, err, millrace.ErrOverflow)
+
+			_, err = groups.FlatMap(func(g intGroup) ints { return timed(g).Take(1) }, 4).ToSlice(ctx)
+			require.NoError(t, err)
+		})
+	}
 }
 
 func TestWhatACancelledGroupHeldStartsANewOne(t *testing.T) {

@@ -28,7 +28,7 @@ func delayEach[T any](name string, src millrace.Publisher[T], delay time.Duratio
 		return Error[T](err)
 	}
 	plan := stream.PlanOf(src)
-	return loop.NewMachine(meta.Stage{Name: name, Upstream: plan, Buffer: 1}, func(m *loop.Machine[T]) func() {
+	return loop.NewMachine(meta.Stage{Name: name, Upstream: plan, Buffer: 1, Keeps: meta.Tied}, func(m *loop.Machine[T]) func() {
 		in, timer := m.Open(plan, 0), m.NewTimer()
 		in.DelayError = true
 		return func() {
@@ -54,7 +54,7 @@ func DelaySequence[T any](src millrace.Publisher[T], delay time.Duration, option
 		return Error[T](err)
 	}
 	plan := stream.PlanOf(src)
-	return loop.NewMachine(meta.Stage{Name: "DelaySequence", Upstream: plan, Buffer: s.Prefetch}, func(m *loop.Machine[T]) func() {
+	return loop.NewMachine(meta.Stage{Name: "DelaySequence", Upstream: plan, Buffer: s.Prefetch, Keeps: meta.Tied}, func(m *loop.Machine[T]) func() {
 		in, timer := m.Open(plan, 0), m.NewTimer()
 		in.DelayError = true
 		in.Request(int64(s.Prefetch))

@@ -16,7 +16,7 @@ func Sample[T any](src millrace.Publisher[T], period time.Duration) millrace.Pub
 	if err := fault.Check("Sample").Positive("period", period).Err; err != nil {
 		return Error[T](err)
 	}
-	return thin(meta.Stage{Name: "Sample"}, src, func(t *thinner[T]) func() {
+	return thin(meta.Stage{Name: "Sample", Keeps: meta.Tied}, src, func(t *thinner[T]) func() {
 		timer := t.m.NewTimer()
 		var began time.Duration
 		t.m.OnStart = func() { began = clock.Now() }
@@ -52,7 +52,7 @@ func Debounce[T any](src millrace.Publisher[T], quiet time.Duration) millrace.Pu
 	if err := fault.Check("Debounce").Positive("quiet", quiet).Err; err != nil {
 		return Error[T](err)
 	}
-	return thin(meta.Stage{Name: "Debounce"}, src, func(t *thinner[T]) func() {
+	return thin(meta.Stage{Name: "Debounce", Keeps: meta.Tied}, src, func(t *thinner[T]) func() {
 		timer := t.m.NewTimer()
 		return func() {
 			if timer.Due() {
@@ -92,7 +92,7 @@ func Throttle[T any](src millrace.Publisher[T], period time.Duration) millrace.P
 	if err := fault.Check("Throttle").Positive("period", period).Err; err != nil {
 		return Error[T](err)
 	}
-	return thin(meta.Stage{Name: "Throttle"}, src, func(t *thinner[T]) func() {
+	return thin(meta.Stage{Name: "Throttle", Keeps: meta.Tied}, src, func(t *thinner[T]) func() {
 		timer := t.m.NewTimer()
 		return func() {
 			if t.in.Ready() && !timer.Running() && t.m.Wanted() {
