@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,6 +36,9 @@ func TestFinishedInnerStreamsKeepNoMemory(t *testing.T) {
 				var before, after int64
 				e := newEnv(ctx, scenario{size: 3, bare: true})
 				inner := func(i int) flux.Flux[any] {
+					if i%100 == 0 {
+						time.Sleep(1) // lets what was cancelled run to its end
+					}
 					switch i {
 					case warmUp:
 						before = liveHeap()
