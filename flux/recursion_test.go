@@ -27,6 +27,9 @@ var recursions = map[string]func(rest func() flux.Flux[int]) flux.Flux[int]{
 	"Defer": func(rest func() flux.Flux[int]) flux.Flux[int] {
 		return flux.Defer(func(context.Context) flux.Flux[int] { return rest() })
 	},
+	"OnErrorResume": func(rest func() flux.Flux[int]) flux.Flux[int] {
+		return flux.Error[int](errPlanted).OnErrorResume(func(error) flux.Flux[int] { return rest() })
+	},
 	"SwitchIfEmpty": func(rest func() flux.Flux[int]) flux.Flux[int] {
 		return flux.Empty[int]().SwitchIfEmpty(flux.Defer(func(context.Context) flux.Flux[int] { return rest() }))
 	},

@@ -49,7 +49,13 @@ func nativeOperators(t *testing.T) []nativeOperator {
 		{"RetryBackoff", func(m number) number { return m.RetryBackoff(backoff) }},
 		{"SubscribeOn", func(m number) number { return m.SubscribeOn(pool) }},
 		{"PublishOn", func(m number) number { return m.PublishOn(pool) }},
+		{"Timeout", func(m number) number { return m.Timeout(time.Hour) }},
 		{"Guard", func(m number) number { return m.Guard(bulkhead) }},
+		{"ContextWrite", func(m number) number { return m.ContextWrite(func(ctx context.Context) context.Context { return ctx }) }},
+		{"TransformDeferred", func(m number) number {
+			return m.TransformDeferred(func(_ context.Context, m number) number { return m })
+		}},
+		{"ZipWith", func(m number) number { return m.ZipWith(one, add) }},
 	}
 }
 

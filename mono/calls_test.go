@@ -193,11 +193,12 @@ func TestExplainWarnsOfAZipExactlyIfItsArmsTakeTurns(t *testing.T) {
 
 func TestATaskOfAnElasticPoolMayBlockOnItsOwnPool(t *testing.T) {
 	for name, wait := range map[string]func(context.Context, number) (int, error){
-		"Block":     func(ctx context.Context, m number) (int, error) { return m.Block(ctx) },
-		"Cache":     func(ctx context.Context, m number) (int, error) { return m.Cache().Block(ctx) },
-		"Timeout":   func(ctx context.Context, m number) (int, error) { return m.Timeout(time.Hour).Block(ctx) },
-		"BlockLast": func(ctx context.Context, m number) (int, error) { return flux.From(m).Hide().BlockLast(ctx) },
-		"ToFuture":  func(ctx context.Context, m number) (int, error) { return mono.FromFuture(m.ToFuture(ctx)).Block(ctx) },
+		"Block":         func(ctx context.Context, m number) (int, error) { return m.Block(ctx) },
+		"a new context": func(_ context.Context, m number) (int, error) { return m.Block(context.Background()) },
+		"Cache":         func(ctx context.Context, m number) (int, error) { return m.Cache().Block(ctx) },
+		"Timeout":       func(ctx context.Context, m number) (int, error) { return m.Timeout(time.Hour).Block(ctx) },
+		"BlockLast":     func(ctx context.Context, m number) (int, error) { return flux.From(m).Hide().BlockLast(ctx) },
+		"ToFuture":      func(ctx context.Context, m number) (int, error) { return mono.FromFuture(m.ToFuture(ctx)).Block(ctx) },
 		"Seq": func(ctx context.Context, m number) (last int, err error) {
 			for last, err = range flux.From(m).Seq(ctx) {
 				continue
@@ -229,6 +230,10 @@ func TestBlockFailsExactlyWhenItsCallerMustNotBlock(t *testing.T) {
 	for name, scheduler := range map[string]schedulers.Scheduler{"Single": schedulers.Single(), "Parallel": schedulers.Parallel()} {
 		inBubble(t, name+"/on it", func(t *testing.T) {
 			_, err := mono.FromFunc(inner.Block).SubscribeOn(scheduler).Block(t.Context())
+			assert.ErrorIs(t, err, schedulers.ErrRejected)
+		})
+		inBubble(t, name+"/on it with a new context", func(t *testing.T) {
+			_, err := mono.FromFunc(func(context.Context) (int, error) { return inner.Block(t.Context()) }).SubscribeOn(scheduler).Block(t.Context())
 			assert.ErrorIs(t, err, schedulers.ErrRejected)
 		})
 		inBubble(t, name+"/elsewhere with its context", func(t *testing.T) {

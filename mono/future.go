@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/operators"
 )
 
@@ -22,7 +23,7 @@ func FromFuture[T any](future *Future[T]) Mono[T] { return wrap(operators.FromFu
 
 // BlockOptional is [Mono.Block] that tells an empty Mono by false, not by an error.
 func (m Mono[T]) BlockOptional[_ lazy](ctx context.Context) (value T, found bool, err error) {
-	return operators.BlockOptional(ctx, m.plan())
+	return single.BlockOptional(ctx, "BlockOptional", m.node())
 }
 
 // SubscribeWith is [Mono.Subscribe] that returns the subscriber.

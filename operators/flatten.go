@@ -29,7 +29,7 @@ type flattener[T, R any] struct {
 	active int
 	freed  int64                   // slots that the outer has not been told of
 	due    queue.FIFO[*slot[T, R]] // if ordered, all the active slots; otherwise those with news
-	idle   []*slot[T, R]
+	idle   *slot[T, R]             // a stack
 	errs   delayedErrors
 }
 
@@ -44,7 +44,8 @@ type flattening struct {
 // A slot runs a Flux through its inlet, or a Mono through its call.
 type slot[T, R any] struct {
 	inlet         *loop.Inlet[R]
-	call          *loop.Call[R]
+	call          loop.Call[R]
+	nextIdle      *slot[T, R]
 	caller        *single.Caller[T, R] // for MapAsync
 	watch         *observe.Slot
 	isCall, isDue bool
@@ -111,7 +112,7 @@ func (f *flattener[T, R]) fill[_ lazy]() {
 }
 
 func (f *flattener[T, R]) refill[_ lazy]() {
-	if f.freed > 0 && (!f.onDemand || f.m.Wanted()) {
+	if f.freed > 0 && !f.outer.Sending() && (!f.onDemand || f.m.Wanted()) {
 		f.outer.Request(f.freed)
 		f.freed = 0
 	}
@@ -178,8 +179,8 @@ func (f *flattener[T, R]) close[_ lazy](outcome error) {
 
 func (f *flattener[T, R]) acquire[_ lazy]() (s *slot[T, R]) {
 	f.active++
-	if last := len(f.idle) - 1; last >= 0 {
-		s, f.idle = f.idle[last], f.idle[:last]
+	if s = f.idle; s != nil {
+		f.idle = s.nextIdle
 	} else {
 		s = new(slot[T, R])
 	}
@@ -193,8 +194,7 @@ func (f *flattener[T, R]) acquire[_ lazy]() (s *slot[T, R]) {
 func (f *flattener[T, R]) acquireCall[_ lazy]() *slot[T, R] {
 	s := f.acquire()
 	s.isCall = true
-	if s.call == nil {
-		s.call = loop.NewCall[R](&f.m.Loop)
+	if s.call.Attach(&f.m.Loop) {
 		s.call.DelayError, s.call.OnSignal = f.DelayErrors, f.noticer(s)
 	}
 	return s
@@ -209,7 +209,7 @@ func (f *flattener[T, R]) runMono[_ lazy](element T, node *single.Node[R]) {
 		}
 		sc = s.watch.Scope(sc, element)
 	}
-	s.call.Run(node.Start(sc, s.call))
+	s.call.Run(node.Start(sc, &s.call))
 	if s.call.Ready() {
 		f.forward() // before the next callback, as with any other inner
 	}
@@ -259,5 +259,5 @@ func (f *flattener[T, R]) release[_ lazy](s *slot[T, R]) {
 	}
 	f.active--
 	f.freed++
-	f.idle = append(f.idle, s)
+	s.nextIdle, f.idle = f.idle, s
 }

@@ -25,20 +25,21 @@ type slot struct {
 	direct         bool // the sender of answer found the gate free
 	err            error
 	loop           *Loop
+	nextOfLoop     *slot
 	typed          interface{ discard() }
 	answer         event
 	request        request     // to run first
 	first          single.Step // runs callbacks in place, so outside the gate
 }
 
-// NewCall returns an idle Call of lp.
-//
-//go:noinline
-func NewCall[T any](lp *Loop) *Call[T] {
-	c := new(Call[T])
+// Attach makes c a Call of lp, and reports whether it was none before.
+func (c *Call[T]) Attach[_ lazy](lp *Loop) (first bool) {
+	if c.loop != nil {
+		return false
+	}
 	c.loop, c.typed, c.answer.handler = lp, c, &c.slot
-	lp.slots = append(lp.slots, &c.slot)
-	return c
+	c.nextOfLoop, lp.slots = lp.slots, &c.slot
+	return true
 }
 
 // Resume implements single.Cont.

@@ -125,6 +125,9 @@ func (in *Inlet[T]) receiver[_ lazy](isSingle, hops bool) stream.Receiver[T] {
 			if entered && !in.hops && in.Through != nil && in.ready == 0 && in.Through.Wanted() && !in.cancelled {
 				in.pass(v)
 			} else {
+				if entered {
+					in.queue.Rewind()
+				}
 				in.queue.Put(v)
 				in.arrived(entered)
 			}

@@ -294,5 +294,9 @@ func (p *inletState) isSerial[_ lazy]() bool {
 	return true
 }
 
+// Sending reports whether a prompt upstream has yet to meet a request. A further one would
+// bring no element sooner.
+func (p *inletState) Sending[_ lazy]() bool { return p.prompt && p.expected > 0 }
+
 // Prompt reports whether the upstream answers a request without waiting for anything.
 func (p *inletState) Prompt[_ lazy]() bool { return p.prompt }

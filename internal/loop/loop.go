@@ -44,7 +44,7 @@ type Loop struct {
 	inlets []*inletState // the inlets that are open or hold elements
 	open   int           // how many of them have not ended
 	timers []*Timer
-	slots  []*slot // those of its Calls
+	slots  *slot // a list of those of its Calls
 	round  pool.Task
 	watch  func() (done bool)  // see Seat
 	source stream.Subscription // the main upstream, which Cancel reaches past the gate
@@ -139,7 +139,7 @@ func (lp *Loop) cancelUpstreams[_ lazy](outcome error) {
 	for _, p := range slices.Backward(lp.inlets) { // backward, because an inlet that retires takes the last one's place
 		p.Cancel()
 	}
-	for _, s := range lp.slots {
+	for s := lp.slots; s != nil; s = s.nextOfLoop {
 		s.discardResult()
 	}
 	returned = true

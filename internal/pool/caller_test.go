@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -137,4 +138,12 @@ func TestEachBubbleHasItsOwnIdentity(t *testing.T) {
 		})
 	}
 	assert.Len(t, pools, 3)
+}
+
+func TestABubbleIsKnownHoweverFarItsClockHasRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		bubble := CurrentBubble()
+		time.Sleep(100 * 365 * 24 * time.Hour)
+		assert.Equal(t, bubble, CurrentBubble())
+	})
 }

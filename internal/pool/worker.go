@@ -36,6 +36,7 @@ func (p *Pool) wakeAndUnlock() {
 
 // start is a goroutine's whole life.
 func (p *Pool) start() {
+	GrowStack()
 	if p.Name == "" {
 		p.work()
 	} else {

@@ -57,6 +57,14 @@ func (q *SPSC[T]) Reserve[_ lazy](n int) []T {
 	return room
 }
 
+// Rewind lets an empty queue use its chunk again, so that one which never holds much stays
+// small. The caller must be both producer and consumer.
+func (q *SPSC[T]) Rewind[_ lazy]() {
+	if q.front == q.back && q.readAt == q.writeAt {
+		q.readAt, q.writeAt = 0, 0
+	}
+}
+
 // Publish makes what was put visible to Poll.
 func (q *SPSC[T]) Publish[_ lazy]() { q.published.Store(q.written) }
 

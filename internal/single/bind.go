@@ -63,15 +63,9 @@ func newBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *No
 }
 
 func allocBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *bind[T, R, F] {
-	if !kind.recovers || !src.Facts().MayLose() {
-		return &bind[T, R, F]{kind: kind, src: src, fn: fn}
-	}
-	both := &struct {
-		bind   bind[T, R, F]
-		losses scope.Losses
-	}{bind: bind[T, R, F]{kind: kind, src: src, fn: fn}}
-	both.bind.losses = &both.losses
-	return &both.bind
+	b, losses := withLosses[bind[T, R, F]](kind.recovers && src.Facts().MayLose())
+	b.kind, b.src, b.fn, b.losses = kind, src, fn, losses
+	return b
 }
 
 func (b *bind[T, R, F]) Describe() meta.Stage {

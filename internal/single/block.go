@@ -10,16 +10,22 @@ import (
 // Block runs n and returns its value, or ErrEmpty, once every callback has returned. A
 // Mono[struct{}] has nothing to lack, so an empty one is no error.
 func Block[T any](ctx context.Context, n *Node[T]) (T, error) {
-	b := new(blocker[T])
-	if err := b.waiter.Open(ctx, "Block", scope.Plain); err != nil {
-		return b.value, err
-	}
-	Drive(n.Start(&b.waiter.Scope, b), Worker{})
-	value, err := b.wait()
-	if _, void := any(&b.value).(*struct{}); err == nil && IsEmpty(b.err) && !void {
+	value, found, err := BlockOptional(ctx, "Block", n)
+	if _, void := any((*T)(nil)).(*struct{}); err == nil && !found && !void {
 		err = millrace.ErrEmpty
 	}
 	return value, err
+}
+
+// BlockOptional is Block that tells an empty Mono by false.
+func BlockOptional[T any](ctx context.Context, call string, n *Node[T]) (value T, found bool, err error) {
+	b := new(blocker[T])
+	if err := b.waiter.Open(ctx, call, scope.Plain); err != nil {
+		return value, false, err
+	}
+	Drive(n.Start(&b.waiter.Scope, b), Worker{})
+	value, err = b.wait()
+	return value, b.err == nil, err
 }
 
 type blocker[T any] struct {

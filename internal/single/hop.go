@@ -40,12 +40,17 @@ func (h *hop) Run(w Worker) Step {
 	case w.On == t && (t == pool.Goroutines || t.Pool.Continue()):
 		return h.take()
 	case t == pool.Goroutines:
-		go (*hopTask)(h).Run()
+		go h.runOnNewGoroutine()
 		return nil
 	case t.Offer(&h.task):
 		return nil
 	}
 	return &queuedHop{hop: h}
+}
+
+func (h *hop) runOnNewGoroutine() {
+	pool.GrowStack()
+	(*hopTask)(h).Run()
 }
 
 func (h *hop) Fail(err error) Step { return &failing{h.take(), err} }

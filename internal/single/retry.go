@@ -8,8 +8,26 @@ import (
 
 // Retry returns the Node that runs src again when it fails, if and when policy says.
 func Retry[A, T, P any, PA rule.Attempts[A, P]](name string, src *Node[T], policy P) *Node[T] {
-	r := &retry[T, A, P, PA]{name: name, src: src, policy: policy}
+	r := newRetry[A, T, P, PA](name, src, policy)
 	return r.node.Init(r, src.Facts().Below(meta.Detached|meta.Calls))
+}
+
+func newRetry[A, T, P any, PA rule.Attempts[A, P]](name string, src *Node[T], policy P) *retry[T, A, P, PA] {
+	r, losses := withLosses[retry[T, A, P, PA]](src.Facts().MayLose())
+	r.name, r.src, r.policy, r.losses = name, src, policy, losses
+	return r
+}
+
+// withLosses allocates a stage that recovers and, if it needs them, its Losses with it.
+func withLosses[S any](needed bool) (*S, *scope.Losses) {
+	if !needed {
+		return new(S), nil
+	}
+	both := new(struct {
+		stage  S
+		losses scope.Losses
+	})
+	return &both.stage, &both.losses
 }
 
 type retry[T, A, P any, PA rule.Attempts[A, P]] struct {
@@ -20,7 +38,7 @@ type retry[T, A, P any, PA rule.Attempts[A, P]] struct {
 
 	frame    frame[T]
 	above    *scope.Scope
-	losses   scope.Losses
+	losses   *scope.Losses
 	attempts A
 	failure  error // nil while the next attempt is due
 }
@@ -29,13 +47,13 @@ func (r *retry[T, A, P, PA]) Describe() meta.Stage { return meta.Stage{Name: r.n
 
 func (r *retry[T, A, P, PA]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	if !r.node.Claim() {
-		r = &retry[T, A, P, PA]{name: r.name, src: r.src, policy: r.policy}
+		r = newRetry[A, T, P, PA](r.name, r.src, r.policy)
 	}
 	r.frame, r.above = frame[T]{sc, k}, sc
 	if err := PA(&r.attempts).Reset(r.policy); err != nil {
 		return r.Fail(err)
 	}
-	if r.src.Facts().MayLose() {
+	if r.losses != nil {
 		r.above = r.losses.Track(sc)
 	}
 	return r.src.Start(r.above, r)
@@ -57,7 +75,7 @@ func (r *retry[T, A, P, PA]) Run(Worker) Step {
 	if r.failure == nil {
 		return r.src.Start(r.above, r)
 	}
-	delay, err := rule.Retry(sc, r.name, &r.losses, PA(&r.attempts), r.failure)
+	delay, err := rule.Retry(sc, r.name, r.losses, PA(&r.attempts), r.failure)
 	r.failure = nil
 	switch {
 	case err != nil:
