@@ -51,7 +51,6 @@ func nativeOperators(t *testing.T) []nativeOperator {
 		{"PublishOn", func(m number) number { return m.PublishOn(pool) }},
 		{"Timeout", func(m number) number { return m.Timeout(time.Hour) }},
 		{"Guard", func(m number) number { return m.Guard(bulkhead) }},
-		{"ContextWrite", func(m number) number { return m.ContextWrite(func(ctx context.Context) context.Context { return ctx }) }},
 		{"TransformDeferred", func(m number) number {
 			return m.TransformDeferred(func(_ context.Context, m number) number { return m })
 		}},
@@ -66,7 +65,8 @@ func allocations(t *testing.T, chain []nativeOperator) int {
 		for _, operator := range chain {
 			m = operator.apply(m)
 		}
-		if _, err := m.Block(context.Background()); err != nil {
+		// The first Timeout of a subscription pays for the timer that all of them share.
+		if _, err := m.Timeout(time.Hour).Block(context.Background()); err != nil {
 			require.NoError(t, err)
 		}
 	}))

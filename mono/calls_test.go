@@ -219,7 +219,11 @@ func TestATaskOfAnElasticPoolMayBlockOnItsOwnPool(t *testing.T) {
 				total, err := flux.Sum(flux.Range(0, 12).FlatMap(func(int) number { return nested }, 12)).Block(t.Context())
 				require.NoError(t, err)
 				assert.Equal(t, 12, total)
-				assert.Equal(t, time.Duration(12/workers)*time.Second, time.Since(began), "every slot is used, and no more")
+				ideal := time.Duration(12/workers) * time.Second
+				assert.GreaterOrEqual(t, time.Since(began), ideal, "no more slots are used than there are")
+				if name != "a new context" { // which lends its slot only once the pool has been full
+					assert.Equal(t, ideal, time.Since(began), "every slot is used")
+				}
 			})
 		}
 	}

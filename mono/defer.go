@@ -24,7 +24,10 @@ func (m Mono[T]) Transform[R any](fn func(Mono[T]) Mono[R]) Mono[R] {
 // TransformDeferred applies fn for each subscription, with its context. State
 // that fn declares belongs to that subscription alone.
 func (m Mono[T]) TransformDeferred[R any](fn func(context.Context, Mono[T]) Mono[R]) Mono[R] {
-	return wrap(operators.TransformDeferred[T, R](m, fn))
+	if fn == nil {
+		return of(single.Missing[R]("TransformDeferred", "fn"))
+	}
+	return of(single.Lazy[R]("TransformDeferred", nil, single.Transformer[T, R, Mono[T], Mono[R]]{Source: m, Fn: fn}))
 }
 
 // As returns fn(m), which keeps a function of a Mono in the chain's order.

@@ -58,7 +58,7 @@ type keyTurn[T any, K comparable] struct {
 }
 
 type keyCall[T any, K comparable, R any] struct {
-	*loop.Call[R]
+	loop.Call[R]
 	caller single.Caller[T, R]
 	key    K
 }
@@ -116,11 +116,12 @@ func (d *keyDispatcher[T, K, R]) start(turn keyTurn[T, K]) {
 	}
 	d.active++
 	call.key = turn.key
-	call.Run(call.caller.Start(d.m.Scope(), d.fn, turn.element, call.Call))
+	call.Run(call.caller.Start(d.m.Scope(), d.fn, turn.element, &call.Call))
 }
 
 func (d *keyDispatcher[T, K, R]) newCall() *keyCall[T, K, R] {
-	call := &keyCall[T, K, R]{Call: loop.NewCall[R](&d.m.Loop)}
+	call := new(keyCall[T, K, R])
+	call.Attach(&d.m.Loop)
 	call.DelayError = d.in.DelayError
 	call.OnSignal = func() {
 		if call.Ready() {

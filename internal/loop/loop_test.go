@@ -111,7 +111,7 @@ func TestALoopWithASchedulerRunsThereWhoeverWakesIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		target := &pool.Target{Pool: pool.New(pool.Config{Name: "cpu", Workers: 1, Queue: 9, NonBlocking: true})}
 		r := attach(t, loop.PublishOn(stages.Range(0, 3), target, 2))
-		r.during = func() { assert.ErrorContains(t, new(pool.Caller).MayBlock("Block"), `"cpu"`) }
+		r.during = func() { assert.ErrorContains(t, new(pool.Caller).MayBlock("Block", true), `"cpu"`) }
 		for range 3 {
 			r.Request(1)
 			synctest.Wait()
@@ -124,7 +124,8 @@ func TestTheResultOfACallIsTakenOrDiscarded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		slow := single.Func[int](single.Fallible[int](func(context.Context) (int, error) { time.Sleep(time.Second); return 7, nil }))
 		plan := machine(func(m *loop.Machine[int]) func() {
-			call := loop.NewCall[int](&m.Loop)
+			call := new(loop.Call[int])
+			call.Attach(&m.Loop)
 			m.OnStart = func() { call.Run(single.SubscribeOn(slow, pool.Goroutines).Start(m.InnerScope(), call)) }
 			return func() {
 				if call.Ready() && m.Wanted() {

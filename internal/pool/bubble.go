@@ -4,17 +4,16 @@ import (
 	"bytes"
 	"runtime"
 	"strconv"
-
-	"github.com/millrace-go/millrace/internal/clock"
+	"time"
 )
 
 // A Bubble identifies a testing/synctest bubble. Zero is the real world.
 type Bubble uint32
 
 // CurrentBubble returns the caller's bubble. Outside tests it costs one reading of
-// the clock, which is negative only on a bubble's fake time.
+// the clock: only a bubble's fake time has no monotonic part.
 func CurrentBubble() Bubble {
-	if clock.Now() >= 0 {
+	if now := time.Now(); now != now.Round(0) { //nolint:staticcheck // Equal would ignore that part
 		return 0
 	}
 	return bubbleInStackTrace()

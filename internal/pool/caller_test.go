@@ -90,13 +90,15 @@ func TestTheInnermostSchedulerIsTheCaller(t *testing.T) {
 }
 
 func TestOnlyATaskOfANonBlockingPoolMayNotBlock(t *testing.T) {
-	runOn(t, New(Config{Name: "io", Workers: 1}), func() { assert.NoError(t, new(Caller).MayBlock("Block")) })
+	runOn(t, New(Config{Name: "io", Workers: 1}), func() { assert.NoError(t, new(Caller).MayBlock("Block", true)) })
 	runOn(t, New(Config{Name: "cpu", Workers: 1, NonBlocking: true}), func() {
-		err := new(Caller).MayBlock("Block")
+		err := new(Caller).MayBlock("Block", true)
 		assert.ErrorIs(t, err, ErrRejected)
 		assert.ErrorContains(t, err, `Block was called on scheduler "cpu"`)
 		var child sync.WaitGroup
-		child.Go(func() { assert.NoError(t, new(Caller).MayBlock("Block"), "on a goroutine that the task started") })
+		child.Go(func() {
+			assert.NoError(t, new(Caller).MayBlock("Block", true), "on a goroutine that the task started", true)
+		})
 		child.Wait()
 	})
 }

@@ -11,6 +11,9 @@ import (
 // a blocking call need not find out where it is: the task that fills a pool will.
 var saturatedPools atomic.Int32
 
+// nonBlockingAtWork counts the workers that are running tasks which must not block.
+var nonBlockingAtWork atomic.Int32
+
 // A Caller is the goroutine of one blocking call.
 type Caller struct {
 	known bool
@@ -24,8 +27,12 @@ func (c *Caller) find() {
 }
 
 // MayBlock returns a rejection if the goroutine works for a scheduler that must not block.
-func (c *Caller) MayBlock(call string) error {
-	if c.find(); c.on == nil || c.on.elastic != nil {
+// With the context of a callback, it is likely to work for some scheduler.
+func (c *Caller) MayBlock(call string, inCallback bool) error {
+	if inCallback || nonBlockingAtWork.Load() > 0 {
+		c.find()
+	}
+	if c.on == nil || c.on.elastic != nil {
 		return nil
 	}
 	return fmt.Errorf("%w: %s was called on scheduler %q, which must not block; use FlatMap or BoundedElastic", ErrRejected, call, c.on.name)

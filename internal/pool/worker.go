@@ -112,6 +112,10 @@ func (p *Pool) moves() int64 { return p.completed + p.enqueued }
 // runTasks works through the queue, and reports whether it stopped because
 // other workers are getting through it faster without this one.
 func (p *Pool) runTasks() (contended bool) {
+	if p.NonBlocking {
+		nonBlockingAtWork.Add(1)
+		defer nonBlockingAtWork.Add(-1)
+	}
 	for collisions, mine := 0, p.taken; p.list.len() > 0 && p.running < p.Workers; mine++ {
 		shared := p.taken != mine
 		if p.running > 0 && (collisions >= contendedStreak || shared && p.streak >= hotStreak) {

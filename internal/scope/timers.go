@@ -19,7 +19,7 @@ type Timer struct {
 type timers struct {
 	mu    sync.Mutex
 	heap  timerHeap
-	room  [2]*Timer
+	room  [6]*Timer
 	alarm clock.Alarm
 }
 

@@ -24,10 +24,7 @@ func (w *Waiter) Open(ctx context.Context, call string, kind Kind) error {
 		return fault.Check(call).Given("ctx", false).Err
 	}
 	w.Init(ctx, kind, w)
-	if ctx.Value(scopeKey{}) == nil {
-		return nil
-	}
-	return w.caller.MayBlock(call)
+	return w.caller.MayBlock(call, ctx.Value(scopeKey{}) != nil)
 }
 
 // Finish takes the outcome of the stream. A Goexit may pass through it.

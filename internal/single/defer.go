@@ -30,6 +30,9 @@ type deferred[T any, F Factory[T]] struct {
 }
 
 func (l *deferred[T, F]) Describe() meta.Stage {
+	if known, ok := any(l.factory).(interface{ other() meta.Node }); ok {
+		return meta.Stage{Name: l.name, Others: []meta.Node{known.other()}}
+	}
 	if l.src == nil {
 		return meta.Stage{Name: l.name}
 	}
@@ -98,3 +101,16 @@ func (h *hooked[T]) Describe() meta.Stage { return meta.Stage{Name: h.name, Upst
 func (h *hooked[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	return h.src.Start(sc.WithDiscardHook(h.hook), k)
 }
+
+// Transformer is the Factory of TransformDeferred.
+type Transformer[T, R any, S Mono[T], M Mono[R]] struct {
+	Source S
+	Fn     func(context.Context, S) M
+}
+
+// Make implements Factory.
+func (t Transformer[T, R, S, M]) Make(sc *scope.Scope, _ *Node[R]) (*Node[R], *scope.Scope) {
+	return nodeOf[R](t.Fn(sc, t.Source)), sc
+}
+
+func (t Transformer[T, R, S, M]) other() meta.Node { return nodeOf[T](t.Source) }

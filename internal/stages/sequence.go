@@ -67,10 +67,13 @@ func (p *sequencePlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) strea
 	s := p.chooserSource.attach(&p.plan, sc, down)
 	if p.recovers && p.plan.Facts().MayLose() {
 		s.losses = new(scope.Losses)
-		s.scope = s.losses.Track(sc)
+		sc = s.losses.Track(sc)
 	}
-	if isOpaque(&p.stage) && !s.single { // a source's callback may have left a producer watching its ctx
-		s.scope, s.stops = sc.Child(scope.Stoppable), true
+	if !isOpaque(&p.stage) || s.single {
+		s.scope.Extend(sc, scope.Plain) // which counts the depth of a recursion
+	} else { // a source's callback may have left a producer watching its ctx
+		s.scope.Extend(sc, scope.Stoppable)
+		s.stops = true
 		s.down = scope.EnderFunc(func(outcome error) {
 			defer s.scope.Stop(outcome)
 			down.End(outcome)
@@ -79,7 +82,7 @@ func (p *sequencePlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) strea
 	return s
 }
 
-// turns is where a subscription gets its Chooser.
+// chooserSource is where a subscription gets its Chooser.
 type chooserSource[T any] struct {
 	setup  func() Chooser[T] // nil if choose serves every subscription
 	choose Chooser[T]
@@ -93,7 +96,7 @@ func (t chooserSource[T]) chooser[_ lazy]() Chooser[T] {
 }
 
 func (t chooserSource[T]) attach[_ lazy](plan *stream.Plan[T], sc *scope.Scope, down stream.Receiver[T]) *sequence[T] {
-	s := &sequence[T]{scope: sc, down: down.Ender, choose: t.chooser(), single: plan.Is(meta.Single)}
+	s := &sequence[T]{down: down.Ender, choose: t.chooser(), single: plan.Is(meta.Single)}
 	if plan.Is(meta.Pinned) {
 		s.pinnedTo = sc.Resolve(plan.Facts().Scheduler)
 	}
@@ -118,7 +121,7 @@ func Lazy[T any](stage meta.Stage, create func(sc *scope.Scope) (*stream.Plan[T]
 
 type sequence[T any] struct {
 	arbiter
-	scope  *scope.Scope
+	scope  scope.Scope
 	down   scope.Ender
 	next   func(T) bool
 	choose Chooser[T]
@@ -197,7 +200,7 @@ func (s *sequence[T]) run(self *starter, outcome error) {
 			plan = stream.SubscribeOn(plan, scheduler)
 		}
 		s.offScheduler = !plan.Is(meta.Inline)
-		up := loop.AttachOn(s.schedulerFor(plan, outcome), s.scope, plan, stream.To(s.next, s))
+		up := loop.AttachOn(s.schedulerFor(plan, outcome), &s.scope, plan, stream.To(s.next, s))
 		s.mu.Lock()
 		s.starter, s.timeouts = self, s.scope.Timeouts()
 		s.beginAndUnlock(up)
@@ -248,7 +251,7 @@ func (s *sequence[T]) advance(outcome error) (plan *stream.Plan[T], last bool) {
 		s.down.End(outcome)
 		return nil, false
 	}
-	progress := Progress{s.scope, s.index, outcome, s.sent - s.sentBefore, s.dropped, s.losses}
+	progress := Progress{&s.scope, s.index, outcome, s.sent - s.sentBefore, s.dropped, s.losses}
 	s.index, s.sentBefore = s.index+1, s.sent
 	chosen := fault.Guard(func() { plan, outcome = s.choose(progress) }, func(panicked error) {
 		s.down.End(s.scope.Settle(panicked, progress.Err))
