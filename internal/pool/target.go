@@ -97,6 +97,10 @@ func (t *Target) Submit(task *Task) error {
 		task.Job.Run()
 		return nil
 	}
+	if t.Anywhere {
+		go task.runLogged()
+		return nil
+	}
 	if queue, ok := t.Foreign.(Queue); ok {
 		return queue.Submit(task)
 	}

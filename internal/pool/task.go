@@ -85,6 +85,8 @@ func RunLogged(task func()) {
 	task()
 }
 
+func (t *Task) runLogged() { RunLogged(t.Job.Run) }
+
 // logPanic leaves a Goexit out: the stream that it passed through has reported it.
 func logPanic(recovered any) {
 	if recovered != nil {

@@ -30,6 +30,7 @@ type join struct {
 	pending    atomic.Int32
 	first      atomic.Pointer[armState] // to end without a value
 	sendsEarly bool
+	hop        hop
 	end        joinEnd
 }
 
@@ -182,7 +183,10 @@ func (e *joinEnd) Run(Worker) Step {
 	j := e.join
 	if j.first.Load() == nil && !slices.ContainsFunc(j.arms, func(a joinArm) bool { return a.state().err != nil }) {
 		j.above.Stop(nil)
-		return onScheduler(j.scheduler, j.below, j.owner)
+		if j.scheduler == nil {
+			return j.owner
+		}
+		return j.hop.to(j.scheduler, j.below, j.owner)
 	}
 	j.discardAll()
 	j.above.Stop(nil)

@@ -53,12 +53,19 @@ func Block[T any](ctx context.Context, plan *Plan[T]) (last T, err error) {
 
 // ToSlice returns the elements of plan; with an error, those that came before it.
 func ToSlice[T any](ctx context.Context, plan *Plan[T]) ([]T, error) {
-	var elements []T
-	err := await(ctx, new(waiter), toSlice, plan, func(v T) bool {
-		elements = append(elements, v)
+	const firstCapacity = 8
+	var state struct {
+		waiter   waiter
+		elements []T
+	}
+	err := await(ctx, &state.waiter, toSlice, plan, func(v T) bool {
+		if state.elements == nil {
+			state.elements = make([]T, 0, firstCapacity)
+		}
+		state.elements = append(state.elements, v)
 		return true
 	})
-	return elements, err
+	return state.elements, err
 }
 
 // ForEach calls fn with every element that reaches it, until fn fails.
