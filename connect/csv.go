@@ -1,22 +1,21 @@
 package connect
 
 import (
-	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/jszwec/csvutil"
 
 	"github.com/millrace-go/millrace/flux"
 )
 
-// CSV sends the rows of in as structs. Fields are decoded by [csvutil], which names
-// columns by `csv:"name"` tags and uses [encoding.TextUnmarshaler].
+// CSV sends the rows of in as structs. A field's column has its name, or that of its
+// `csv:"name"` tag. Fields are numbers, bools, strings, []byte in base64, types with
+// [encoding.TextUnmarshaler], or pointers to those, which a blank cell leaves nil.
 //
 // The header is the first row that has a column for each field not tagged omitempty,
 // whatever their case, spaces, hyphens and underscores. It decides the separator: a
@@ -26,7 +25,7 @@ import (
 // A row that does not decode is a [*LineError] unless [OnBadLine] takes it. A row past
 // [MaxLineBytes] always fails the stream, since there is no telling where the next starts.
 func CSV[T any](in Input, options ...LineOption) flux.Flux[T] {
-	return decodeCSV("CSV", in, options, func(_ Line, value T) T { return value })
+	return decodeCSV("CSV", in, options, func(to *T, _ Line, value *T) { *to = *value })
 }
 
 // A Row is a row of CSV: the line that it starts on, all its text, and its value.
@@ -38,23 +37,24 @@ type Row[T any] struct {
 // NumberedCSV is [CSV] with the number and the text of each row, for later stages
 // that must say where a bad one came from.
 func NumberedCSV[T any](in Input, options ...LineOption) flux.Flux[Row[T]] {
-	return decodeCSV("NumberedCSV", in, options, func(line Line, value T) Row[T] { return Row[T]{line, value} })
+	return decodeCSV("NumberedCSV", in, options, func(to *Row[T], line Line, value *T) { *to = Row[T]{line, *value} })
 }
 
-func decodeCSV[T, R any](name string, in Input, options []LineOption, result func(Line, T) R) flux.Flux[R] {
+func decodeCSV[T, R any](name string, in Input, options []LineOption, fill func(*R, Line, *T)) flux.Flux[R] {
 	settings, check := configureLines(name, options)
-	columns, check := columnsOf[T](check)
+	columns, check := columnsOf[T](check, func(t reflect.Type) bool { return parserFor(t, nil) != nil })
 	return fromInput(check, in, func(r io.Reader) decoder[R] {
-		table := &csvTable{columns: columns, records: newRecordReader(lineReader{r: r, maxBytes: settings.maxBytes, loneCR: true})}
-		var value, zero T
-		return func(ctx context.Context, mayWait bool) (element R, _ error) {
+		value := new(T)
+		table := &csvTable{columns: columns, row: reflect.ValueOf(value).Elem(), records: &recordReader{lines: lineReader{r: r, maxBytes: settings.maxBytes, loneCR: true}, number: 1}}
+		return func(ctx context.Context, mayWait bool, to *R) error {
 			table.records.lines.mayWait = mayWait
 			for {
-				value = zero
-				line, bad, err := table.next(&value)
+				*value = *new(T)
+				line, bad, err := table.next()
 				switch {
 				case err == nil && bad == nil:
-					return result(line, value), nil
+					fill(to, line, value)
+					return nil
 				case err == nil:
 					err = settings.reject(ctx, line, bad)
 				case errors.Is(err, ErrLineTooLong):
@@ -63,7 +63,7 @@ func decodeCSV[T, R any](name string, in Input, options []LineOption, result fun
 					err = &LineError{Line{Number: table.records.number}, err}
 				}
 				if err != nil {
-					return element, err
+					return err
 				}
 			}
 		}
@@ -73,71 +73,88 @@ func decodeCSV[T, R any](name string, in Input, options []LineOption, result fun
 // A csvTable decodes the records below a header.
 type csvTable struct {
 	columns csvColumns
+	row     reflect.Value
 	records *recordReader
 	header  csvHeader
-	decoder *csvutil.Decoder
-	fields  []string
-	values  valueCleaner
+	cells   []cellReader // nil before the header
 }
 
-// next decodes a row into value. It returns what is bad about that row, or why there is none.
-func (t *csvTable) next(value any) (line Line, bad, err error) {
-	if t.decoder == nil {
+// A cellReader fills a field from one place in each record.
+type cellReader struct {
+	csvColumn
+	field  rowField
+	place  int
+	parse  cellParser
+	isText bool // the spaces around it count
+}
+
+// next decodes a record into the row. It returns what is bad about that record, or why there is none.
+func (t *csvTable) next() (line Line, bad, err error) {
+	if t.cells == nil {
 		if err := t.readHeader(); err != nil {
 			return line, nil, err
 		}
 	}
-	for len(t.fields) == 0 {
+	for {
 		if err := t.records.advance(); err != nil {
 			return line, nil, err
 		}
-		line.Number = t.records.number
-		if t.fields, line.Text, err = t.records.parse(t.header.dialect); err != nil {
-			t.fields = nil
+		fields, text, err := t.records.parse(t.header.dialect)
+		line = Line{t.records.number, text}
+		if err != nil {
 			if spoiled, ok := errors.AsType[syntaxError](err); ok {
 				return line, spoiled.error, nil
 			}
 			return line, nil, err
 		}
-		if len(trimBlank(t.fields, 0)) == 0 {
-			t.fields = nil
+		if filled := len(trimBlank(fields)); filled > 0 {
+			return line, t.decode(fields, filled), nil
 		}
 	}
-	bad = t.decode(value)
-	t.fields = nil
-	return line, bad, nil
 }
 
 func (t *csvTable) readHeader() (err error) {
 	if t.header, err = t.columns.findHeader(t.records); err != nil {
 		return err
 	}
-	if t.decoder, err = csvutil.NewDecoder(t, t.header.names...); err != nil {
-		return err
+	numbers := &numberFormat{mayHaveCommas: t.header.separator == ';'} // the separator of the locales that write a decimal comma
+	for _, column := range t.columns {
+		if place := slices.Index(t.header.names, column.name); place >= 0 {
+			kind := pointee(column.typ).Kind()
+			t.cells = append(t.cells, cellReader{column, column.in(t.row), place, parserFor(column.typ, numbers), kind == reflect.String || kind == reflect.Interface})
+		}
 	}
-	t.values.separator, t.decoder.Map = t.header.separator, t.values.clean
 	return nil
 }
 
-// Read serves the decoder.
-func (t *csvTable) Read() ([]string, error) { return t.fields, nil }
-
-func (t *csvTable) decode(value any) error {
+// decode takes a record whose fields are blank from filled on.
+func (t *csvTable) decode(fields []string, filled int) error {
 	width := len(t.header.cells)
-	if t.fields = trimBlank(t.fields, width); len(t.fields) != width {
-		return fmt.Errorf("%w: the row has %d and the header %d, split at %q", csv.ErrFieldCount, len(t.fields), width, t.header.separator)
+	if count := max(filled, min(len(fields), width)); count != width {
+		return fmt.Errorf("%w: the row has %d and the header %d, split at %q", csv.ErrFieldCount, count, width, t.header.separator)
 	}
-	if slices.Equal(t.fields, t.header.cells) {
+	if slices.Equal(fields[:width], t.header.cells) {
 		return errors.New("the row repeats the header")
 	}
-	t.values.padded, t.values.err = false, nil
-	for i, field := range t.fields {
-		t.fields[i] = unescapeFormula(field)
-		t.values.padded = t.values.padded || len(strings.TrimSpace(field)) != len(field)
+	for i := range t.cells {
+		cell := &t.cells[i]
+		text := fields[cell.place]
+		if strings.HasPrefix(text, "'") {
+			text = unescapeFormula(text)
+		}
+		if !cell.isText && text != "" && (mayBeSpace(text[0]) || mayBeSpace(text[len(text)-1])) {
+			text = strings.TrimSpace(text)
+		}
+		if text == "" && cell.omitEmpty {
+			continue
+		}
+		field := cell.field.start
+		if len(cell.field.rest) > 0 {
+			field = cell.field.reach()
+		}
+		if err := cell.parse(text, field); err != nil {
+			return fmt.Errorf("column %q: %w", cell.name, err)
+		}
 	}
-	err := t.decoder.Decode(value)
-	if bad, ok := errors.AsType[*csvutil.DecodeError](err); ok {
-		return fmt.Errorf("column %q: %w", bad.Field, bad.Err)
-	}
-	return cmp.Or(err, t.values.err)
+	return nil
 }

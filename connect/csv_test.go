@@ -134,7 +134,7 @@ func TestWrittenCSVReadsBack(t *testing.T) {
 }
 
 func TestCSVReadsTheSameWhereverTheReadsEnd(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"1", "a", ",", ",", "\"", "\"", "\n", "\r\n", "\r", " ", "\n2,b\n"})
+	piece := rapid.SampledFrom([]string{"1", "a", ",", ",", "\"", "\"", "\n", "\r\n", "\r", " ", "\n2,b\n", "é", "\xc3"})
 	read := func(in connect.Input) (seen []string) {
 		err := connect.NumberedCSV[sale](in, connect.OnBadLine(func(_ context.Context, bad *connect.LineError) error {
 			seen = append(seen, fmt.Sprint(bad, bad.Text))

@@ -4,15 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/jszwec/csvutil"
-
-	"github.com/millrace-go/millrace/internal/fault"
 )
 
 // maxTitleRows is how many rows may stand above the header, empty lines apart.
@@ -20,27 +15,6 @@ const maxTitleRows = 100
 
 // ErrNoHeader is the Err of a [LineError] for CSV without the columns that are needed.
 var ErrNoHeader = errors.New("no header with the columns that are needed")
-
-// csvColumns are the columns of a struct.
-type csvColumns struct {
-	names    []string
-	required []string
-}
-
-func columnsOf[T any](check fault.Args) (csvColumns, fault.Args) {
-	t := reflect.TypeFor[T]()
-	names, err := csvutil.Header(new(T), "")
-	if err != nil || t.Kind() != reflect.Struct || len(names) == 0 {
-		return csvColumns{}, check.That(false, "T", t, "a struct with exported fields")
-	}
-	required := slices.Clone(names)
-	for _, field := range reflect.VisibleFields(t) {
-		if tag := strings.Split(field.Tag.Get("csv"), ","); slices.Contains(tag[1:], "omitempty") {
-			required = slices.DeleteFunc(required, func(name string) bool { return name == tag[0] || tag[0] == "" && name == field.Name })
-		}
-	}
-	return csvColumns{names, required}, check
-}
 
 // A csvHeader is a row, read as the header.
 type csvHeader struct {
@@ -57,7 +31,7 @@ type csvHeader struct {
 func (c csvColumns) findHeader(records *recordReader) (csvHeader, error) {
 	var nearest csvHeader
 	for range maxTitleRows + 1 {
-		if err := records.advance(); isEnd(err) && nearest.cells != nil {
+		if err := skipBlankLines(records); isEnd(err) && nearest.cells != nil {
 			break
 		} else if err != nil {
 			return csvHeader{}, err
@@ -77,9 +51,18 @@ func (c csvColumns) findHeader(records *recordReader) (csvHeader, error) {
 		}
 	}
 	if len(nearest.missing) == 0 {
-		nearest.missing = c.names
+		nearest.missing = c.names()
 	}
 	return csvHeader{}, &LineError{nearest.Line, fmt.Errorf("%w: this row lacks %q, and has %.40q", ErrNoHeader, nearest.missing, nearest.cells[:min(len(nearest.cells), 20)])}
+}
+
+func skipBlankLines(records *recordReader) error {
+	for {
+		if err := records.advance(); err != nil || len(bytes.TrimSpace(records.line())) > 0 {
+			return err
+		}
+		_, _, _ = records.parse(dialect{separator: ','})
+	}
 }
 
 // readRow reads one row in the dialect that finds the most columns in it.
@@ -108,23 +91,23 @@ func isSpaced(line []byte, separator byte) bool {
 
 func (c csvColumns) match(cells []string) csvHeader {
 	var h csvHeader
-	if cells = trimBlank(cells, 0); len(cells) > 0 {
+	if cells = trimBlank(cells); len(cells) > 0 {
 		h.cells, h.names = slices.Clone(cells), make([]string, len(cells))
 	}
-	folded := make(map[string]string, len(c.names))
-	for _, name := range c.names {
-		folded[foldName(name)] = name
+	folded := make(map[string]string, len(c))
+	for _, column := range c {
+		folded[foldName(column.name)] = column.name
 	}
 	for i, cell := range h.cells {
-		if h.names[i] = unescapeFormula(cell); !slices.Contains(c.names, h.names[i]) {
+		if h.names[i] = unescapeFormula(cell); c.index(h.names[i]) < 0 {
 			h.names[i] = folded[foldName(cell)]
 		}
 	}
-	for _, name := range c.names {
-		if slices.Contains(h.names, name) {
+	for _, column := range c {
+		if slices.Contains(h.names, column.name) {
 			h.found++
-		} else if slices.Contains(c.required, name) {
-			h.missing = append(h.missing, name)
+		} else if !column.omitEmpty {
+			h.missing = append(h.missing, column.name)
 		}
 	}
 	return h
@@ -151,10 +134,17 @@ func foldName(name string) string {
 	}, name)
 }
 
-// trimBlank drops the blank fields at the end, down to a length of least.
-func trimBlank(fields []string, least int) []string {
-	for len(fields) > least && strings.TrimSpace(fields[len(fields)-1]) == "" {
+// trimBlank drops the blank fields at the end.
+func trimBlank(fields []string) []string {
+	for len(fields) > 0 && isBlank(fields[len(fields)-1]) {
 		fields = fields[:len(fields)-1]
 	}
 	return fields
+}
+
+// mayBeSpace spares most fields a call of TrimSpace.
+func mayBeSpace(c byte) bool { return c <= ' ' || c >= utf8.RuneSelf }
+
+func isBlank(field string) bool {
+	return field == "" || mayBeSpace(field[0]) && strings.TrimSpace(field) == ""
 }

@@ -1,94 +1,36 @@
 package connect
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/csv"
 	"errors"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
 var errNotUTF8 = errors.New("the text is not UTF-8")
 
-// A recordReader gives encoding/csv one line at a time. So it can limit the size of
-// a record, tell its text, and have it parsed again in another way.
+// A recordReader splits lines into fields as RFC 4180 says. Unlike csv.Reader, it can
+// limit the size of a record, tell its text, stop where a read would wait, and parse
+// a record again in another dialect.
 type recordReader struct {
-	lines  lineReader
-	parser *csv.Reader
+	lines lineReader
+	err   error // why there are no more lines
 
-	number int64  // of the line that the record starts on
-	held   []byte // whole lines, from the start of the record on
-	parsed int    // how much of held the record takes
-	err    error  // why there are no more lines
-	fields []string
+	number  int64  // of the line that the record starts on
+	held    []byte // whole lines, each with an LF, from the start of the record on
+	size    int    // how much of held the record takes
+	height  int64  // and how many lines
+	invalid bool   // some of held may not be UTF-8
+	spans   []span
+	fields  []string
 }
 
-func newRecordReader(lines lineReader) *recordReader {
-	r := &recordReader{lines: lines, number: 1}
-	r.parser = csv.NewReader(bufio.NewReader(r))
-	r.parser.FieldsPerRecord, r.parser.ReuseRecord = -1, true
-	return r
-}
-
-// advance moves to the next line that is not blank, or returns why there is none.
-func (r *recordReader) advance() error {
-	for {
-		r.drop()
-		if len(r.held) == 0 {
-			if err := r.hold(); err != nil {
-				return err
-			}
-		}
-		if len(bytes.TrimSpace(r.line())) > 0 {
-			return nil
-		}
-		r.parsed = len(r.line()) + 1
-	}
-}
-
-// drop forgets the record that was parsed.
-func (r *recordReader) drop() {
-	r.number += int64(bytes.Count(r.held[:r.parsed], []byte("\n")))
-	r.held = r.held[:copy(r.held, r.held[r.parsed:])]
-	r.parsed = 0
-}
-
-// hold reads one more line.
-func (r *recordReader) hold() error {
-	if r.err != nil {
-		return r.err
-	}
-	line, err := r.lines.next()
-	switch {
-	case err == nil && len(r.held)+len(line) > r.lines.maxBytes:
-		r.err = ErrLineTooLong
-	case err == nil:
-		r.held = append(append(r.held, line...), '\n')
-	case errors.Is(err, errWouldWait):
-		return err
-	default:
-		r.err = err
-	}
-	return r.err
-}
-
-// Read serves the parser, and never goes past the end of a line.
-func (r *recordReader) Read(p []byte) (int, error) {
-	if r.parser.LazyQuotes && r.parsed > 0 && r.held[r.parsed-1] == '\n' { // or a stray quote could swallow other rows
-		return 0, csv.ErrQuote
-	}
-	if r.parsed == len(r.held) {
-		if err := r.hold(); err != nil {
-			return 0, err
-		}
-	}
-	rest := r.held[r.parsed:min(len(r.held), r.parsed+len(p))]
-	if end := bytes.IndexByte(rest, '\n'); end >= 0 {
-		rest = rest[:end+1]
-	}
-	r.parsed += copy(p, rest)
-	return len(rest), nil
+// A span is where a field lies in its record, without the quotes around it.
+type span struct {
+	start, end int
+	escaped    bool // it has doubled quotes
 }
 
 // A dialect is how a file sets its fields apart.
@@ -102,47 +44,132 @@ type syntaxError struct{ error }
 
 func (e syntaxError) Unwrap() error { return e.error }
 
+// advance moves past the record that was parsed, or returns why there is no other.
+func (r *recordReader) advance() error {
+	rest := r.held[r.size:]
+	r.number, r.held, r.size, r.height = r.number+r.height, r.held[:0], 0, 0
+	if len(rest) == 0 {
+		r.invalid = false
+		return r.hold()
+	}
+	r.held = append(r.held, rest...)
+	return nil
+}
+
+// hold reads one more line.
+func (r *recordReader) hold() error {
+	if r.err != nil {
+		return r.err
+	}
+	line, err := r.lines.next()
+	switch {
+	case err == nil && len(r.held)+len(line) > r.lines.maxBytes:
+		r.err = ErrLineTooLong
+	case err == nil:
+		r.held = append(append(r.held, line...), '\n')
+		r.invalid = r.invalid || !r.lines.isUTF8(line)
+	case errors.Is(err, errWouldWait):
+		return err
+	default:
+		r.err = err
+	}
+	return r.err
+}
+
 // line returns the first line of the record that advance moved to.
 func (r *recordReader) line() []byte { return r.held[:bytes.IndexByte(r.held, '\n')] }
 
-// parse returns the fields and the text of the record that advance moved to.
-func (r *recordReader) parse(d dialect) (fields []string, text string, err error) {
-	if line := r.line(); d.spaced || bytes.IndexByte(line, '"') >= 0 {
-		fields, err = r.parseQuoted(d)
-		text = string(r.held[:r.parsed-1])
-		if errors.Is(err, errWouldWait) {
-			r.parsed = 0 // so that advance stays at this record
+// parse returns the fields and the text of the record that advance moved to. They share one string.
+func (r *recordReader) parse(d dialect) (fields []string, text string, _ error) {
+	end, err := r.split(d)
+	if err != nil {
+		if _, spoiled := errors.AsType[syntaxError](err); !spoiled {
+			r.size, r.height = 0, 0 // so that advance stays at this record
+			return nil, "", err
 		}
-	} else { // with no quotes, one string serves as the text and the fields
-		r.parsed, text = len(line)+1, string(line)
-		r.fields = r.fields[:0]
-		rest := text
-		for i := strings.IndexByte(rest, d.separator); i >= 0; i = strings.IndexByte(rest, d.separator) {
-			r.fields, rest = append(r.fields, rest[:i]), rest[i+1:]
-		}
-		r.fields = append(r.fields, rest)
-		fields = r.fields
+		end += bytes.IndexByte(r.held[end:], '\n')
 	}
-	if err == nil && !utf8.ValidString(text) {
+	r.size, text = end+1, string(r.held[:end])
+	if err != nil {
+		return nil, text, err
+	}
+	fields = r.fields[:0]
+	for i := range r.spans {
+		s := &r.spans[i]
+		field := text[s.start:s.end]
+		if s.escaped {
+			field = strings.ReplaceAll(field, `""`, `"`)
+		}
+		fields = append(fields, field)
+	}
+	if r.fields = fields; r.invalid && !utf8.ValidString(text) {
 		err = syntaxError{errNotUTF8}
 	}
 	return fields, text, err
 }
 
-func (r *recordReader) parseQuoted(d dialect) ([]string, error) {
-	r.parser.Comma, r.parser.TrimLeadingSpace = rune(d.separator), d.spaced
-	r.parser.LazyQuotes, r.parsed = false, 0
-	fields, err := r.parser.Read()
-	if errors.Is(err, csv.ErrBareQuote) { // as in 5" nails, which has one reading
-		end := r.parsed
-		r.parser.LazyQuotes, r.parsed = true, 0
-		if lazy, lazyErr := r.parser.Read(); lazyErr == nil {
-			return lazy, nil
+// split finds the spans of the record, and returns where it stopped: at the last LF, or at a fault.
+func (r *recordReader) split(d dialect) (at int, err error) {
+	r.spans, r.height = r.spans[:0], 1
+	bare := false // a quote within a field that has none around it, as in 5" nails
+	for ; ; at++ {
+		if d.spaced {
+			at += bytes.IndexFunc(r.held[at:], func(c rune) bool { return c == '\n' || !unicode.IsSpace(c) })
 		}
-		r.parsed = end
+		if held, start := r.held, at; held[at] != '"' {
+			for at = nextMark(held, at); held[at] != d.separator && held[at] != '\n'; at = nextMark(held, at+1) {
+				bare = bare || held[at] == '"'
+			}
+			r.spans = append(r.spans, span{start: start, end: at})
+		} else if at, err = r.splitQuoted(at+1, bare); err != nil {
+			return at, err
+		}
+		switch c := r.held[at]; {
+		case bare && r.height > 1:
+			return at, syntaxError{csv.ErrBareQuote}
+		case c == '\n':
+			return at, nil
+		case c != d.separator:
+			return at, syntaxError{csv.ErrQuote}
+		}
 	}
-	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-		return nil, syntaxError{bad.Err} // its line numbers count the lines that were parsed twice
+}
+
+var isMark = [256]bool{',': true, ';': true, '\t': true, '|': true, '"': true, '\n': true}
+
+// nextMark returns the first place from at on that may end a field.
+func nextMark(held []byte, at int) int {
+	for !isMark[held[at]] {
+		at++
 	}
-	return fields, err
+	return at
+}
+
+// splitQuoted adds the field whose text begins at start, and returns the place after its closing quote.
+// After a bare quote it keeps to the line, or a stray quote could swallow other rows.
+func (r *recordReader) splitQuoted(start int, afterBare bool) (int, error) {
+	escaped := false
+	for at, held := start, r.held; ; at++ {
+		at = nextMark(held, at)
+		switch c := held[at]; {
+		case c == '"' && held[at+1] == '"':
+			escaped = true
+			at++
+		case c == '"':
+			r.spans = append(r.spans, span{start, at, escaped})
+			return at + 1, nil
+		case c == '\n' && afterBare:
+			return at, syntaxError{csv.ErrBareQuote}
+		case c == '\n':
+			if at+1 == len(held) {
+				if err := r.hold(); isEnd(err) {
+					return at, syntaxError{csv.ErrQuote}
+				} else if err != nil {
+					return at, err
+				}
+				held = r.held
+			}
+			r.height++
+		}
+	}
 }

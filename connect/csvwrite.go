@@ -3,11 +3,11 @@ package connect
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
+	"reflect"
 	"strconv"
 	"strings"
-
-	"github.com/jszwec/csvutil"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
@@ -19,51 +19,61 @@ import (
 // Text that a spreadsheet would run as a formula, such as "=1+2", gets an apostrophe
 // in front, which CSV takes off again.
 func WriteCSV[T any](ctx context.Context, w io.Writer, src millrace.Publisher[T]) error {
-	columns, check := columnsOf[T](fault.Check("WriteCSV").NotNil("w", w))
+	columns, check := columnsOf[T](fault.Check("WriteCSV").NotNil("w", w), func(t reflect.Type) bool { return formatterFor(t, false) != nil })
 	if check.Err != nil {
 		return check.Err
 	}
-	records := recordWriter{new(bytes.Buffer)}
-	_ = records.Write(columns.names)
-	if _, err := records.to.WriteTo(w); err != nil {
+	var (
+		current T
+		header  []byte
+		cells   []cellWriter
+	)
+	for _, column := range columns {
+		header = append(appendCell(header, column.name), ',')
+		cells = append(cells, cellWriter{column.name, column.in(reflect.ValueOf(&current).Elem()), formatterFor(column.typ, column.omitEmpty)})
+	}
+	if _, err := bytes.NewBuffer(endRow(header)).WriteTo(w); err != nil {
 		return &LineError{Line{Number: 1}, err}
 	}
-	encoder := csvutil.NewEncoder(&records)
-	encoder.AutoHeader = false
-	var current T
-	return writeFrom(ctx, 2, w, src, func(to *bytes.Buffer, element T) error {
-		records.to, current = to, element
-		return encoder.Encode(&current)
+	return writeFrom(ctx, 2, w, src, func(to *bytes.Buffer, element T) (err error) {
+		current = element
+		row := to.AvailableBuffer()
+		for i := range cells {
+			if field, ok := cells[i].field.get(); ok {
+				if row, err = cells[i].format(row, field); err != nil {
+					return fmt.Errorf("column %q: %w", cells[i].name, err)
+				}
+			}
+			row = append(row, ',')
+		}
+		_, err = to.Write(endRow(row))
+		return err
 	})
 }
 
-// A recordWriter differs from csv.Writer in that it also quotes the separators of
-// other locales, where a spreadsheet would start a new cell and so a formula.
-type recordWriter struct{ to *bytes.Buffer }
+type cellWriter struct {
+	name   string
+	field  rowField
+	format cellFormatter
+}
 
+// endRow puts a newline in place of the last comma.
+func endRow(row []byte) []byte { return append(row[:len(row)-1], '\n') }
+
+// Unlike csv.Writer, appendCell also quotes the separators of other locales, where
+// a spreadsheet would start a new cell and so a formula.
 var needsQuotes = [256]bool{',': true, ';': true, '\t': true, '"': true, '\r': true, '\n': true}
 
-func (w *recordWriter) Write(fields []string) error {
-	for i, field := range fields {
-		if i > 0 {
-			w.to.WriteByte(',')
-		}
-		plain := true
-		for j := 0; j < len(field) && plain; j++ {
-			plain = !needsQuotes[field[j]]
-		}
-		if isFormula(field) {
-			field = "'" + field
-		}
-		if plain {
-			w.to.WriteString(field)
-		} else {
-			w.to.WriteByte('"')
-			w.to.WriteString(strings.ReplaceAll(field, `"`, `""`))
-			w.to.WriteByte('"')
+func appendCell(row []byte, text string) []byte {
+	if isFormula(text) {
+		text = "'" + text
+	}
+	for i := range len(text) {
+		if needsQuotes[text[i]] {
+			return append(append(append(row, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
 		}
 	}
-	return w.to.WriteByte('\n')
+	return append(row, text...)
 }
 
 // isFormula is true of a formula behind apostrophes too, so that escaping can be undone.

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -19,21 +18,28 @@ type eventParser struct {
 	lastID   string
 	retry    time.Duration
 
-	lines *lineReader
-	id    string // becomes lastID at the end of the event
-	event Event  // so far
-	data  []byte
-	size  int
-	name  string // of the last event, whose string the next can usually share
+	lines    *lineReader
+	id       string // becomes lastID at the end of the event
+	name     string // outlasts its event, since the next can usually share the string
+	named    bool
+	newRetry time.Duration // since the last event
+	hasData  bool
+	data     string // the first line, which is usually all
+	more     []byte // the others, each behind an LF
+	size     int
 }
 
 func (p *eventParser) reset(r io.Reader) {
-	p.lines, p.id = &lineReader{r: r, maxBytes: p.maxBytes, loneCR: true}, p.lastID
-	p.event, p.size, p.data = Event{}, 0, p.data[:0]
+	p.lines, p.id, p.newRetry = &lineReader{r: r, maxBytes: p.maxBytes, loneCR: true}, p.lastID, 0
+	p.startEvent()
 }
 
-// next returns the next event, or io.EOF. It drops an event that the input ends within.
-func (p *eventParser) next(mayWait bool) (Event, error) {
+func (p *eventParser) startEvent() {
+	p.named, p.hasData, p.data, p.more, p.size = false, false, "", p.more[:0], 0
+}
+
+// next fills in the next event, or returns io.EOF. It drops an event that the input ends within.
+func (p *eventParser) next(mayWait bool, to *Event) error {
 	p.lines.mayWait = mayWait
 	for {
 		line, err := p.lines.next()
@@ -41,22 +47,34 @@ func (p *eventParser) next(mayWait bool) (Event, error) {
 			continue
 		}
 		if p.size += len(line); p.size > p.maxBytes || err != nil && errors.Is(err, ErrLineTooLong) {
-			return Event{}, &LineError{Line{Number: p.lines.number}, fmt.Errorf("%w: MaxEventBytes is %d", ErrLineTooLong, p.maxBytes)}
+			return &LineError{Line{Number: p.lines.number}, fmt.Errorf("%w: MaxEventBytes is %d", ErrLineTooLong, p.maxBytes)}
 		}
 		switch {
 		case err != nil:
-			return Event{}, err
+			return err
 		case len(line) > 0:
 			p.setField(line)
-		case len(p.data) == 0:
-			p.lastID, p.event, p.size = p.id, Event{Retry: p.event.Retry}, 0
-		default:
-			event := p.event
-			event.ID, event.Data = p.id, toText(p.data[:len(p.data)-1])
-			p.lastID, p.event, p.size, p.data = p.id, Event{}, 0, p.data[:0]
-			return event, nil
+		case p.endEvent(to):
+			return nil
 		}
 	}
+}
+
+// endEvent reports whether there was an event to fill in.
+func (p *eventParser) endEvent(to *Event) bool {
+	complete := p.hasData
+	if complete {
+		to.Data, to.ID, to.Retry, p.newRetry = p.data, p.id, p.newRetry, 0
+		if len(p.more) > 0 {
+			to.Data += string(p.more)
+		}
+		if p.named {
+			to.Name = p.name
+		}
+	}
+	p.lastID = p.id
+	p.startEvent()
+	return complete
 }
 
 func (p *eventParser) setField(line []byte) {
@@ -69,26 +87,30 @@ func (p *eventParser) setField(line []byte) {
 	}
 	switch string(field) {
 	case "data":
-		p.data = append(append(p.data, value...), '\n')
+		if p.hasData {
+			p.more = append(append(p.more, '\n'), p.toText(value)...)
+		} else {
+			p.data, p.hasData = p.toText(value), true
+		}
 	case "event":
 		if string(value) != p.name {
-			p.name = toText(value)
+			p.name = p.toText(value)
 		}
-		p.event.Name = p.name
+		p.named = true
 	case "id":
 		if bytes.IndexByte(value, 0) < 0 {
-			p.id = toText(value)
+			p.id = p.toText(value)
 		}
 	case "retry":
 		if retry, ok := parseDuration(string(value), time.Millisecond); ok {
-			p.retry, p.event.Retry = retry, retry
+			p.retry, p.newRetry = retry, retry
 		}
 	}
 }
 
 // toText puts U+FFFD in place of what is not UTF-8.
-func toText(raw []byte) string {
-	if !utf8.Valid(raw) {
+func (p *eventParser) toText(raw []byte) string {
+	if !p.lines.isUTF8(raw) {
 		raw, _ = unicode.UTF8.NewDecoder().Bytes(raw) // it replaces, and never fails
 	}
 	return string(raw)

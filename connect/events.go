@@ -66,11 +66,11 @@ type eventCursor struct {
 	failed   int // attempts to reconnect since something was read
 }
 
-func (c *eventCursor) next(ctx context.Context, mayWait bool) (Event, bool, error) {
+func (c *eventCursor) next(ctx context.Context, mayWait bool, to *Event) (bool, error) {
 	for {
-		event, err := c.read(ctx, mayWait)
+		err := c.read(ctx, mayWait, to)
 		if err == nil || !mayWait {
-			return event, err == nil, err
+			return err == nil, err
 		}
 		if c.opened != nil && c.parser.lines.number > 0 {
 			c.failed = 0
@@ -79,33 +79,33 @@ func (c *eventCursor) next(ctx context.Context, mayWait bool) (Event, bool, erro
 		_, refused := errors.AsType[*StatusError](err)
 		switch {
 		case isEnd(err) && (c.attempts == 0 || c.request.noContent):
-			return Event{}, false, nil
+			return false, nil
 		case c.attempts == 0, refused, errors.Is(err, ErrNotEventStream), errors.Is(err, ErrLineTooLong), errors.Is(err, ErrConsumed), !c.request.sent:
-			return Event{}, false, err
+			return false, err
 		case c.failed == c.attempts:
-			return Event{}, false, fmt.Errorf("connect: %d attempts to reconnect brought nothing: %w", c.attempts, err)
+			return false, fmt.Errorf("connect: %d attempts to reconnect brought nothing: %w", c.attempts, err)
 		}
 		c.failed++
 		select {
 		case <-time.After(c.parser.retry):
 		case <-ctx.Done():
-			return Event{}, false, context.Cause(ctx)
+			return false, context.Cause(ctx)
 		}
 	}
 }
 
-func (c *eventCursor) read(ctx context.Context, mayWait bool) (_ Event, err error) {
+func (c *eventCursor) read(ctx context.Context, mayWait bool, to *Event) (err error) {
 	if c.opened == nil {
 		c.request.lastID = &c.parser.lastID
 		if c.opened, err = open(context.WithValue(ctx, eventRequestKey{}, &c.request), c.in); err != nil {
-			return Event{}, err
+			return err
 		}
 		c.parser.reset(c.opened)
 		if err := fault.Check("Events").That(c.attempts == 0 || c.request.sent, "in", "not a Body", "one, for Reconnect").Err; err != nil {
-			return Event{}, err
+			return err
 		}
 	}
-	return c.parser.next(mayWait)
+	return c.parser.next(mayWait, to)
 }
 
 func (c *eventCursor) close() {

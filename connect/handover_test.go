@@ -2,6 +2,7 @@ package connect_test
 
 import (
 	"context"
+	"io"
 	"runtime"
 	"slices"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/millrace-go/millrace/connect"
 	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 func oneThenDown() flux.Flux[int] { return flux.Concat(flux.Just(1), flux.Error[int](errDown)) }
@@ -79,4 +81,22 @@ func TestToRxGoNeedsNoObserverToStop(t *testing.T) {
 		_, open := <-items
 		assert.False(t, open)
 	})
+}
+
+type panickingWriter struct{}
+
+func (panickingWriter) Write([]byte) (int, error) { panic("in Write") }
+
+func TestASinkEndsAlikeWhereverItsSourceRuns(t *testing.T) {
+	inPlace := flux.Just("a", "b")
+	for _, src := range []flux.Flux[string]{inPlace, inPlace.PublishOn(schedulers.Parallel())} {
+		assert.PanicsWithValue(t, "in Write", func() { _ = connect.WriteLines(t.Context(), panickingWriter{}, src) })
+
+		var panicked *millrace.PanicError
+		assert.ErrorAs(t, connect.WriteLines(t.Context(), io.Discard, src.Map(func(string) string { panic("in Map") })), &panicked)
+
+		_, closed := io.Pipe()
+		closed.Close()
+		assert.ErrorIs(t, connect.WriteLines(t.Context(), closed, src), io.ErrClosedPipe)
+	}
 }

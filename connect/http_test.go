@@ -95,7 +95,7 @@ func TestAStalledClientStopsTheSourceAndIsCutOff(t *testing.T) {
 		began := time.Now()
 		err := connect.ServeNDJSON(pipeResponse{httptest.NewRecorder(), server}, httptest.NewRequest(http.MethodGet, "/", nil), src)
 		assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
-		assert.Equal(t, connect.DefaultWriteTimeout, time.Since(began))
+		assert.WithinRange(t, time.Now(), began.Add(connect.DefaultWriteTimeout), began.Add(connect.DefaultWriteTimeout+time.Millisecond))
 		assert.EqualValues(t, 3, made.Load())
 	})
 }

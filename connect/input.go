@@ -62,20 +62,21 @@ func Chunks(in Input, size int) flux.Flux[[]byte] {
 	return pullUnbuffered(check.Given("in", in != nil), inputCursors(in, func(r io.Reader) decoder[[]byte] {
 		buffer := make([]byte, size)
 		var err error // may come with the last bytes
-		return func(context.Context, bool) ([]byte, error) {
+		return func(_ context.Context, _ bool, to *[]byte) error {
 			for err == nil {
 				var n int
 				if n, err = r.Read(buffer); n > 0 {
-					return bytes.Clone(buffer[:n]), nil
+					*to = bytes.Clone(buffer[:n])
+					return nil
 				}
 			}
-			return nil, err
+			return err
 		}
 	}))
 }
 
-// A decoder returns the next element of an input, or io.EOF, as the next of a cursor does.
-type decoder[T any] func(ctx context.Context, mayWait bool) (T, error)
+// A decoder fills in the next element of an input, or returns io.EOF, as the next of a cursor does.
+type decoder[T any] func(ctx context.Context, mayWait bool, to *T) error
 
 // fromInput sends what a new decoder makes of in.
 func fromInput[T any](check fault.Args, in Input, newDecoder func(io.Reader) decoder[T]) flux.Flux[T] {
@@ -95,17 +96,17 @@ type inputCursor[T any] struct {
 	decode     decoder[T]
 }
 
-func (c *inputCursor[T]) next(ctx context.Context, mayWait bool) (element T, ok bool, err error) {
+func (c *inputCursor[T]) next(ctx context.Context, mayWait bool, to *T) (ok bool, err error) {
 	if c.opened == nil {
 		if c.opened, err = open(ctx, c.in); err != nil {
-			return element, false, err
+			return false, err
 		}
 		c.decode = c.newDecoder(c.opened)
 	}
-	if element, err = c.decode(ctx, mayWait); isEnd(err) {
-		return element, false, c.opened.close()
+	if err = c.decode(ctx, mayWait, to); isEnd(err) {
+		return false, c.opened.close()
 	}
-	return element, err == nil, err
+	return err == nil, err
 }
 
 // close drops the error of Close: next has returned it, or the stream ended for another reason.

@@ -48,11 +48,11 @@ type decodedLine[T any] struct {
 	panicked bool
 }
 
-func (b *lineBatch[T]) next(ctx context.Context, mayWait bool) (none T, _ error) {
+func (b *lineBatch[T]) next(ctx context.Context, mayWait bool, to *T) error {
 	for {
 		if b.taken == len(b.lines) {
 			if err := b.gather(mayWait); err != nil {
-				return none, err
+				return err
 			}
 			b.decodeAll()
 		}
@@ -60,12 +60,13 @@ func (b *lineBatch[T]) next(ctx context.Context, mayWait bool) (none T, _ error)
 		b.taken++
 		switch {
 		case line.err == nil:
-			return line.element, nil
+			*to = line.element
+			return nil
 		case line.panicked:
-			return none, line.err
+			return line.err
 		}
 		if err := b.reject(ctx, Line{line.number, string(line.text)}, line.err); err != nil {
-			return none, err
+			return err
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -28,7 +29,9 @@ type lineReader struct {
 	number   int64  // of the last line returned
 	buffer   []byte // what was read; the part from start on has not been returned
 	start    int
-	searched int // how far from start there is no line ending
+	checked  int  // how far the buffer was checked for UTF-8
+	invalid  bool // it found a fault
+	searched int  // how far from start there is no line ending
 	readSize int
 	err      error
 	holdsCR  bool // with loneCR: the buffer may have one
@@ -47,7 +50,10 @@ func (l *lineReader) next() ([]byte, error) {
 			}
 		}
 		rest := l.buffer[l.start:]
-		end := l.indexEnding(rest[l.searched:])
+		end := bytes.IndexByte(rest[l.searched:], '\n')
+		if l.holdsCR {
+			end = indexCRBefore(rest[l.searched:], end)
+		}
 		switch {
 		case end >= 0:
 			end += l.searched
@@ -76,17 +82,29 @@ func (l *lineReader) next() ([]byte, error) {
 	}
 }
 
-func (l *lineReader) indexEnding(text []byte) int {
-	lf := bytes.IndexByte(text, '\n')
-	if l.holdsCR {
-		if lf >= 0 {
-			text = text[:lf]
-		}
-		if cr := bytes.IndexByte(text, '\r'); cr >= 0 {
-			return cr
-		}
+// indexCRBefore returns the place of a CR before the LF at lf, or else lf, which may be -1.
+func indexCRBefore(text []byte, lf int) int {
+	if lf >= 0 {
+		text = text[:lf]
+	}
+	if cr := bytes.IndexByte(text, '\r'); cr >= 0 {
+		return cr
 	}
 	return lf
+}
+
+// isUTF8 checks line, which is all or the end of the last one returned. It is much
+// cheaper to check the whole lines behind it along with it than one at a time.
+func (l *lineReader) isUTF8(line []byte) bool {
+	if l.start <= l.checked && !l.invalid {
+		return true
+	}
+	if l.start > l.checked {
+		rest := l.buffer[l.start:]
+		rest = rest[:bytes.LastIndexAny(rest, "\r\n")+1]
+		l.checked, l.invalid = l.start+len(rest), !utf8.Valid(rest)
+	}
+	return utf8.Valid(line)
 }
 
 func (l *lineReader) consume(n int) { l.start, l.searched = l.start+n, 0 }
@@ -110,7 +128,7 @@ func (l *lineReader) fill() {
 		}
 	}
 	if l.start > 0 {
-		l.buffer, l.start = slices.Delete(l.buffer, 0, l.start), 0
+		l.buffer, l.start, l.checked = slices.Delete(l.buffer, 0, l.start), 0, 0
 	}
 	held := len(l.buffer)
 	l.buffer = slices.Grow(l.buffer, l.readSize)

@@ -9,14 +9,16 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/schedulers"
 )
 
 // A cursor is the state of one subscription to a source that may be silent for any length of time.
 type cursor[T any] interface {
-	// next returns an element, or false at the end. Unless it may wait, it returns
-	// errWouldWait in place of any I/O. Its first call may wait, and opens the source.
-	next(ctx context.Context, mayWait bool) (element T, ok bool, err error)
+	// next fills in an element that is zero, or returns false at the end. Unless it may wait,
+	// it returns errWouldWait in place of any I/O. Its first call may wait, and opens the source.
+	next(ctx context.Context, mayWait bool, to *T) (ok bool, err error)
 	// close is called once, after the last call of next if there was any. A cursor
 	// that reaches its end reports a failure to close from next.
 	close()
@@ -30,7 +32,7 @@ func pull[T any](check fault.Args, create func(context.Context) cursor[T]) flux.
 	if check.Err != nil {
 		return flux.Error[T](check.Err)
 	}
-	return waitAside(create, waitForFirst[T]).ConcatMap(func(p *puller[T]) flux.Flux[T] { return flux.Generate(p, takeBuffered[T]) })
+	return waitAside(create, waitForFirst[T]).ConcatMap(buffered[T])
 }
 
 // pullUnbuffered is pull for a cursor that waits for every element.
@@ -38,8 +40,10 @@ func pullUnbuffered[T any](check fault.Args, create func(context.Context) cursor
 	if check.Err != nil {
 		return flux.Error[T](check.Err)
 	}
-	return waitAside(create, func(ctx context.Context, p **puller[T]) (T, bool, error) {
-		element, ok, err := (*p).cursor.next(ctx, true)
+	return waitAside(create, func(ctx context.Context, state **puller[T]) (element T, ok bool, err error) {
+		p := *state
+		ok, err = p.cursor.next(ctx, true, &p.element)
+		element, p.element = p.element, element
 		return element, ok, failureOf(ctx, err)
 	})
 }
@@ -65,37 +69,47 @@ func deliverOnChain[T any](src millrace.Publisher[T]) flux.Flux[T] {
 // A puller waits for one element, and then sends it and those that are buffered
 // behind it. Only waitForFirst ends the stream, so that the cursor is closed first.
 type puller[T any] struct {
-	mu       sync.Mutex // a cancellation closes it while elements are being taken
-	cursor   cursor[T]  // nil once it is closed
-	first    T
-	hasFirst bool
-	err      error
+	mu      sync.Mutex // a cancellation closes it while elements are being taken
+	cursor  cursor[T]  // nil once it is closed
+	element T          // zero, unless it is ready
+	ready   bool
+	err     error
 }
 
 func waitForFirst[T any](ctx context.Context, state **puller[T]) (*puller[T], bool, error) {
 	p := *state
 	if p.err == nil {
-		p.first, p.hasFirst, p.err = p.cursor.next(ctx, true)
+		p.ready, p.err = p.cursor.next(ctx, true, &p.element)
 	}
-	return p, p.hasFirst, failureOf(ctx, p.err)
+	return p, p.ready, failureOf(ctx, p.err)
 }
 
-func takeBuffered[T any](ctx context.Context, state **puller[T]) (element T, ok bool, _ error) {
-	p := *state
+// buffered sends the element that p has waited for, and those that need no waiting.
+func buffered[T any](p *puller[T]) millrace.Publisher[T] {
+	return stages.Generate(meta.Stage{Name: "Generate"}, func() func(context.Context) (T, bool, error) {
+		return func(ctx context.Context) (element T, ok bool, _ error) {
+			if ok = p.take(ctx); ok {
+				element, p.element = p.element, *new(T)
+			}
+			return element, ok, nil
+		}
+	})
+}
+
+// take reports whether p.element is the next element.
+func (p *puller[T]) take(ctx context.Context) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch {
-	case p.hasFirst:
-		element, p.first, p.hasFirst = p.first, element, false
-		return element, true, nil
-	case p.cursor == nil:
-		return element, false, nil
+	if p.ready || p.cursor == nil {
+		ready := p.ready
+		p.ready = false
+		return ready
 	}
-	element, ok, err := p.cursor.next(ctx, false)
+	ok, err := p.cursor.next(ctx, false, &p.element)
 	if err != nil && !errors.Is(err, errWouldWait) {
 		p.err = err
 	}
-	return element, ok, nil
+	return ok
 }
 
 func (p *puller[T]) close() {

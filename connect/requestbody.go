@@ -19,7 +19,8 @@ const unreadBodyWait = time.Second
 //
 // The server notices that a client has left only once the request has been read to
 // its end. The header makes it read the rest. If the stream is silent and has no use
-// for a short body, the body is read here, and kept for a Reader that comes later.
+// for a short body, the body is read here, and kept. The requestBody takes the place of
+// the request's Body, so that whoever reads that gets the same bytes at any time.
 type requestBody struct {
 	original io.ReadCloser // nil if there is nothing to watch
 
@@ -27,8 +28,8 @@ type requestBody struct {
 	timer    *time.Timer
 	stopped  bool
 	unopened int           // inputs that were subscribed to, and may yet turn out to read the request
-	inUse    bool          // a Reader was opened: of the body or, for all we know, of a wrapper around it
-	kept     io.Reader     // has the body, once it is being read here
+	inUse    bool          // the body was read, or a Reader was opened: for all we know, of a wrapper around it
+	kept     io.ReadCloser // has the body, once it is being read here
 	reader   *detachedBody // what Reader made of the body
 }
 
@@ -48,9 +49,27 @@ func watchBody(r *http.Request) *requestBody {
 	if 0 < r.ContentLength && r.ContentLength <= readAhead {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.timer = time.AfterFunc(unreadBodyWait, b.keep)
+		r.Body, b.timer = b, time.AfterFunc(unreadBodyWait, b.keep)
 	}
 	return b
+}
+
+func (b *requestBody) Read(p []byte) (int, error) { return b.use().Read(p) }
+func (b *requestBody) Close() error               { return b.use().Close() }
+
+// use returns where the body is now, and where it then stays.
+func (b *requestBody) use() io.ReadCloser {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.inUse = true
+	return b.current()
+}
+
+func (b *requestBody) current() io.ReadCloser {
+	if b.kept != nil {
+		return b.kept
+	}
+	return b.original
 }
 
 func (b *requestBody) keep() {
@@ -65,7 +84,7 @@ func (b *requestBody) keep() {
 			defer b.original.Close() // so that any other reader gets an error, and not an empty body
 			return io.ReadAll(b.original)
 		})
-		b.kept = &lazyReader{load: content}
+		b.kept = io.NopCloser(&lazyReader{load: content})
 		go fault.Guard(func() { _, _ = content() }, func(error) {}) // a Reader gets the error or the panic again
 	}
 }
@@ -118,16 +137,13 @@ func adoptBody(ctx context.Context, r io.ReadCloser) io.ReadCloser {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.inUse = true
-		if reflect.ValueOf(r).Comparable() && r == b.original {
-			if b.kept != nil {
-				r = io.NopCloser(b.kept)
-			}
-			b.reader = detach(r)
+		if reflect.ValueOf(r).Comparable() && (r == b.original || r == b) {
+			b.reader = detach(b.current())
 			return b.reader
 		}
 	}
 	switch reflect.TypeOf(r).String() { // outside a served stream, only its unexported type tells
-	case "*http.body", "*http.expectContinueReader", "*http.maxBytesReader":
+	case "*http.body", "*http.expectContinueReader", "*http.maxBytesReader", "*connect.requestBody":
 		return detach(r)
 	}
 	return r

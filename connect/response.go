@@ -13,6 +13,9 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
+// deadlineSlack is added to a write deadline, so that it serves a burst of writes.
+const deadlineSlack = time.Millisecond
+
 var longAgo = time.Unix(1, 0)
 
 // A response is the output of a served stream. Its elements and its heartbeats
@@ -28,7 +31,9 @@ type response struct {
 	mu       sync.Mutex
 	started  bool
 	stopped  bool
-	lastSent time.Time
+	began    time.Time
+	lastSent time.Duration // since began
+	renewAt  time.Duration // likewise: from when on a write needs a new deadline
 	pulse    *time.Timer
 	failure  error // of writeAside
 }
@@ -77,10 +82,14 @@ func (r *response) write(data []byte) error {
 	if !r.started {
 		r.start()
 	}
-	r.lastSent = time.Now()
-	r.allow(r.lastSent.Add(r.writeTimeout))
-	if r.request.ProtoMajor > 1 {
+	r.lastSent = time.Since(r.began)
+	switch {
+	case r.request.ProtoMajor > 1:
+		r.allow(time.Now().Add(r.writeTimeout))
 		defer r.allow(time.Time{}) // HTTP/2 would enforce it while the source is silent
+	case r.lastSent >= r.renewAt:
+		r.renewAt = r.lastSent + deadlineSlack
+		r.allow(r.began.Add(r.renewAt).Add(r.writeTimeout))
 	}
 	if _, err := r.w.Write(data); err != nil {
 		return err
@@ -92,7 +101,7 @@ func (r *response) write(data []byte) error {
 }
 
 func (r *response) start() {
-	r.started = true
+	r.started, r.began = true, time.Now()
 	// With the header, HTTP/1 discards the rest of the request. Prevent that only if it may
 	// be in use, since the server notices no client leaving while some is unread.
 	if r.body.beforeHeader() {
@@ -105,14 +114,16 @@ func (r *response) start() {
 
 // beat sends a heartbeat if one is due, and sets the timer for the next.
 func (r *response) beat() error {
-	if time.Since(r.lastSent) >= r.heartbeat {
+	if r.silence() >= r.heartbeat {
 		if err := r.write([]byte(r.filler)); err != nil {
 			return err
 		}
 	}
-	r.pulse.Reset(r.heartbeat - time.Since(r.lastSent))
+	r.pulse.Reset(r.heartbeat - r.silence())
 	return nil
 }
+
+func (r *response) silence() time.Duration { return time.Since(r.began) - r.lastSent }
 
 // allow sets the write deadline. A writer without one goes without the timeout,
 // and a broken connection shows in the next write.

@@ -70,7 +70,12 @@ type rxCursor[T any, I RxItem] struct {
 	closed  bool // items is
 }
 
-func (c *rxCursor[T, I]) next(ctx context.Context, mayWait bool) (value T, ok bool, err error) {
+func (c *rxCursor[T, I]) next(ctx context.Context, mayWait bool, to *T) (ok bool, err error) {
+	*to, ok, err = c.receive(ctx, mayWait)
+	return ok, err
+}
+
+func (c *rxCursor[T, I]) receive(ctx context.Context, mayWait bool) (value T, ok bool, err error) {
 	if c.cancel == nil {
 		var observed context.Context
 		observed, c.cancel = context.WithCancel(ctx)

@@ -9,6 +9,9 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // DefaultWriteTimeout is how long a client may stall without [WriteTimeout].
@@ -93,15 +96,34 @@ func serve[T any](name string, w http.ResponseWriter, r *http.Request, src millr
 	}))
 }
 
-// announce calls started once src has had its first request, unless it has failed by
-// then, as it has if a guard refused it. Or asks its streams in order.
-func announce[T any](src millrace.Publisher[T], started func()) flux.Flux[T] {
-	var failed atomic.Bool
-	return flux.From(src).DoOnError(func(error) { failed.Store(true) }).Or(flux.Never[T]().DoOnRequest(func(int64) {
-		if !failed.Load() {
-			started()
-		}
-	}))
+// announce calls started once src has had its first request, unless it has ended by
+// then, as it has if a guard refused it.
+func announce[T any](src millrace.Publisher[T], started func()) millrace.Publisher[T] {
+	plan := stream.PlanOf(src)
+	return stream.Wire(meta.Stage{Name: "ServeSSE", Upstream: plan}, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		a := &announcer{down: down.Ender, started: started}
+		a.Subscription = plan.Attach(sc, stream.To(down.Next, a))
+		return a
+	}).WithFacts(plan.Facts())
+}
+
+type announcer struct {
+	stream.Subscription
+	down    scope.Ender
+	started func()
+	settled atomic.Bool
+}
+
+func (a *announcer) Request(n int64) {
+	a.Subscription.Request(n)
+	if n > 0 && !a.settled.Swap(true) {
+		a.started()
+	}
+}
+
+func (a *announcer) End(outcome error) {
+	a.settled.Store(true)
+	a.down.End(outcome)
 }
 
 func refuse(w http.ResponseWriter, status int) { http.Error(w, http.StatusText(status), status) }

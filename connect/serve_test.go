@@ -72,20 +72,41 @@ func TestHeartbeatsFillSilencesAndEndWithTheStream(t *testing.T) {
 	})
 }
 
-func TestStatusErrorKeepsTheStartOfTheBody(t *testing.T) {
+func TestStatusErrorKeepsTheStartOfTheBodyHoweverSlowlyItComes(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, start func(handler) site) {
 		for body, want := range map[string]string{"too long": "too long", strings.Repeat("x", 5000): strings.Repeat("x", 4096)} {
 			s := start(func(w http.ResponseWriter, r *http.Request) error {
+				control := http.NewResponseController(w)
+				_ = control.SetWriteDeadline(time.Time{})
 				w.WriteHeader(http.StatusBadRequest)
+				_ = control.Flush()
+				time.Sleep(time.Minute)
 				say(body)(w, r)
-				err := http.NewResponseController(w).Flush()
-				<-r.Context().Done() // the body never ends
+				err := control.Flush()
+				if body != want {
+					<-r.Context().Done() // the body never ends
+				}
 				return err
 			})
 			var refusal *connect.StatusError
 			require.ErrorAs(t, failure(connect.Lines(s.get())), &refusal)
 			assert.Equal(t, want, refusal.Body)
 		}
+	})
+}
+
+func TestAnErrorBodyThatStallsEndsWithTheStream(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, start func(handler) site) {
+		s := start(func(w http.ResponseWriter, r *http.Request) error {
+			control := http.NewResponseController(w)
+			_ = control.SetWriteDeadline(time.Time{})
+			w.WriteHeader(http.StatusBadRequest)
+			_ = control.Flush()
+			<-r.Context().Done()
+			return nil
+		})
+		assert.ErrorIs(t, failure(connect.Lines(s.get()).Timeout(time.Minute)), millrace.ErrTimeout)
+		assert.NoError(t, <-s.served)
 	})
 }
 
@@ -191,6 +212,28 @@ func TestAStreamMayReadItsRequestLateOrAsEvents(t *testing.T) {
 			got, err := connect.Events(connect.Body(s.Client(), s.request(http.MethodPost, strings.NewReader("data: a\n\n")))).ToSlice(strict(t))
 			assert.NoError(t, err)
 			assert.Equal(t, []connect.Event{{Data: "a"}}, got)
+		}
+	})
+}
+
+func TestACallbackGetsTheWholeRequestWheneverItReads(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, start func(handler) site) {
+		for _, pauses := range [][2]time.Duration{{0, 0}, {time.Minute, 0}, {0, time.Minute}} {
+			s := start(func(w http.ResponseWriter, r *http.Request) error {
+				return connect.ServeNDJSON(w, r, mono.FromFunc(func(context.Context) (string, error) {
+					var body strings.Builder
+					for _, pause := range pauses {
+						time.Sleep(pause)
+						if _, err := io.CopyN(&body, r.Body, 2); err != nil {
+							return "", err
+						}
+					}
+					return body.String(), nil
+				}))
+			})
+			got, err := connect.JSONLines[string](connect.Body(s.Client(), s.request(http.MethodPost, strings.NewReader("abcd")))).ToSlice(strict(t))
+			assert.NoError(t, err)
+			assert.Equal(t, []string{"abcd"}, got)
 		}
 	})
 }

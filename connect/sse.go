@@ -74,7 +74,12 @@ func encodeEvent(to *bytes.Buffer, e Event) error {
 }
 
 func isOneLine(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' || r == 0 })
+	for i := range len(text) {
+		if c := text[i]; c == '\r' || c == '\n' || c == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // writeField repeats prefix for each line of value.

@@ -10,10 +10,7 @@ import (
 	"time"
 )
 
-const (
-	statusBodyBytes = 4 << 10
-	statusBodyWait  = time.Second // a body that stalls must not hold the status back
-)
+const statusBodyBytes = 4 << 10
 
 // A StatusError is a response whose status is not 2xx.
 type StatusError struct {
@@ -27,7 +24,6 @@ type StatusError struct {
 // newStatusError closes the body of response. Cancel ends its request.
 func newStatusError(request *http.Request, response *http.Response, cancel func()) *StatusError {
 	defer responseBody{response.Body, cancel}.Close()
-	defer time.AfterFunc(statusBodyWait, cancel).Stop()
 	start, _ := io.ReadAll(io.LimitReader(response.Body, statusBodyBytes))
 	// Credentials and the query stay out of the message, and so out of logs.
 	return &StatusError{response.StatusCode, response.Header, string(start), request.Method + " " + request.URL.Host + request.URL.EscapedPath()}

@@ -10,6 +10,8 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // source is flux.Create behind a check of the arguments.
@@ -41,6 +43,9 @@ func blame(ctx context.Context, err error) error {
 
 // consume is ForEach on the caller's goroutine, where put is free to block.
 func consume[T any](ctx context.Context, src millrace.Publisher[T], put func(T) error) error {
+	if plan := stream.PlanOf(src); plan.Is(meta.Inline) && !plan.Is(meta.Unpaced) {
+		return consumeInPlace(ctx, plan, put)
+	}
 	for element, err := range flux.From(src).Seq(ctx) {
 		if err == nil {
 			err = put(element)
@@ -50,6 +55,22 @@ func consume[T any](ctx context.Context, src millrace.Publisher[T], put func(T) 
 		}
 	}
 	return nil
+}
+
+// consumeInPlace needs no request for each element, since src runs only on the caller's
+// goroutine and so waits for put. A panic in put is still the caller's.
+func consumeInPlace[T any](ctx context.Context, src millrace.Publisher[T], put func(T) error) error {
+	putting := false
+	err := flux.From(src).ForEach(ctx, func(element T) error {
+		putting = true
+		err := put(element)
+		putting = false
+		return err
+	})
+	if panicked, ok := errors.AsType[*millrace.PanicError](err); ok && putting {
+		panic(panicked.Value)
+	}
+	return err
 }
 
 // configure applies the options of the function called name, and starts the check of its arguments.

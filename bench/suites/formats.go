@@ -30,12 +30,14 @@ const formatElements = 100_000
 func formats() []measure.Case {
 	const event = "event: order\ndata: " + orderLine + "\n"
 	plain, quoted, events := table("12345,Northwind Traders\n"), table("12345,\"Northwind Traders\"\n"), repeatedText("", event)
+	wide := repeatedText("ID,Customer,Street,City,Units,Price,Paid,Mode\n", "12345,Northwind Traders,\"12 Main St, Floor 3\",Malmö,40,19.95,true,road\n")
 	return []measure.Case{
 		format("JSON Lines in, MapAsync, JSON Lines out", relayOrders,
 			measure.Peer("rill", counting(func(n int) (int, error) { return relayOrdersWithRill(n, false) })),
 			measure.Peer("rill, decoding in parallel", counting(func(n int) (int, error) { return relayOrdersWithRill(n, true) }))),
-		readingCSV("CSV", plain),
-		readingCSV("CSV with quotes", quoted),
+		readingCSV("CSV", plain, anOrder),
+		readingCSV("CSV with quotes", quoted, anOrder),
+		readingCSV("CSV of eight columns", wide, shipment{12345, "Northwind Traders", "12 Main St, Floor 3", "Malmö", 40, 19.95, true, "road"}),
 		format("WriteCSV", func(n int) (int, error) {
 			return countLines(func(w io.Writer) error { return connect.WriteCSV(context.Background(), w, repeated(anOrder, n)) }, -1)
 		}, measure.Peer("csvutil", counting(writeWithCsvutil))),
@@ -57,6 +59,7 @@ func formats() []measure.Case {
 func format(title string, connector func(n int) (int, error), peers ...measure.Contender) measure.Case {
 	return measure.Case{
 		Title: title, Elements: formatElements, Checksum: work.Identity,
+		Metrics:    []measure.Metric{measure.CPU},
 		Contenders: append([]measure.Contender{measure.Millrace(counting(connector))}, peers...),
 	}
 }
@@ -135,22 +138,30 @@ func relayOrdersWithRill(n int, parallel bool) (int, error) {
 	}, 0)
 }
 
-func isAnOrder(o order) int {
-	if o == anOrder {
-		return 1
-	}
-	return 0
+type shipment struct {
+	ID                     int
+	Customer, Street, City string
+	Units                  int
+	Price                  float64
+	Paid                   bool
+	Mode                   string
 }
 
-func readingCSV(title string, input func(n int) io.Reader) measure.Case {
-	return format(title, func(n int) (int, error) { return work.Sum(connect.CSV[order](connect.Reader(input(n))).Map(isAnOrder)) },
+func readingCSV[T comparable](title string, input func(n int) io.Reader, want T) measure.Case {
+	isWanted := func(row T) int {
+		if row == want {
+			return 1
+		}
+		return 0
+	}
+	return format(title, func(n int) (int, error) { return work.Sum(connect.CSV[T](connect.Reader(input(n))).Map(isWanted)) },
 		measure.Peer("csvutil", counting(func(n int) (count int, _ error) {
 			records := csv.NewReader(input(n))
 			records.ReuseRecord = true
 			decoder, err := csvutil.NewDecoder(records)
-			for o := new(order); err == nil; {
+			for o := new(T); err == nil; {
 				if err = decoder.Decode(o); err == nil {
-					count += isAnOrder(*o)
+					count += isWanted(*o)
 				}
 			}
 			if errors.Is(err, io.EOF) {

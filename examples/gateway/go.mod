@@ -13,7 +13,6 @@ require (
 )
 
 require (
-	github.com/jszwec/csvutil v1.10.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5 // indirect
 	golang.org/x/net v0.60.0 // indirect
