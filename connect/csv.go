@@ -99,16 +99,16 @@ func (t *csvTable) next() (line Line, bad, err error) {
 		if err := t.records.advance(); err != nil {
 			return line, nil, err
 		}
-		fields, text, err := t.records.parse(t.header.dialect)
-		line = Line{t.records.number, text}
+		err := t.records.parse(t.header.dialect)
+		line = Line{t.records.number, t.records.text}
 		if err != nil {
 			if spoiled, ok := errors.AsType[syntaxError](err); ok {
 				return line, spoiled.error, nil
 			}
 			return line, nil, err
 		}
-		if filled := len(trimBlank(fields)); filled > 0 {
-			return line, t.decode(fields, filled), nil
+		if filled := t.records.filled(); filled > 0 {
+			return line, t.decode(filled), nil
 		}
 	}
 }
@@ -128,17 +128,17 @@ func (t *csvTable) readHeader() (err error) {
 }
 
 // decode takes a record whose fields are blank from filled on.
-func (t *csvTable) decode(fields []string, filled int) error {
+func (t *csvTable) decode(filled int) error {
 	width := len(t.header.cells)
-	if count := max(filled, min(len(fields), width)); count != width {
+	if count := max(filled, min(len(t.records.spans), width)); count != width {
 		return fmt.Errorf("%w: the row has %d and the header %d, split at %q", csv.ErrFieldCount, count, width, t.header.separator)
 	}
-	if slices.Equal(fields[:width], t.header.cells) {
+	if t.records.startsWith(t.header.cells) {
 		return errors.New("the row repeats the header")
 	}
 	for i := range t.cells {
 		cell := &t.cells[i]
-		text := fields[cell.place]
+		text := t.records.field(cell.place)
 		if strings.HasPrefix(text, "'") {
 			text = unescapeFormula(text)
 		}

@@ -61,7 +61,7 @@ func skipBlankLines(records *recordReader) error {
 		if err := records.advance(); err != nil || len(bytes.TrimSpace(records.line())) > 0 {
 			return err
 		}
-		_, _, _ = records.parse(dialect{separator: ','})
+		_ = records.parse(dialect{separator: ','})
 	}
 }
 
@@ -70,16 +70,16 @@ func (c csvColumns) readRow(records *recordReader) (best csvHeader, _ error) {
 	best.found = -1
 	for _, separator := range []byte(",;\t|") {
 		d := dialect{separator, isSpaced(records.line(), separator)}
-		cells, text, err := records.parse(d)
+		err := records.parse(d)
 		if _, spoiled := errors.AsType[syntaxError](err); err != nil && !spoiled {
 			return csvHeader{}, err
 		}
-		if header := c.match(cells); header.found > best.found {
+		if header := c.match(records); header.found > best.found {
 			best = header
-			best.Line, best.dialect = Line{records.number, text}, d
+			best.Line, best.dialect = Line{records.number, records.text}, d
 		}
 	}
-	_, _, _ = records.parse(best.dialect) // the record ends where this dialect says
+	_ = records.parse(best.dialect) // the record ends where this dialect says
 	return best, nil
 }
 
@@ -89,10 +89,10 @@ func isSpaced(line []byte, separator byte) bool {
 	return separator != '\t' && count > 0 && count == bytes.Count(line, []byte{separator, ' '})
 }
 
-func (c csvColumns) match(cells []string) csvHeader {
+func (c csvColumns) match(records *recordReader) csvHeader {
 	var h csvHeader
-	if cells = trimBlank(cells); len(cells) > 0 {
-		h.cells, h.names = slices.Clone(cells), make([]string, len(cells))
+	for i := range records.filled() {
+		h.cells, h.names = append(h.cells, records.field(i)), append(h.names, "")
 	}
 	folded := make(map[string]string, len(c))
 	for _, column := range c {
@@ -132,19 +132,4 @@ func foldName(name string) string {
 		}
 		return unicode.ToLower(r)
 	}, name)
-}
-
-// trimBlank drops the blank fields at the end.
-func trimBlank(fields []string) []string {
-	for len(fields) > 0 && isBlank(fields[len(fields)-1]) {
-		fields = fields[:len(fields)-1]
-	}
-	return fields
-}
-
-// mayBeSpace spares most fields a call of TrimSpace.
-func mayBeSpace(c byte) bool { return c <= ' ' || c >= utf8.RuneSelf }
-
-func isBlank(field string) bool {
-	return field == "" || mayBeSpace(field[0]) && strings.TrimSpace(field) == ""
 }

@@ -24,7 +24,7 @@ type recordReader struct {
 	height  int64  // and how many lines
 	invalid bool   // some of held may not be UTF-8
 	spans   []span
-	fields  []string
+	text    string
 }
 
 // A span is where a field lies in its record, without the quotes around it.
@@ -79,33 +79,57 @@ func (r *recordReader) hold() error {
 // line returns the first line of the record that advance moved to.
 func (r *recordReader) line() []byte { return r.held[:bytes.IndexByte(r.held, '\n')] }
 
-// parse returns the fields and the text of the record that advance moved to. They share one string.
-func (r *recordReader) parse(d dialect) (fields []string, text string, _ error) {
+// parse finds the text and the fields of the record that advance moved to.
+func (r *recordReader) parse(d dialect) error {
 	end, err := r.split(d)
 	if err != nil {
 		if _, spoiled := errors.AsType[syntaxError](err); !spoiled {
 			r.size, r.height = 0, 0 // so that advance stays at this record
-			return nil, "", err
+			return err
 		}
 		end += bytes.IndexByte(r.held[end:], '\n')
+		r.spans = r.spans[:0]
 	}
-	r.size, text = end+1, string(r.held[:end])
-	if err != nil {
-		return nil, text, err
+	r.size, r.text = end+1, string(r.held[:end])
+	if err == nil && r.invalid && !utf8.ValidString(r.text) {
+		return syntaxError{errNotUTF8}
 	}
-	fields = r.fields[:0]
-	for i := range r.spans {
-		s := &r.spans[i]
-		field := text[s.start:s.end]
-		if s.escaped {
-			field = strings.ReplaceAll(field, `""`, `"`)
+	return err
+}
+
+// field returns a part of the record's text, unless quotes have to be taken out.
+func (r *recordReader) field(i int) string {
+	s := &r.spans[i]
+	if s.escaped {
+		return strings.ReplaceAll(r.text[s.start:s.end], `""`, `"`)
+	}
+	return r.text[s.start:s.end]
+}
+
+// filled returns the number of fields, without the blank ones at the end.
+func (r *recordReader) filled() int {
+	n := len(r.spans)
+	for n > 0 && isBlank(r.field(n-1)) {
+		n--
+	}
+	return n
+}
+
+// startsWith reports whether the first fields are cells. There must be enough of them.
+func (r *recordReader) startsWith(cells []string) bool {
+	for i, cell := range cells {
+		if r.field(i) != cell {
+			return false
 		}
-		fields = append(fields, field)
 	}
-	if r.fields = fields; r.invalid && !utf8.ValidString(text) {
-		err = syntaxError{errNotUTF8}
-	}
-	return fields, text, err
+	return true
+}
+
+// mayBeSpace spares most fields a call of TrimSpace.
+func mayBeSpace(c byte) bool { return c <= ' ' || c >= utf8.RuneSelf }
+
+func isBlank(field string) bool {
+	return field == "" || mayBeSpace(field[0]) && strings.TrimSpace(field) == ""
 }
 
 // split finds the spans of the record, and returns where it stopped: at the last LF, or at a fault.
