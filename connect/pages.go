@@ -10,7 +10,7 @@ import (
 
 // Pages sends the items of a paged API. It calls fetch with the zero cursor, then
 // with each next one, until next is zero again. A cursor may be a token, an offset
-// or a struct. One that does not advance is an error, not an endless stream.
+// or a struct. Cursors that go round in a cycle are an error, not an endless stream.
 // With millrace.ErrSkip, the page is left out and the stream goes on at next.
 //
 // It fetches a page only when an item of it is wanted, and so holds one page,
@@ -18,7 +18,7 @@ import (
 // retry a single page, do so within fetch.
 func Pages[T any, C comparable](fetch func(ctx context.Context, cursor C) (items []T, next C, err error)) flux.Flux[T] {
 	return source(fault.Check("Pages").Given("fetch", fetch != nil), func(ctx context.Context, emit func(T) bool) error {
-		var cursor, none C
+		var cursor, earlier, none C
 		for page, wanted := 1, true; wanted && ctx.Err() == nil; page++ {
 			items, next, err := fetch(ctx, cursor)
 			if unlessSkip(err) != nil {
@@ -35,6 +35,12 @@ func Pages[T any, C comparable](fetch func(ctx context.Context, cursor C) (items
 			}
 			if next == cursor {
 				return fmt.Errorf("connect: page %d gave its own cursor as the next one", page)
+			}
+			if next == earlier {
+				return fmt.Errorf("connect: page %d gave an earlier page's cursor as the next one", page)
+			}
+			if page&(page-1) == 0 { // Brent's method: one cursor, kept for twice as long each time, finds any cycle
+				earlier = cursor
 			}
 			cursor = next
 		}

@@ -45,6 +45,8 @@ func TestPagesFetchesOnlyWhatIsWanted(t *testing.T) {
 func TestPagesEnds(t *testing.T) {
 	_, err := connect.Pages(func(context.Context, string) ([]int, string, error) { return nil, "same", nil }).ToSlice(strict(t))
 	assert.ErrorContains(t, err, "page 2 gave its own cursor")
+	_, err = connect.Pages(func(_ context.Context, page int) ([]int, int, error) { return nil, page%7 + 1, nil }).ToSlice(strict(t))
+	assert.ErrorContains(t, err, "an earlier page's cursor")
 
 	ctx, cancel := context.WithCancel(strict(t))
 	_, err = connect.Pages(func(_ context.Context, page int) ([]int, int, error) {

@@ -14,8 +14,9 @@ import (
 //	stop    ---------x
 //	result  -a--b--c-|
 //
-// Put it directly after the source: what a stage above it has queued is
-// discarded. Subscribe with a context that outlives stop; streamctx.WithGrace
+// Put it directly after the source. What a stage above it has queued is discarded
+// and, if the source cannot send that again, the stream fails with millrace.ErrLost.
+// Subscribe with a context that outlives stop; streamctx.WithGrace
 // makes one that cancels whatever is left at a deadline.
 func (f Flux[T]) DrainOn[_ lazy](stop context.Context) Flux[T] {
 	return From(operators.DrainOn(stop, f))

@@ -176,3 +176,30 @@ func TestNothingIsDroppedForAConsumerThatKeepsUp(t *testing.T) {
 		})
 	}
 }
+
+func TestADrainLosesNothingInSilence(t *testing.T) {
+	for name, c := range map[string]struct {
+		build func(source ints, stop context.Context) ints
+		want  error
+	}{
+		"after the source": {func(source ints, stop context.Context) ints {
+			return source.DrainOn(stop).PublishOn(schedulers.BoundedElastic())
+		}, nil},
+		"below a queue": {func(source ints, stop context.Context) ints {
+			return source.PublishOn(schedulers.BoundedElastic()).DrainOn(stop)
+		}, millrace.ErrLost},
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			stop, cancel := context.WithTimeout(t.Context(), 5500*time.Millisecond)
+			defer cancel()
+			ch, delivered := filledChan(1000), 0
+			err := c.build(flux.FromChan(ch), stop).ForEach(t.Context(), func(int) error {
+				delivered++
+				time.Sleep(time.Second)
+				return nil
+			})
+			require.ErrorIs(t, err, c.want)
+			assert.Equal(t, c.want == nil, delivered+len(ch) == 1000)
+		})
+	}
+}

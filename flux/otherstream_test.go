@@ -108,3 +108,18 @@ func TestAbsurdSizesAndZeroOptionsAreInvalidArguments(t *testing.T) {
 		assert.ErrorIs(t, err, millrace.ErrInvalidArgument, name)
 	}
 }
+
+func TestAZipStartsSourcesThatBlockTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := flux.Create(func(_ context.Context, emit func(int) bool) error {
+			time.Sleep(5 * time.Second)
+			emit(1)
+			return nil
+		})
+		began := time.Now()
+		got, err := slow.ZipWith(slow, plus).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []int{2}, got)
+		assert.Equal(t, 5*time.Second, time.Since(began))
+	})
+}

@@ -45,8 +45,8 @@ func FromSeq[T any](seq iter.Seq[T]) Flux[T] { return From(operators.FromSeq(seq
 // should return: whatever it emits after that is discarded. Several goroutines may call emit.
 // While produce waits for demand, it holds no slot of a scheduler.
 //
-// Produce runs in place, though [Merge] and its kin give it a goroutine. If it waits for the
-// outside world, it needs a SubscribeOn to run beside the other streams of a FlatMap or a zip.
+// Produce runs in place, though [Merge], a zip and their kin give it a goroutine. If it waits
+// for the outside world, it needs a SubscribeOn to run beside the other streams of a FlatMap.
 func Create[T any](produce func(ctx context.Context, emit func(T) bool) error) Flux[T] {
 	return From(operators.Create(produce))
 }

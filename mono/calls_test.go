@@ -237,7 +237,7 @@ func TestBlockFailsExactlyWhenItsCallerMustNotBlock(t *testing.T) {
 			assert.ErrorIs(t, err, schedulers.ErrRejected)
 		})
 		inBubble(t, name+"/on it with a new context", func(t *testing.T) {
-			_, err := mono.FromFunc(func(context.Context) (int, error) { return inner.Block(t.Context()) }).SubscribeOn(scheduler).Block(t.Context())
+			_, err := mono.FromFunc(func(context.Context) (int, error) { return inner.Map(increment).Block(t.Context()) }).SubscribeOn(scheduler).Block(t.Context())
 			assert.ErrorIs(t, err, schedulers.ErrRejected)
 		})
 		inBubble(t, name+"/elsewhere with its context", func(t *testing.T) {

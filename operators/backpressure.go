@@ -60,7 +60,7 @@ func OnBackpressureLatest[T any](src millrace.Publisher[T]) millrace.Publisher[T
 
 func absorb[T any](name string, src millrace.Publisher[T], limits loop.MailboxLimits[T]) millrace.Publisher[T] {
 	plan := stream.PlanOf(src)
-	return loop.NewMachine(meta.Stage{Name: name, Upstream: plan, Buffer: limits.Size, Traits: meta.Unpaced}, func(m *loop.Machine[T]) func() {
+	return loop.NewMachine(meta.Stage{Name: name, Upstream: plan, Buffer: limits.Size, Traits: meta.Unpaced, Keeps: meta.Tied}, func(m *loop.Machine[T]) func() {
 		limits := limits
 		limits.Credit = &m.Outlet
 		m.Scope().Raise(scope.Unpaced)

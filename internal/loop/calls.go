@@ -77,13 +77,23 @@ func (q *calls) request(r *request, serial bool) {
 		return
 	}
 	r.due = true
-	if serial {
+	switch {
+	case serial:
 		q.serial.Push(r)
-	} else if r.begun && r.prompt && q.free.Len() > 0 && q.refills < mostRefills {
+	case r.begun && r.prompt && q.free.Len() > 0 && q.refills < mostRefills:
 		q.refills++
 		q.free.PushFront(r)
-	} else {
+	default:
 		q.free.Push(r)
+	}
+}
+
+// overtake puts the newest request ahead of the one before it, if that is to up.
+func (q *calls) overtake(up stream.Subscription) {
+	if n := q.free.Len(); n >= 2 && q.free.At(n-2).up == up {
+		newest, overtaken := q.free.PopBack(), q.free.PopBack()
+		q.free.Push(newest)
+		q.free.Push(overtaken)
 	}
 }
 

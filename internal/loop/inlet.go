@@ -47,7 +47,7 @@ func (lp *Loop) openIn[T any](in *Inlet[T], child func(parent *scope.Scope) *sco
 		in.connect(plan, in.scope, false)
 		lp.source = in.up
 	} else {
-		if meta.Node(plan) != lp.main && (lp.main != nil || lp.result != nil) { // a hub has neither, and just one source
+		if (meta.Node(plan) != lp.main || !lp.started) && (lp.main != nil || lp.result != nil) { // a hub has neither, and just one source
 			plan = stream.OffloadIfBlocking(plan)
 		}
 		in.scope = child(lp.inner)

@@ -28,9 +28,13 @@ func (p *inletState) Seated[_ lazy](sc *scope.Scope, facts meta.Facts, isFirst f
 // OpenInStep is Open for a stage that needs an element of every upstream to go on.
 func (lp *Loop) OpenInStep[T any](plan *stream.Plan[T], prefetch int) *Inlet[T] {
 	in := NewInlet[T](lp)
-	return lp.openIn(in, func(parent *scope.Scope) *scope.Scope {
+	lp.openIn(in, func(parent *scope.Scope) *scope.Scope {
 		return in.Seated(parent, plan.Facts(), nil).Child(scope.Stoppable)
 	}, plan, prefetch)
+	if in.detached && lp.main != nil && lp.main.Facts().Is(meta.Blocking|meta.Inline) {
+		lp.calls.overtake(lp.source) // which would hold it up
+	}
+	return in
 }
 
 // WhenStuck calls stuck, behind the gate of their stage, once that stage can only wait for one

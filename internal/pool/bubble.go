@@ -13,7 +13,7 @@ type Bubble uint32
 // CurrentBubble returns the caller's bubble. Outside tests it costs one reading of
 // the clock: only a bubble's fake time has no monotonic part.
 func CurrentBubble() Bubble {
-	if now := time.Now(); now != now.Round(0) { //nolint:staticcheck // Equal would ignore that part
+	if now := time.Now(); now != now.Round(0) { // Equal would ignore that part
 		return 0
 	}
 	return bubbleInStackTrace()

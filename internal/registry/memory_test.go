@@ -37,7 +37,7 @@ func TestFinishedInnerStreamsKeepNoMemory(t *testing.T) {
 				e := newEnv(ctx, scenario{size: 3, bare: true})
 				inner := func(i int) flux.Flux[any] {
 					if i%100 == 0 {
-						time.Sleep(1) // lets what was cancelled run to its end
+						time.Sleep(time.Nanosecond) // lets what was cancelled run to its end
 					}
 					switch i {
 					case warmUp:

@@ -220,9 +220,9 @@ func (r *Router[T, K]) mayHaveSuccessor() bool {
 // each returns the branches in one of a Router's lists. The loop may remove the one at hand.
 func each[T, K any](branches *list.List) iter.Seq[*Branch[T, K]] {
 	return func(yield func(*Branch[T, K]) bool) {
-		for e, next := branches.Front(), (*list.Element)(nil); e != nil; e = next {
-			next = e.Next()
-			if b, _ := e.Value.(*Branch[T, K]); !yield(b) {
+		for e := branches.Front(); e != nil; {
+			b, _ := e.Value.(*Branch[T, K])
+			if e = e.Next(); !yield(b) {
 				return
 			}
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/millrace-go/millrace"
 )
 
-// Losses counts the elements that a failure takes with it, for a stage that would
-// recover from that failure. A nil Losses counts nothing.
+// Losses counts the elements that a failure or a drain takes with it, for a stage that
+// would otherwise report success. A nil Losses counts nothing.
 type Losses struct {
 	count  atomic.Int64
 	source atomic.Pointer[string] // the name of one that cannot replay
@@ -55,13 +55,21 @@ func (l *Losses) Veto(operator string, failure error) error {
 	if errors.Is(failure, millrace.ErrLost) {
 		return failure
 	}
+	if lost := l.Take(); lost != "" {
+		return fmt.Errorf("%w: %s does not recover, because %s; handle the error for each element, or take those elements with DoOnDiscard: %w",
+			millrace.ErrLost, operator, lost, failure)
+	}
+	return nil
+}
+
+// Take says what has been lost for good since the last call, or returns "".
+func (l *Losses) Take() string {
 	if l == nil {
-		return nil
+		return ""
 	}
 	lost, source := l.count.Swap(0), l.source.Swap(nil)
 	if lost == 0 || source == nil {
-		return nil
+		return ""
 	}
-	return fmt.Errorf("%w: %s does not recover, because %d other elements were in flight and %s cannot send them again; "+
-		"handle the error for each element, or take those elements with DoOnDiscard: %w", millrace.ErrLost, operator, lost, *source, failure)
+	return fmt.Sprintf("%d other elements were in flight and %s cannot send them again", lost, *source)
 }

@@ -159,11 +159,12 @@ func (st *state) mark(err, cause error) {
 		close(done)
 	}
 	var children []*Listener
-	for l, next := st.first, st.first; l != nil; l = next {
-		next = l.next
+	for l := st.first; l != nil; {
+		next := l.next
 		if l.child != nil || l.cancel != nil && st.remove(l) {
 			children = append(children, l)
 		}
+		l = next
 	}
 	st.mu.Unlock()
 	for _, l := range children {

@@ -2,9 +2,11 @@ package stages
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
@@ -15,6 +17,9 @@ import (
 func Drain[T any](stop context.Context, src *stream.Plan[T]) *stream.Plan[T] {
 	return stream.Wire(meta.Stage{Name: "DrainOn", Upstream: src, Keeps: meta.Detached | meta.Streams}, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 		d := &drainer{stop: stop, below: sc, facts: src.Facts(), down: down.Ender}
+		if src.Facts().MayLose() {
+			sc = d.losses.Track(sc)
+		}
 		d.scope.Extend(sc, scope.Stoppable)
 		d.up = src.Attach(&d.scope, stream.To(func(v T) bool {
 			taken := down.Next(v)
@@ -31,6 +36,7 @@ type drainer struct {
 	scope     scope.Scope
 	below     *scope.Scope
 	facts     meta.Facts
+	losses    scope.Losses
 	stop      context.Context
 	up        stream.Subscription
 	down      scope.Ender
@@ -67,8 +73,16 @@ func (d *drainer) End(outcome error) {
 	wanted := !d.cancelled.Load() && d.below.Err() == nil
 	defer d.scope.Stop(nil)
 	if wanted && d.stop.Err() != nil && fault.IsOnly(outcome, context.Canceled) && !scope.IsFailedRelease(outcome) {
-		endWherePinned(d.below, d.facts, d.down, nil)
+		endWherePinned(d.below, d.facts, d.down, d.verdict())
 	} else {
 		d.down.End(outcome)
 	}
+}
+
+// verdict is the outcome of a drain.
+func (d *drainer) verdict() error {
+	if lost := d.losses.Take(); lost != "" {
+		return fmt.Errorf("%w: DrainOn stopped when %s; put it directly after the source, or take those elements with DoOnDiscard", millrace.ErrLost, lost)
+	}
+	return nil
 }

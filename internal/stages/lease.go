@@ -63,11 +63,12 @@ type lease struct {
 func (l *lease) End(outcome error) {
 	outcome = l.below.AsCancelled(outcome)
 	l.outcome = outcome
-	if l.lease.End() {
+	switch {
+	case l.lease.End():
 		l.releaser.Release(l.below, outcome, (*releasedInTime)(l))
-	} else if !l.patient {
+	case !l.patient:
 		l.down.End(outcome)
-	} else if outcome != nil {
+	case outcome != nil:
 		l.endHooks.Run(nil) // or groups that nobody has subscribed to would hold the release up
 	}
 }

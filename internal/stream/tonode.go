@@ -96,7 +96,7 @@ func (c *planControl) Run(single.Worker) single.Step {
 	case sc.AwaitedDemand() == nil:
 		c.up.Request(millrace.Unbounded)
 	default:
-		defer sc.OnDemand(c.request)
+		defer func() { sc.OnDemand(c.request) }()
 		c.up.Request(0)
 	}
 	return c.Fail(nil)
