@@ -18,7 +18,8 @@ func (c Chain) InFlatMap() measure.Case {
 		measure.Millrace(func(t *measure.Trial) (int, error) {
 			return work.SumItems(t.Ctx, work.Items(t.N).FlatMap(c.Mono, concurrency))
 		}),
-		measure.Library("rill", work.InRill(plain, concurrency)),
+		measure.Library("rill, in ForEach", work.InRill(plain, concurrency)),
+		measure.Library("rill, to a consumer", work.InRillStream(plain, concurrency)),
 		measure.Library("errgroup", work.InErrGroup(plain, concurrency)),
 	}
 	if guarded := c.withPolicies(); guarded != nil {

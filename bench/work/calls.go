@@ -62,6 +62,16 @@ func InRill(call CallFunc, concurrency int) measure.Func {
 	}
 }
 
+// InRillStream makes the calls in a rill.Map, which like FlatMap hands the results to one consumer.
+func InRillStream(call CallFunc, concurrency int) measure.Func {
+	return func(t *measure.Trial) (int, error) {
+		return RillSum(rill.Map(RillRange(t.Ctx, 0, t.N), concurrency, func(i int) (int, error) {
+			v, err := call(t.Ctx, NewItem(i))
+			return v.Value, err
+		}))
+	}
+}
+
 // ForEachRequest makes the calls from [Clients] goroutines.
 func ForEachRequest(call CallFunc) measure.Func {
 	return func(t *measure.Trial) (int, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/hub"
 	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stagetest"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -19,8 +20,8 @@ func newSink(config hub.Config) *hub.Sink[int] {
 	return hub.NewSink[int](hub.SinkConfig{Config: config})
 }
 
-func join(t *testing.T, plan *stream.Plan[int], demand int64) *reader[int] {
-	r := attach(t, plan)
+func join(t *testing.T, plan *stream.Plan[int], demand int64) *stagetest.Reader[int] {
+	r := stagetest.Attach(t, plan)
 	r.Request(demand)
 	synctest.Wait()
 	return r
@@ -38,14 +39,14 @@ func TestAMemberThatIsBehindGetsEveryElementAndThenTheError(t *testing.T) {
 		sink := newSink(hub.Config{Buffer: 4})
 		current, behind := join(t, sink.Plan("Sink", false), 9), join(t, sink.Plan("Sink", false), 1)
 		emit(t, sink, 1, 2, 3)
-		require.NoError(t, sink.Close(errPlanted))
+		require.NoError(t, sink.Close(stagetest.ErrPlanted))
 		synctest.Wait()
-		assert.Equal(t, []error{errPlanted}, current.ends)
-		assert.Empty(t, behind.ends)
+		assert.Equal(t, []error{stagetest.ErrPlanted}, current.Ends)
+		assert.Empty(t, behind.Ends)
 		behind.Request(2)
 		synctest.Wait()
-		assert.Equal(t, []int{1, 2, 3}, behind.elements)
-		assert.Equal(t, []error{errPlanted}, behind.ends)
+		assert.Equal(t, []int{1, 2, 3}, behind.Elements)
+		assert.Equal(t, []error{stagetest.ErrPlanted}, behind.Ends)
 		assert.ErrorIs(t, sink.TryEmit(4, false), hub.ErrClosed)
 	})
 }
@@ -62,7 +63,7 @@ func TestAnElementKeepsItsPlaceUntilTheSlowestMemberHasItOrLeaves(t *testing.T) 
 		slow.Cancel()
 		synctest.Wait()
 		emit(t, sink, 4, 5, 6)
-		assert.Equal(t, []int{1, 2, 3, 4, 5, 6}, fast.elements)
+		assert.Equal(t, []int{1, 2, 3, 4, 5, 6}, fast.Elements)
 	})
 }
 
@@ -72,9 +73,9 @@ func TestANewMemberGetsTheHistoryThatHasNotExpired(t *testing.T) {
 		emit(t, sink, 1, 2)
 		time.Sleep(2 * time.Second)
 		emit(t, sink, 3)
-		assert.Equal(t, []int{2, 3}, join(t, sink.Plan("Sink", false), 9).elements)
+		assert.Equal(t, []int{2, 3}, join(t, sink.Plan("Sink", false), 9).Elements)
 		time.Sleep(time.Second)
-		assert.Equal(t, []int{3}, join(t, sink.Plan("Sink", false), 9).elements)
+		assert.Equal(t, []int{3}, join(t, sink.Plan("Sink", false), 9).Elements)
 	})
 }
 
@@ -82,11 +83,11 @@ func TestAPanicEndsOnlyItsOwnMember(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		sink := newSink(hub.Config{Buffer: 4})
 		faulty, sound := join(t, sink.Plan("Sink", false), 9), join(t, sink.Plan("Sink", false), 9)
-		faulty.during = func() { panic(errPlanted) }
+		faulty.During = func() { panic(stagetest.ErrPlanted) }
 		emit(t, sink, 1, 2)
-		require.Len(t, faulty.ends, 1)
-		assert.ErrorIs(t, faulty.ends[0], errPlanted)
-		assert.Equal(t, []int{1, 2}, sound.elements)
+		require.Len(t, faulty.Ends, 1)
+		assert.ErrorIs(t, faulty.Ends[0], stagetest.ErrPlanted)
+		assert.Equal(t, []int{1, 2}, sound.Elements)
 	})
 }
 
@@ -106,7 +107,7 @@ func TestASinkKeepsTheOrderOfEachProducer(t *testing.T) {
 		}
 		producers.Wait()
 		synctest.Wait()
-		for _, v := range r.elements {
+		for _, v := range r.Elements {
 			require.Equal(t, sent[v/each], v%each)
 			sent[v/each]++
 		}
@@ -121,8 +122,8 @@ func TestALossyMemberNeverHoldsUpItsHub(t *testing.T) {
 		emit(t, sink, 1, 2, 3, 4)
 		r.Request(9)
 		synctest.Wait()
-		assert.Equal(t, []int{1, 2}, r.elements)
-		assert.Equal(t, []any{3, 4}, r.discarded)
+		assert.Equal(t, []int{1, 2}, r.Elements)
+		assert.Equal(t, []any{3, 4}, r.Discarded)
 	})
 }
 
@@ -131,13 +132,13 @@ func TestASharedSourceRunsFromItsQuorumUntilTheLastMemberLeaves(t *testing.T) {
 		plan := hub.NewShared(stages.Range(0, 100), hub.Config{Buffer: 4}).Plan("RefCount", hub.Terms{Quorum: 2, Counted: true})
 		for range 2 { // the second time on a new connection
 			first := join(t, plan, 1)
-			assert.Empty(t, first.elements)
+			assert.Empty(t, first.Elements)
 			second := join(t, plan, 1)
-			assert.Equal(t, []int{0}, first.elements)
+			assert.Equal(t, []int{0}, first.Elements)
 			first.Cancel()
 			second.Request(1)
 			synctest.Wait()
-			assert.Equal(t, []int{0, 1}, second.elements)
+			assert.Equal(t, []int{0, 1}, second.Elements)
 			second.Cancel()
 			synctest.Wait()
 		}

@@ -162,7 +162,7 @@ func (p *inletState) register[_ lazy]() {
 	p.index = len(p.loop.inlets)
 }
 
-// retire drops an inlet that is Done from its Loop, so memory follows what is in flight.
+// deregister drops an inlet that is Done from its Loop, so memory follows what is in flight.
 func (p *inletState) deregister[_ lazy]() {
 	if p.index == 0 || !p.ended || p.ready > 0 {
 		return

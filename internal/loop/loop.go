@@ -136,7 +136,7 @@ func (lp *Loop) cancelUpstreams[_ lazy](outcome error) {
 			lp.cancelUpstreams(outcome)
 		}
 	}()
-	for _, p := range slices.Backward(lp.inlets) { // backward, because an inlet that retires takes the last one's place
+	for _, p := range slices.Backward(lp.inlets) { // backward, because an inlet that leaves takes the last one's place
 		p.Cancel()
 	}
 	for s := lp.slots; s != nil; s = s.nextOfLoop {

@@ -15,6 +15,7 @@ import (
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stagetest"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -55,23 +56,23 @@ func TestPostedFunctionsRunOneAtATimeAndInOrder(t *testing.T) {
 }
 
 func TestAnInletHoldsOnlyWhatItRequestedAndDiscardsWhatIsNotTaken(t *testing.T) {
-	r := attach(t, forwarding(stream.Map("Map", stages.Range(0, 100), func(v int) int { return v }), 8))
+	r := stagetest.Attach(t, forwarding(stream.Map("Map", stages.Range(0, 100), func(v int) int { return v }), 8))
 	r.Request(1)
-	assert.Equal(t, []int{0}, r.elements)
+	assert.Equal(t, []int{0}, r.Elements)
 	r.Cancel()
-	assert.Equal(t, []any{1, 2, 3, 4, 5, 6, 7}, r.discarded)
-	assert.Len(t, r.ends, 1)
+	assert.Equal(t, []any{1, 2, 3, 4, 5, 6, 7}, r.Discarded)
+	assert.Len(t, r.Ends, 1)
 }
 
 func TestAnOutletSendsOnlyWhatWasRequestedAndEndsOnce(t *testing.T) {
-	r := attach(t, forwarding(stages.Range(0, 3), 8))
+	r := stagetest.Attach(t, forwarding(stages.Range(0, 3), 8))
 	r.Request(2)
-	assert.Equal(t, []int{0, 1}, r.elements)
-	assert.Empty(t, r.ends)
+	assert.Equal(t, []int{0, 1}, r.Elements)
+	assert.Empty(t, r.Ends)
 	r.Request(2)
 	r.Cancel()
-	assert.Equal(t, []int{0, 1, 2}, r.elements)
-	assert.Equal(t, []error{nil}, r.ends)
+	assert.Equal(t, []int{0, 1, 2}, r.Elements)
+	assert.Equal(t, []error{nil}, r.Ends)
 }
 
 func TestASourceThatBlocksHoldsBackNoTimer(t *testing.T) {
@@ -97,26 +98,26 @@ func TestASourceThatBlocksHoldsBackNoTimer(t *testing.T) {
 
 func TestAPanicInStepClosesTheLoop(t *testing.T) {
 	var closes []error
-	r := attach(t, machine(func(m *loop.Machine[int]) func() {
+	r := stagetest.Attach(t, machine(func(m *loop.Machine[int]) func() {
 		m.OnClose = func(outcome error) { closes = append(closes, outcome) }
-		return func() { panic(errPlanted) }
+		return func() { panic(stagetest.ErrPlanted) }
 	}))
 	r.Request(1)
-	require.Len(t, r.ends, 1)
-	assert.ErrorIs(t, r.ends[0], errPlanted)
-	assert.Equal(t, r.ends, closes)
+	require.Len(t, r.Ends, 1)
+	assert.ErrorIs(t, r.Ends[0], stagetest.ErrPlanted)
+	assert.Equal(t, r.Ends, closes)
 }
 
 func TestALoopWithASchedulerRunsThereWhoeverWakesIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		target := &pool.Target{Pool: pool.New(pool.Config{Name: "cpu", Workers: 1, Queue: 9, NonBlocking: true})}
-		r := attach(t, loop.PublishOn(stages.Range(0, 3), target, 2))
-		r.during = func() { assert.ErrorContains(t, new(pool.Caller).MayBlock("Block", true), `"cpu"`) }
+		r := stagetest.Attach(t, loop.PublishOn(stages.Range(0, 3), target, 2))
+		r.During = func() { assert.ErrorContains(t, new(pool.Caller).MayBlock("Block", true), `"cpu"`) }
 		for range 3 {
 			r.Request(1)
 			synctest.Wait()
 		}
-		assert.Equal(t, []int{0, 1, 2}, r.elements)
+		assert.Equal(t, []int{0, 1, 2}, r.Elements)
 	})
 }
 
@@ -134,7 +135,7 @@ func TestTheResultOfACallIsTakenOrDiscarded(t *testing.T) {
 				}
 			}
 		})
-		wanted, early, late := attach(t, plan), attach(t, plan), attach(t, plan)
+		wanted, early, late := stagetest.Attach(t, plan), stagetest.Attach(t, plan), stagetest.Attach(t, plan)
 		wanted.Request(1)
 		early.Request(1)
 		late.Request(0)
@@ -143,22 +144,22 @@ func TestTheResultOfACallIsTakenOrDiscarded(t *testing.T) {
 		time.Sleep(time.Minute)
 		synctest.Wait()
 		late.Cancel()
-		assert.Equal(t, []int{7}, wanted.elements)
-		assert.Empty(t, wanted.discarded)
-		assert.Equal(t, []any{7}, early.discarded)
-		assert.Equal(t, []any{7}, late.discarded)
+		assert.Equal(t, []int{7}, wanted.Elements)
+		assert.Empty(t, wanted.Discarded)
+		assert.Equal(t, []any{7}, early.Discarded)
+		assert.Equal(t, []any{7}, late.Discarded)
 	})
 }
 
 func TestAMailboxKeepsItsBoundAndDiscardsTheRest(t *testing.T) {
 	for dropOldest, want := range map[bool][]any{false: {2, 3, 4, 0, 1}, true: {0, 1, 2, 3, 4}} {
-		r := attach(t, machine(func(m *loop.Machine[int]) func() {
+		r := stagetest.Attach(t, machine(func(m *loop.Machine[int]) func() {
 			m.OpenMailbox(stages.Range(0, 5), loop.MailboxLimits[int]{Size: 2, DropOldest: dropOldest})
 			return func() {}
 		}))
 		r.Request(0)
-		assert.Equal(t, want[:3], r.discarded)
+		assert.Equal(t, want[:3], r.Discarded)
 		r.Cancel()
-		assert.Equal(t, want, r.discarded)
+		assert.Equal(t, want, r.Discarded)
 	}
 }

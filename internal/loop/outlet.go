@@ -28,8 +28,8 @@ type outletState struct {
 	exit      pendingEnd
 }
 
-// NewOutlet adds a downstream to c, and may be called from any goroutine. The
-// operator must End it, also when it is Cancelled or c has closed.
+// NewOutlet adds a downstream to lp, and may be called from any goroutine. The
+// operator must End it, also when it is Cancelled or lp has closed.
 func NewOutlet[T any](lp *Loop, down stream.Receiver[T]) *Outlet[T] {
 	o := new(Outlet[T])
 	o.init(lp, down)
@@ -72,7 +72,7 @@ func (t *outletState) Room[_ lazy]() int64 { return t.demand.Room() }
 // Cancelled reports whether the downstream has cancelled.
 func (t *outletState) Cancelled[_ lazy]() bool { return t.cancelled.Load() }
 
-// outletSubscription is a outletState as its downstream sees it. As with relaySubscription, its methods are not
+// outletSubscription is an outletState as its downstream sees it. As with relaySubscription, its methods are not
 // promoted to each Outlet[T].
 type outletSubscription outletState
 

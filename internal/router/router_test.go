@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/router"
 	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stagetest"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -21,7 +22,7 @@ type branch = router.Branch[int, int]
 
 // A split is a Router of 0 to 99 with two branches.
 type split struct {
-	*reader[*stream.Plan[int]]
+	*stagetest.Reader[*stream.Plan[int]]
 	produced    int
 	sourceEnded bool
 }
@@ -33,7 +34,7 @@ func newSplit(t *testing.T, route func(r *router.Router[int, int], branches []*b
 			return stream.Map("Map", stages.Range(0, 100), func(v int) int { s.produced++; return v })
 		},
 		func(error) *stream.Plan[struct{}] { s.sourceEnded = true; return stream.Ended[struct{}](nil) })
-	s.reader = attach(t, router.New(meta.Stage{Name: "Split", Buffer: bound}, source, func(r *router.Router[int, int]) router.Policy[int, int] {
+	s.Reader = stagetest.Attach(t, router.New(meta.Stage{Name: "Split", Buffer: bound}, source, func(r *router.Router[int, int]) router.Policy[int, int] {
 		var branches []*branch
 		return router.Policy[int, int]{Route: func(v int) {
 			if branches == nil {
@@ -44,15 +45,15 @@ func newSplit(t *testing.T, route func(r *router.Router[int, int], branches []*b
 	}, func(_ int, p millrace.Publisher[int]) *stream.Plan[int] { return stream.PlanOf(p) }))
 	s.Request(2)
 	synctest.Wait()
-	require.Len(t, s.elements, 2)
+	require.Len(t, s.Elements, 2)
 	return s
 }
 
 func byParity(r *router.Router[int, int], branches []*branch, v int) { r.Send(branches[v%2]) }
 func toBoth(r *router.Router[int, int], branches []*branch, _ int)   { r.SendAll(branches) }
 
-func (s *split) read(t *testing.T, index int, demand int64) *reader[int] {
-	r := attach(t, s.elements[index])
+func (s *split) read(t *testing.T, index int, demand int64) *stagetest.Reader[int] {
+	r := stagetest.Attach(t, s.Elements[index])
 	r.Request(demand)
 	synctest.Wait()
 	return r
@@ -67,9 +68,9 @@ func TestARouterHoldsAtMostItsBoundHoweverLongItWaits(t *testing.T) {
 		even.Request(99)
 		odd.Request(99)
 		synctest.Wait()
-		assert.Len(t, even.elements, 50)
-		assert.Len(t, odd.elements, 50)
-		assert.Equal(t, []error{nil}, s.ends)
+		assert.Len(t, even.Elements, 50)
+		assert.Len(t, odd.Elements, 50)
+		assert.Equal(t, []error{nil}, s.Ends)
 	})
 }
 
@@ -81,12 +82,12 @@ func TestTheSourceRunsOnUntilTheLastOpenBranchHasEnded(t *testing.T) {
 		even.Cancel()
 		odd.Request(5)
 		synctest.Wait()
-		assert.Equal(t, []int{1, 3, 5, 7, 9}, odd.elements)
+		assert.Equal(t, []int{1, 3, 5, 7, 9}, odd.Elements)
 		assert.False(t, s.sourceEnded)
 		odd.Cancel()
 		synctest.Wait()
 		assert.True(t, s.sourceEnded)
-		assert.Len(t, s.discarded, s.produced-6, "each element is sent or discarded")
+		assert.Len(t, s.Discarded, s.produced-6, "each element is sent or discarded")
 	})
 }
 
@@ -98,8 +99,8 @@ func TestAnElementInSeveralBranchesIsDiscardedOnceAndOnlyIfNoneSentIt(t *testing
 		first.Cancel()
 		second.Cancel()
 		synctest.Wait()
-		assert.Equal(t, []int{0, 1}, first.elements)
-		assert.Equal(t, []any{2, 3}, s.discarded)
+		assert.Equal(t, []int{0, 1}, first.Elements)
+		assert.Equal(t, []any{2, 3}, s.Discarded)
 	})
 }
 
@@ -107,9 +108,9 @@ func TestABranchTakesOneSubscriber(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSplit(t, byParity)
 		first, second := s.read(t, 0, 1), s.read(t, 0, 1)
-		assert.Equal(t, []int{0}, first.elements)
-		require.Len(t, second.ends, 1)
-		assert.ErrorIs(t, second.ends[0], millrace.ErrInvalidArgument)
+		assert.Equal(t, []int{0}, first.Elements)
+		require.Len(t, second.Ends, 1)
+		assert.ErrorIs(t, second.Ends[0], millrace.ErrInvalidArgument)
 	})
 }
 
@@ -120,12 +121,12 @@ func TestABranchIsGivenUpOnlyWhenNobodyCanSubscribeToIt(t *testing.T) {
 		time.Sleep(time.Second)
 		synctest.Wait()
 		s.mu.Lock()
-		assert.Empty(t, s.discarded)
-		s.elements[1] = nil
+		assert.Empty(t, s.Discarded)
+		s.Elements[1] = nil
 		s.mu.Unlock()
 		time.Sleep(2 * time.Second)
 		synctest.Wait()
-		assert.Len(t, even.elements, 50)
-		assert.Len(t, s.discarded, 50)
+		assert.Len(t, even.Elements, 50)
+		assert.Len(t, s.Discarded, 50)
 	})
 }

@@ -63,7 +63,7 @@ func newBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *No
 }
 
 func allocBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *bind[T, R, F] {
-	b, losses := withLosses[bind[T, R, F]](kind.recovers && src.Facts().MayLose())
+	b, losses := allocWith[bind[T, R, F], scope.Losses](kind.recovers && src.Facts().MayLose())
 	b.kind, b.src, b.fn, b.losses = kind, src, fn, losses
 	return b
 }

@@ -97,6 +97,18 @@ func (n *Node[T]) Start[_ lazy](sc *scope.Scope, k Cont[T]) Step {
 	return n.op.Begin(sc, k)
 }
 
+// allocWith allocates a stage and, only if it is needed, a further part in the same allocation.
+func allocWith[S, P any](needed bool) (*S, *P) {
+	if !needed {
+		return new(S), nil
+	}
+	both := new(struct {
+		stage S
+		part  P
+	})
+	return &both.stage, &both.part
+}
+
 // frame is the state that most stages have while they run.
 type frame[R any] struct {
 	sc *scope.Scope

@@ -13,21 +13,9 @@ func Retry[A, T, P any, PA rule.Attempts[A, P]](name string, src *Node[T], polic
 }
 
 func newRetry[A, T, P any, PA rule.Attempts[A, P]](name string, src *Node[T], policy P) *retry[T, A, P, PA] {
-	r, losses := withLosses[retry[T, A, P, PA]](src.Facts().MayLose())
+	r, losses := allocWith[retry[T, A, P, PA], scope.Losses](src.Facts().MayLose())
 	r.name, r.src, r.policy, r.losses = name, src, policy, losses
 	return r
-}
-
-// withLosses allocates a stage that recovers and, if it needs them, its Losses with it.
-func withLosses[S any](needed bool) (*S, *scope.Losses) {
-	if !needed {
-		return new(S), nil
-	}
-	both := new(struct {
-		stage  S
-		losses scope.Losses
-	})
-	return &both.stage, &both.losses
 }
 
 type retry[T, A, P any, PA rule.Attempts[A, P]] struct {

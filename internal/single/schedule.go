@@ -8,8 +8,16 @@ import (
 
 // SubscribeOn returns the Node that starts src on target.
 func SubscribeOn[T any](src *Node[T], target *pool.Target) *Node[T] {
-	s := &subscribeOn[T]{src: src, target: target}
+	s := newSubscribeOn(src, target)
 	return s.node.Init(s, src.Facts().SubscribedOn(target))
+}
+
+// newSubscribeOn gives a bare function no Scope of its own, since that schedules nothing.
+func newSubscribeOn[T any](src *Node[T], target *pool.Target) *subscribeOn[T] {
+	_, bare := src.op.(interface{ isCall() })
+	s, above := allocWith[subscribeOn[T], scope.Scope](!bare)
+	s.src, s.target, s.above = src, target, above
+	return s
 }
 
 type subscribeOn[T any] struct {
@@ -19,7 +27,7 @@ type subscribeOn[T any] struct {
 
 	k     Cont[T]
 	hop   hop
-	above scope.Scope
+	above *scope.Scope
 }
 
 func (s *subscribeOn[T]) Describe() meta.Stage {
@@ -29,24 +37,31 @@ func (s *subscribeOn[T]) Describe() meta.Stage {
 func (s *subscribeOn[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	target := sc.Resolve(s.target)
 	if !s.node.Claim() {
-		s = &subscribeOn[T]{src: s.src}
+		s = newSubscribeOn(s.src, s.target)
 	}
 	s.k = k
-	s.above.Extend(sc, scope.Plain)
-	s.above.SetScheduler(target)
+	if s.above == nil && (sc.AwaitedDemand() != nil || sc.Observed()) {
+		s.above = new(scope.Scope)
+	}
+	if s.above == nil {
+		s.above = sc
+	} else {
+		s.above.Extend(sc, scope.Plain)
+		s.above.SetScheduler(target)
+	}
 	return s.hop.to(target, sc, s)
 }
 
 func (s *subscribeOn[T]) Run(Worker) Step {
 	k := s.k
 	s.k = nil
-	return s.src.Start(&s.above, k)
+	return s.src.Start(s.above, k)
 }
 
 func (s *subscribeOn[T]) Fail(err error) Step {
 	k := s.k
 	s.k = nil
-	return s.src.Start(failed(&s.above, err), k)
+	return s.src.Start(failed(s.above, err), k)
 }
 
 // failed returns a Scope that has ended with err. Stages that are started in it call no

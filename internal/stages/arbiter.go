@@ -91,7 +91,7 @@ func (a *arbiter) beginAndUnlock[_ lazy](up stream.Subscription) {
 	}
 }
 
-// veto returns the outcome that ends the stream whatever the operator would
+// forcedOutcome returns the outcome that ends the stream whatever the operator would
 // like, or nil. The caller holds mu.
 func (a *arbiter) forcedOutcome[_ lazy]() error {
 	if a.panicked == nil && a.cancelled {

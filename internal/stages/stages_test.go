@@ -14,28 +14,29 @@ import (
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stagetest"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
 var stage = meta.Stage{Name: "Test"}
 
 func TestASequencePassesUnmetDemandToTheNextUpstream(t *testing.T) {
-	r := attach(t, stages.InOrder(stage, stages.Range(0, 2), stream.Ended[int](nil), stages.Range(2, 9)))
+	r := stagetest.Attach(t, stages.InOrder(stage, stages.Range(0, 2), stream.Ended[int](nil), stages.Range(2, 9)))
 	r.Request(3)
-	assert.Equal(t, []int{0, 1, 2}, r.elements)
+	assert.Equal(t, []int{0, 1, 2}, r.Elements)
 	r.Request(1)
-	assert.Equal(t, []int{0, 1, 2, 3}, r.elements)
+	assert.Equal(t, []int{0, 1, 2, 3}, r.Elements)
 }
 
 func TestASequenceKeepsTheStackFlatAndStopsAskingOnceCancelled(t *testing.T) {
 	const rounds = 1000
 	asked := 0
-	r := attach(t, stages.StatelessSequence(stage, func(progress stages.Progress) (*stream.Plan[int], error) {
+	r := stagetest.Attach(t, stages.StatelessSequence(stage, func(progress stages.Progress) (*stream.Plan[int], error) {
 		asked++
 		return stages.Range(progress.Index, 1), nil
 	}))
-	r.during = func() {
-		if len(r.elements) < rounds {
+	r.During = func() {
+		if len(r.Elements) < rounds {
 			r.Request(1)
 			return
 		}
@@ -44,12 +45,12 @@ func TestASequenceKeepsTheStackFlatAndStopsAskingOnceCancelled(t *testing.T) {
 	}
 	r.Request(1)
 	assert.Equal(t, rounds, asked)
-	assert.Len(t, r.ends, 1)
+	assert.Len(t, r.Ends, 1)
 }
 
 func TestConcatMapReadsNothingAhead(t *testing.T) {
 	opened := 0
-	r := attach(t, stages.ConcatMap("ConcatMap", stages.Range(0, 9), func(v int) *stream.Plan[int] {
+	r := stagetest.Attach(t, stages.ConcatMap("ConcatMap", stages.Range(0, 9), func(v int) *stream.Plan[int] {
 		opened++
 		return stages.Range(10*v, 2)
 	}))
@@ -57,14 +58,14 @@ func TestConcatMapReadsNothingAhead(t *testing.T) {
 	assert.Zero(t, opened)
 	r.Request(3)
 	r.Cancel()
-	assert.Equal(t, []int{0, 1, 10}, r.elements)
+	assert.Equal(t, []int{0, 1, 10}, r.Elements)
 	assert.Equal(t, 2, opened)
 }
 
 func TestAProducerIsSuspendedWithoutDemandAndReturnsOnCancel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		returned := false
-		r := attach(t, stages.Produce("Create", func(_ context.Context, emit func(int) bool) error {
+		r := stagetest.Attach(t, stages.Produce("Create", func(_ context.Context, emit func(int) bool) error {
 			for v := 0; emit(v); v++ {
 				require.Less(t, v, 2)
 			}
@@ -77,8 +78,8 @@ func TestAProducerIsSuspendedWithoutDemandAndReturnsOnCancel(t *testing.T) {
 		r.Cancel()
 		synctest.Wait()
 		assert.True(t, returned)
-		assert.Equal(t, []int{0, 1}, r.elements)
-		assert.Len(t, r.ends, 1)
+		assert.Equal(t, []int{0, 1}, r.Elements)
+		assert.Len(t, r.Ends, 1)
 	})
 }
 
@@ -89,15 +90,15 @@ func withinASecond(src *stream.Plan[int]) *stream.Plan[int] {
 
 func TestATimeoutRunsOnlyWhileDemandIsUnmet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := attach(t, withinASecond(stages.InOrder(stage, stages.Range(0, 1), stream.Never[int]())))
+		r := stagetest.Attach(t, withinASecond(stages.InOrder(stage, stages.Range(0, 1), stream.Never[int]())))
 		r.Request(1)
 		time.Sleep(time.Hour)
-		assert.Empty(t, r.ends)
+		assert.Empty(t, r.Ends)
 		r.Request(1)
 		time.Sleep(time.Second)
 		synctest.Wait()
-		require.Len(t, r.ends, 1)
-		assert.ErrorIs(t, r.ends[0], millrace.ErrTimeout)
+		require.Len(t, r.Ends, 1)
+		assert.ErrorIs(t, r.Ends[0], millrace.ErrTimeout)
 	})
 }
 
@@ -123,22 +124,22 @@ func TestALeaseOutlastsACallbackThatATimeoutGaveUpOn(t *testing.T) {
 
 func TestTheEndOfUsingCarriesTheErrorOfItsRelease(t *testing.T) {
 	for _, demand := range []int64{1, 9} { // cancelled, and completed
-		r := attach(t, stages.Using(nil, func() *stream.Plan[int] { return stages.Range(0, 2) },
-			func(error) *stream.Plan[struct{}] { return stream.Ended[struct{}](errPlanted) }))
+		r := stagetest.Attach(t, stages.Using(nil, func() *stream.Plan[int] { return stages.Range(0, 2) },
+			func(error) *stream.Plan[struct{}] { return stream.Ended[struct{}](stagetest.ErrPlanted) }))
 		r.Request(demand)
 		r.Cancel()
-		require.Len(t, r.ends, 1)
-		assert.ErrorIs(t, r.ends[0], errPlanted)
+		require.Len(t, r.Ends, 1)
+		assert.ErrorIs(t, r.Ends[0], stagetest.ErrPlanted)
 	}
 }
 
 func TestADrainCompletesItsStream(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stop, cancel := context.WithCancel(t.Context())
-		r := attach(t, stages.Drain(stop, stream.Never[int]()))
+		r := stagetest.Attach(t, stages.Drain(stop, stream.Never[int]()))
 		r.Request(1)
 		cancel()
 		synctest.Wait()
-		assert.Equal(t, []error{nil}, r.ends)
+		assert.Equal(t, []error{nil}, r.Ends)
 	})
 }

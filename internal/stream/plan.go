@@ -15,7 +15,7 @@ import (
 // embeds, for every element type; a generic method, only where it is called.
 type lazy interface{ struct{} }
 
-// Subscription is the line from a stage to its upstream. Unlike a public one,
+// Subscription leads from a stage to its upstream. Unlike a public one,
 // it accepts Request(0).
 type Subscription = millrace.Subscription
 

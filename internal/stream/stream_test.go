@@ -13,21 +13,22 @@ import (
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stagetest"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
 func TestAttachingSendsNothingUntilTheFirstRequest(t *testing.T) {
-	r := attach(t, stream.Map("Map", stream.Ended[int](errPlanted), func(v int) int { return v }))
-	assert.Empty(t, r.ends)
+	r := stagetest.Attach(t, stream.Map("Map", stream.Ended[int](stagetest.ErrPlanted), func(v int) int { return v }))
+	assert.Empty(t, r.Ends)
 	r.Request(0)
-	assert.Equal(t, []error{errPlanted}, r.ends)
+	assert.Equal(t, []error{stagetest.ErrPlanted}, r.Ends)
 }
 
 func TestADroppedElementUsesUpNoDemand(t *testing.T) {
-	r := attach(t, stream.Filter("Filter", stages.Range(0, 100), func(v int) bool { return v%10 == 0 }))
+	r := stagetest.Attach(t, stream.Filter("Filter", stages.Range(0, 100), func(v int) bool { return v%10 == 0 }))
 	r.Request(2)
-	assert.Equal(t, []int{0, 10}, r.elements)
-	assert.Len(t, r.discarded, 9)
+	assert.Equal(t, []int{0, 10}, r.Elements)
+	assert.Len(t, r.Discarded, 9)
 }
 
 func TestACancelWithinAnElementEndsTheStreamOnceAndAfterIt(t *testing.T) {
@@ -36,25 +37,25 @@ func TestACancelWithinAnElementEndsTheStreamOnceAndAfterIt(t *testing.T) {
 		"Filter": stream.Filter("Filter", stages.Range(0, 9), func(int) bool { return true }),
 		"Just":   stream.Just(0),
 	} {
-		r := attach(t, plan)
-		r.during = func() {
+		r := stagetest.Attach(t, plan)
+		r.During = func() {
 			r.Cancel()
-			assert.Empty(t, r.ends, name)
+			assert.Empty(t, r.Ends, name)
 		}
 		r.Request(9)
 		r.Cancel()
-		assert.Equal(t, []int{0}, r.elements, name)
-		require.Len(t, r.ends, 1, name)
-		assert.False(t, scope.IsFailure(r.ends[0]), name)
+		assert.Equal(t, []int{0}, r.Elements, name)
+		require.Len(t, r.Ends, 1, name)
+		assert.False(t, scope.IsFailure(r.Ends[0]), name)
 	}
 }
 
 func TestAPanicComesBackDownAsAnError(t *testing.T) {
-	r := attach(t, stream.Map("Map", stages.Range(7, 9), func(int) int { panic(errPlanted) }))
+	r := stagetest.Attach(t, stream.Map("Map", stages.Range(7, 9), func(int) int { panic(stagetest.ErrPlanted) }))
 	r.Request(9)
-	require.Len(t, r.ends, 1)
-	assert.ErrorIs(t, r.ends[0], errPlanted)
-	assert.Equal(t, []any{7}, r.discarded)
+	require.Len(t, r.Ends, 1)
+	assert.ErrorIs(t, r.Ends[0], stagetest.ErrPlanted)
+	assert.Equal(t, []any{7}, r.Discarded)
 }
 
 func TestTheLastElementOfARelayWaitsForDemandOrIsDiscarded(t *testing.T) {
@@ -62,16 +63,16 @@ func TestTheLastElementOfARelayWaitsForDemandOrIsDiscarded(t *testing.T) {
 		r.Last(7)
 		return r.Emit
 	})
-	patient, impatient := attach(t, plan), attach(t, plan)
+	patient, impatient := stagetest.Attach(t, plan), stagetest.Attach(t, plan)
 	patient.Request(0)
-	assert.Empty(t, patient.ends)
+	assert.Empty(t, patient.Ends)
 	patient.Request(1)
-	assert.Equal(t, []int{7}, patient.elements)
-	assert.Equal(t, []error{nil}, patient.ends)
+	assert.Equal(t, []int{7}, patient.Elements)
+	assert.Equal(t, []error{nil}, patient.Ends)
 
 	impatient.Request(0)
 	impatient.Cancel()
-	assert.Equal(t, []any{7}, impatient.discarded)
+	assert.Equal(t, []any{7}, impatient.Discarded)
 }
 
 func TestABlockingCallWaitsForAStageThatHoldsItsScope(t *testing.T) {

@@ -17,7 +17,7 @@ type subscription struct {
 	verdict atomic.Pointer[error] // how it ends: the first of Cancel, a fault and the outcome
 }
 
-// receiver is the end of a Subscriber.
+// endReceiver is the end of a Subscriber.
 type endReceiver interface {
 	OnError(error)
 	OnComplete()
