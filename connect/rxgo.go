@@ -71,16 +71,11 @@ type rxCursor[T any, I RxItem] struct {
 }
 
 func (c *rxCursor[T, I]) next(ctx context.Context, mayWait bool, to *T) (ok bool, err error) {
-	*to, ok, err = c.receive(ctx, mayWait)
-	return ok, err
-}
-
-func (c *rxCursor[T, I]) receive(ctx context.Context, mayWait bool) (value T, ok bool, err error) {
 	if c.cancel == nil {
 		var observed context.Context
 		observed, c.cancel = context.WithCancel(ctx)
 		if c.items, c.claim, err = c.observe(observed); err != nil {
-			return value, false, err
+			return false, err
 		}
 	}
 	for ctx.Err() == nil {
@@ -89,7 +84,7 @@ func (c *rxCursor[T, I]) receive(ctx context.Context, mayWait bool) (value T, ok
 		case item, ok = <-c.items:
 		default:
 			if !mayWait {
-				return value, false, errWouldWait
+				return false, errWouldWait
 			}
 			select {
 			case item, ok = <-c.items:
@@ -101,14 +96,15 @@ func (c *rxCursor[T, I]) receive(ctx context.Context, mayWait bool) (value T, ok
 			c.closed = true
 			break // RxGo also closes the channel when ctx ends
 		}
-		if value, err = rxValue[T](rxItem(item)); err == nil {
-			return value, true, nil
+		if value, err := rxValue[T](rxItem(item)); err == nil {
+			*to = value
+			return true, nil
 		} else if !isSkip(err) {
 			c.claim.failed(err)
-			return value, false, err
+			return false, err
 		}
 	}
-	return value, false, context.Cause(ctx)
+	return false, context.Cause(ctx)
 }
 
 // close drains the channel, or the producer and its other observers would wait for it.
