@@ -203,3 +203,39 @@ func TestADrainLosesNothingInSilence(t *testing.T) {
 		})
 	}
 }
+
+func TestARetryHidesNoLossThatComesLateOrHasNoElement(t *testing.T) {
+	stuckAt10 := func(ctx context.Context, v int) (int, error) {
+		if v >= 10 && v < 18 {
+			<-ctx.Done()
+			time.Sleep(time.Minute)
+		}
+		return v, ctx.Err()
+	}
+	for name, build := range map[string]func(ints) ints{
+		"calls under a Timeout": func(source ints) ints { return source.MapAsync(stuckAt10, 8).Timeout(time.Second).Retry(1) },
+		"a queue under a Timeout": func(source ints) ints {
+			return source.PublishOn(schedulers.BoundedElastic()).TryMap(stuckAt10).Timeout(time.Second).Retry(1)
+		},
+		"a hook of another type": func(source ints) ints {
+			return source.MapAsync(failsOnceAt(10), 8).Retry(1).DoOnDiscard(func(time.Time) {})
+		},
+		"Sum": func(source ints) ints { return flux.From(flux.Sum(source.TryMap(failsOnceAt(10))).Retry(1)) },
+		"Count": func(source ints) ints {
+			return flux.From(source.TryMap(failsOnceAt(10)).Count().Retry(1).ThenReturn(0))
+		},
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			_, err := build(flux.FromChan(filledChan(100))).ToSlice(t.Context())
+			assert.ErrorIs(t, err, millrace.ErrLost)
+			time.Sleep(time.Hour)
+		})
+	}
+	inBubble(t, "an idle channel loses nothing", func(t *testing.T) {
+		ch := make(chan int)
+		time.AfterFunc(2500*time.Millisecond, func() { ch <- 1; close(ch) })
+		got, err := flux.FromChan(ch).PublishOn(schedulers.Parallel()).MapAsync(stuckAt10, 8).Timeout(time.Second).Retry(5).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []int{1}, got)
+	})
+}

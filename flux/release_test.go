@@ -114,3 +114,21 @@ func TestWhatFollowsAStreamThatWasCutShortFindsItsResourceFree(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailedReleaseDoesNotReplaceTheFirstError(t *testing.T) {
+	errRollback := errors.New("rollback")
+	leased := mono.UsingWhen(mono.Just(1),
+		func(int) mono.Mono[int] { return mono.Never[int]() },
+		func(int, error) mono.Mono[int] { return mono.Error[int](errRollback) })
+	failing := mono.Delay(time.Second).Then(mono.Error[int](errPlanted))
+	for name, both := range map[string]ints{
+		"Zip2":    flux.From(mono.Zip2(leased, failing, plus)),
+		"Merge":   flux.Merge[int](leased, failing),
+		"FlatMap": flux.Just(leased, failing).FlatMap(func(m mono.Mono[int]) mono.Mono[int] { return m }, 2),
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			_, err := both.ToSlice(t.Context())
+			assert.EqualError(t, err, errPlanted.Error()+"\nrollback")
+		})
+	}
+}

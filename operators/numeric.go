@@ -51,6 +51,8 @@ func summarize[T, R any](name string, src millrace.Publisher[T], first func(T) R
 		r.OnEnd = func(outcome error) error {
 			if outcome == nil && count > 0 {
 				r.Last(finish(total, count))
+			} else if count > 0 {
+				r.Scope().Lose(1)
 			}
 			return outcome
 		}

@@ -56,10 +56,14 @@ func searchFor[T any](name string, src millrace.Publisher[T], test func(T) bool,
 	})
 }
 
-func lastOnCompletion[R any](r *stream.Relay[R], result *R) func(error) error {
+// lastOnCompletion sends result only if the upstream completes. Otherwise what it has summed up is lost.
+func lastOnCompletion[R comparable](r *stream.Relay[R], result *R) func(error) error {
+	initial := *result
 	return func(outcome error) error {
 		if outcome == nil {
 			r.Last(*result)
+		} else if *result != initial {
+			r.Scope().Lose(1)
 		}
 		return outcome
 	}

@@ -49,6 +49,9 @@ func (g *gate) post(e *event) (owner bool) {
 	}
 }
 
+// owned reports whether somebody owns the gate. Any goroutine may call it.
+func (g *gate) owned() bool { return g.top.Load() != nil }
+
 // busy reports whether events are waiting.
 func (g *gate) busy() bool { return g.top.Load() != taken }
 

@@ -140,7 +140,9 @@ func (lp *Loop) cancelUpstreams[_ lazy](outcome error) {
 		p.Cancel()
 	}
 	for s := lp.slots; s != nil; s = s.nextOfLoop {
-		s.discardResult()
+		if s.discardResult(); s.running && !scope.IsFailure(outcome) {
+			lp.scope.LoseIfTimedOut()
+		}
 	}
 	returned = true
 	if lp.OnClose != nil {

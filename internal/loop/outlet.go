@@ -112,6 +112,9 @@ func (l *outletSubscription) Cancel() {
 		defer lp.source.Cancel()
 	}
 	lp.scope.Stop(nil)
+	if lp.source != nil && lp.gate.owned() { // it is held up with an element
+		lp.scope.LoseIfTimedOut()
+	}
 }
 
 func (t *outletState) wake[_ lazy]() {

@@ -120,10 +120,10 @@ func TestABranchIsGivenUpOnlyWhenNobodyCanSubscribeToIt(t *testing.T) {
 		even := s.read(t, 0, 99)
 		time.Sleep(time.Second)
 		synctest.Wait()
-		s.mu.Lock()
+		s.Mu.Lock()
 		assert.Empty(t, s.Discarded)
 		s.Elements[1] = nil
-		s.mu.Unlock()
+		s.Mu.Unlock()
 		time.Sleep(2 * time.Second)
 		synctest.Wait()
 		assert.Len(t, even.Elements, 50)

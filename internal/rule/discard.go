@@ -9,8 +9,12 @@ import (
 
 // DiscardHook returns the hook that calls fn with the discarded elements of type D.
 func DiscardHook[D any](fn func(D, millrace.DiscardReason)) scope.DiscardHook {
-	return func(element any, reason millrace.DiscardReason) {
-		eachOfType(element, func(match D) { fn(match, reason) })
+	return func(element any, reason millrace.DiscardReason) (taken bool) {
+		eachOfType(element, func(match D) {
+			taken = true
+			fn(match, reason)
+		})
+		return taken
 	}
 }
 

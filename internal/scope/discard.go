@@ -7,20 +7,22 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
-// A DiscardHook sees an element, of any stage's type, that will not be delivered.
-type DiscardHook func(element any, reason millrace.DiscardReason)
+// A DiscardHook sees an element, of any stage's type, that will not be delivered. It
+// reports whether it had a use for that type.
+type DiscardHook func(element any, reason millrace.DiscardReason) (taken bool)
+
+func (hook DiscardHook) offer(element any, reason millrace.DiscardReason) (taken bool) {
+	return hook != nil && hook(element, reason)
+}
 
 // WithDiscardHook returns a Scope in which hook sees each discarded element,
 // before the hooks of s do.
 func (s *Scope) WithDiscardHook(hook DiscardHook) *Scope {
-	below := s.hooks.discard
 	child := s.withHooks(Plain)
-	child.hooks.losses = nil // what a user's hook takes is no loss
-	child.hooks.discard = func(element any, reason millrace.DiscardReason) {
-		fault.Guard(func() { hook(element, reason) }, s.Report)
-		if below != nil {
-			below(element, reason)
-		}
+	child.hooks.discard = func(element any, reason millrace.DiscardReason) bool {
+		taken := true // if it panics
+		fault.Guard(func() { taken = hook(element, reason) }, s.Report)
+		return s.hooks.discard.offer(element, reason) || taken
 	}
 	return child
 }
@@ -29,13 +31,12 @@ func (s *Scope) WithDiscardHook(hook DiscardHook) *Scope {
 // keep, and to no other hook. Several goroutines may call keep at once.
 func (s *Scope) WithSalvage[T any](keep func(T)) *Scope {
 	child := s.withHooks(Plain)
-	child.hooks.losses = nil
-	child.hooks.discard = func(element any, reason millrace.DiscardReason) {
-		if wanted, ok := element.(T); ok {
+	child.hooks.discard = func(element any, reason millrace.DiscardReason) bool {
+		wanted, ok := element.(T)
+		if ok {
 			keep(wanted)
-		} else {
-			s.DiscardAs(element, reason)
 		}
+		return ok || s.hooks.discard.offer(element, reason)
 	}
 	return child
 }
@@ -47,10 +48,9 @@ func (s *Scope) Discards() bool { return s.hooks.discard != nil || s.hooks.losse
 //
 //go:noinline
 func (s *Scope) DiscardAs[T any](element T, reason millrace.DiscardReason) {
-	if s.hooks.discard != nil {
-		s.hooks.discard(element, reason)
-	} else if reason == millrace.DiscardCancelled {
-		s.Lose(1)
+	taken := s.hooks.discard != nil && s.hooks.discard(element, reason)
+	if !taken && reason == millrace.DiscardCancelled {
+		s.hooks.losses.add(1)
 	}
 }
 

@@ -38,7 +38,7 @@ func settingsOf(ctx context.Context) *Settings {
 type hooks struct {
 	settings *Settings
 	discard  DiscardHook // one hook sees the elements of every stage above it
-	losses   *Losses     // nil if discard is set
+	losses   *Losses
 	demand   *Demand
 	notes    *note
 }

@@ -18,12 +18,8 @@ type Losses struct {
 	hooks  hooks
 }
 
-// Track returns the Scope for the upstream of such a stage. If a user's hook takes
-// the discarded elements, nothing is lost and nothing is counted.
+// Track returns the Scope for the upstream of such a stage. What a user's hook takes is not counted.
 func (l *Losses) Track(s *Scope) *Scope {
-	if s.hooks.discard != nil {
-		return s
-	}
 	l.above.Extend(s, Plain)
 	l.below, l.hooks = s.hooks.losses, *s.hooks
 	l.above.hooks, l.hooks.losses = &l.hooks, l
@@ -36,8 +32,21 @@ func (l *Losses) add(n int) {
 	}
 }
 
-// Lose counts n elements whose inner streams were cancelled.
-func (s *Scope) Lose(n int) { s.hooks.losses.add(n) }
+// Lose counts n elements that are not at hand, such as those within cancelled work. A
+// user's hook is trusted to take them when they turn up.
+func (s *Scope) Lose(n int) {
+	if s.hooks.discard == nil {
+		s.hooks.losses.add(n)
+	}
+}
+
+// LoseIfTimedOut counts an element that a stage will discard later. A Timeout does not
+// wait for that, so a recovery below it would decide too soon.
+func (s *Scope) LoseIfTimedOut() {
+	if s.hooks.losses != nil && errors.Is(s.Interruption(), millrace.ErrTimeout) {
+		s.Lose(1)
+	}
+}
 
 // CannotReplay is called by a source that sends each element only once, when it starts.
 func (s *Scope) CannotReplay(source string) {

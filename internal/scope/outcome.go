@@ -90,7 +90,7 @@ func (s *Scope) Settle(verdict, late error) error {
 	case late == nil:
 	case !IsFailedRelease(late):
 		s.Report(late)
-	case IsFailure(verdict) && !s.Echoes(verdict):
+	case IsFailure(verdict) && !errors.Is(late, verdict) && !fault.IsOnly(verdict, context.Canceled):
 		return errors.Join(verdict, late)
 	default:
 		return late

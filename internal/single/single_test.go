@@ -89,7 +89,10 @@ func TestAPanicOrAGoexitResumesTheContOnce(t *testing.T) {
 func TestAValueWhoseScopeHasEndedIsDiscarded(t *testing.T) {
 	sc := newScope(t)
 	var discarded []any
-	hooked := sc.WithDiscardHook(func(v any, _ millrace.DiscardReason) { discarded = append(discarded, v) })
+	hooked := sc.WithDiscardHook(func(v any, _ millrace.DiscardReason) bool {
+		discarded = append(discarded, v)
+		return true
+	})
 	for _, node := range []*Node[int]{
 		supplied(func() int { sc.Stop(errPlanted); return 1 }),
 		supplied(func() int { return 2 }), // is not called
@@ -131,7 +134,10 @@ func TestTheWorkOrTheClockResumesTheContButNeverBoth(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for range 100 {
 			discarded := 0
-			sc := newScope(t).WithDiscardHook(func(any, millrace.DiscardReason) { discarded++ })
+			sc := newScope(t).WithDiscardHook(func(any, millrace.DiscardReason) bool {
+				discarded++
+				return true
+			})
 			got := start(sc, Timeout(supplied(func() int { time.Sleep(time.Second); return 1 }), time.Second))
 			synctest.Wait()
 			require.Len(t, *got, 1)

@@ -14,12 +14,12 @@ import (
 // ErrPlanted is a failure that a test makes.
 var ErrPlanted = errors.New("planted")
 
-// A Reader is the stage below the one under test. Look at it only while the stream is at rest.
+// A Reader is the stage below the one under test. Look at it only while the stream is at rest, or under Mu.
 type Reader[T any] struct {
 	stream.Subscription
 	During func() // runs within each element
 
-	mu        sync.Mutex
+	Mu        sync.Mutex
 	Elements  []T
 	Discarded []any
 	Ends      []error
@@ -29,12 +29,15 @@ type Reader[T any] struct {
 func Attach[T any](t *testing.T, plan *stream.Plan[T]) *Reader[T] {
 	r, root := &Reader[T]{During: func() {}}, new(scope.Root)
 	root.Init(t.Context(), scope.Stoppable, scope.IdleFunc(nil))
-	sc := root.Scope.WithDiscardHook(func(v any, _ millrace.DiscardReason) { record(&r.mu, &r.Discarded, v) })
+	sc := root.Scope.WithDiscardHook(func(v any, _ millrace.DiscardReason) bool {
+		record(&r.Mu, &r.Discarded, v)
+		return true
+	})
 	r.Subscription = plan.Attach(sc, stream.To(func(v T) bool {
-		record(&r.mu, &r.Elements, v)
+		record(&r.Mu, &r.Elements, v)
 		r.During()
 		return true
-	}, scope.EnderFunc(func(outcome error) { record(&r.mu, &r.Ends, outcome) })))
+	}, scope.EnderFunc(func(outcome error) { record(&r.Mu, &r.Ends, outcome) })))
 	return r
 }
 
