@@ -15,6 +15,7 @@ import (
 //
 // A failure never starts an attempt. If all that were started fail before an element, the
 // stream fails with their errors joined. An error of the winner is passed on as it is.
+// If a loser took elements that cannot come again, as from a channel, it fails with millrace.ErrLost.
 //
 // It requests one element of each attempt, and then of the winner no more than its demand.
 func (f Flux[T]) Hedge[_ lazy](policy resilience.Hedge) Flux[T] {

@@ -114,3 +114,53 @@ func TestHedgeRefusesAZeroPolicy(t *testing.T) {
 	_, err := flux.Just(1).Hedge(resilience.Hedge{}).ToSlice(t.Context())
 	assert.ErrorIs(t, err, millrace.ErrInvalidArgument)
 }
+
+func TestHedgeOverAChannelLosesNothingSilently(t *testing.T) {
+	for name, c := range map[string]struct {
+		silence time.Duration
+		closes  bool
+		want    error
+	}{
+		"one attempt":                     {0, true, nil},
+		"three attempts":                  {3 * time.Second, true, millrace.ErrLost},
+		"three, and the channel stays on": {3 * time.Second, false, millrace.ErrLost},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				ch := make(chan int, 6)
+				time.AfterFunc(c.silence, func() {
+					for i := range 6 {
+						ch <- i
+					}
+					if c.closes {
+						close(ch)
+					}
+				})
+				// The delay makes sure that each attempt has taken an element before one wins.
+				got, err := flux.FromChan(ch).DelayElements(time.Millisecond).Hedge(resilience.NewHedge(2, time.Second)).ToSlice(t.Context())
+				require.ErrorIs(t, err, c.want)
+				if c.want == nil {
+					assert.Len(t, got, 6)
+				}
+			})
+		})
+	}
+}
+
+func TestHedgeCountsWhatALoserHasAlreadySent(t *testing.T) {
+	for range 50 {
+		synctest.Test(t, func(t *testing.T) {
+			ch := make(chan int, 6)
+			time.AfterFunc(3*time.Second, func() {
+				for i := range 6 {
+					ch <- i
+				}
+				close(ch)
+			})
+			got, err := flux.FromChan(ch).Hedge(resilience.NewHedge(2, time.Second)).ToSlice(t.Context())
+			if len(got) < 6 {
+				assert.ErrorIs(t, err, millrace.ErrLost)
+			}
+		})
+	}
+}

@@ -1,10 +1,14 @@
 package operators
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
 	"github.com/millrace-go/millrace/resilience"
 )
@@ -13,8 +17,15 @@ import (
 // the first to send an element or to complete.
 func Hedge[T any](src millrace.Publisher[T], policy resilience.Hedge) millrace.Publisher[T] {
 	plan := stream.PlanOf(src)
-	return loop.NewMachine(meta.Stage{Name: "Hedge", Upstream: plan, Overlaps: true, Buffer: passOnLimit}, func(m *loop.Machine[T]) func() {
-		h := &hedger[T]{m: m, src: plan, timer: m.NewTimer()}
+	stage := meta.Stage{Name: "Hedge", Upstream: plan, Overlaps: true, Buffer: passOnLimit, Keeps: meta.Streams}
+	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		h := &hedger[T]{src: plan}
+		if plan.Facts().MayLose() { // around the Machine, which itself discards what a loser sends
+			h.losses = new(scope.Losses)
+			sc = h.losses.Track(sc)
+		}
+		m := loop.AttachMachine(sc, down, plan, sc.SchedulerBelow(plan.Facts()))
+		h.m, h.timer, m.Step = m, m.NewTimer(), h.step
 		first := m.Open(plan, 0)
 		m.OnStart = func() {
 			if err := h.race.Reset(policy); err != nil {
@@ -23,7 +34,7 @@ func Hedge[T any](src millrace.Publisher[T], policy resilience.Hedge) millrace.P
 			}
 			h.start(first)
 		}
-		return h.step
+		return m.Subscription()
 	})
 }
 
@@ -37,17 +48,36 @@ type hedger[T any] struct {
 	attempts []*loop.Inlet[T]
 	winner   *loop.Inlet[T]
 	failures []error
+
+	losses *scope.Losses
+	losers []*loop.Inlet[T] // until what they took has been counted
 }
 
 func (h *hedger[T]) step() {
 	if h.winner != nil {
-		passOnToEnd(h.m, h.winner)
+		h.follow()
 	} else if h.timer.Due() {
 		h.timer.Stop()
 		if h.m.Live() && h.race.Slow() {
 			// If it blocked in place, no further attempt could start.
 			h.start(h.m.Open(stream.Offload(h.src, h.m.Scope()), 0))
 		}
+	}
+}
+
+// follow passes the winner on, unless the losers took elements that it cannot get.
+func (h *hedger[T]) follow() {
+	if len(h.losers) > 0 && !slices.ContainsFunc(h.losers, func(in *loop.Inlet[T]) bool { return !in.Done() }) {
+		h.losers = nil
+		if lost := h.losses.Take(); lost != "" {
+			h.m.Close(fmt.Errorf("%w: Hedge dropped an attempt when %s; hedge only a source that can start again", millrace.ErrLost, lost))
+			return
+		}
+	}
+	if len(h.losers) > 0 && h.m.Scope().Has(scope.Unsettled) && h.winner.Err() == nil {
+		passOn(h.winner, &h.m.Outlet) // completion waits for the count
+	} else {
+		passOnToEnd(h.m, h.winner)
 	}
 }
 
@@ -69,6 +99,9 @@ func (h *hedger[T]) judge(in *loop.Inlet[T]) {
 		cancelLosers(h.attempts, in)
 		for _, failure := range h.failures {
 			rule.ReportPanic(h.m.Scope(), failure)
+		}
+		if h.losses != nil {
+			h.losers = slices.DeleteFunc(h.attempts, func(other *loop.Inlet[T]) bool { return other == in })
 		}
 		h.attempts, h.failures = nil, nil
 	case in.Done():
