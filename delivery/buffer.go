@@ -8,13 +8,22 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // BufferTimeout is [flux.Flux.BufferTimeout]. The values of a batch finish, or fail, with it.
+// A slice goes early when that of [Flow.Buffer] would.
 func (f Flow[T]) BufferTimeout[S []T](size int, wait time.Duration) Flow[S] {
-	return f.thenHolding(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[S]] {
-		return in.BufferTimeout(size, wait).TryMap(bundle[T, S])
-	})
+	const name = "BufferTimeout"
+	if err := fault.Check(name).AtLeast("size", size, 1).Positive("wait", wait).Err; err != nil {
+		return Error[S](err)
+	}
+	return Flow[S]{func(r *run) flux.Flux[item[S]] {
+		limits := stages.BatchLimits[item[T]]{Size: size, Wait: wait, Urgent: awaited[T], Recheck: stream.PlanOf(flushes(r, struct{}{}))}
+		r.keyed = nil
+		return flux.From(stages.TimedBatch[item[T], []item[T]](name, stream.PlanOf(f.assemble(r)), limits)).TryMap(bundle[T, S])
+	}, f.runs}
 }
 
 // Buffer sends the values in slices of size, and what is left at the end. The values of
@@ -28,20 +37,29 @@ func (f Flow[T]) Buffer[S []T](size int) Flow[S] {
 		return Error[S](err)
 	}
 	return Flow[S]{func(r *run) flux.Flux[item[S]] {
-		flushes := make(chan item[T], 1)
-		r.keyed, r.flushes = nil, append(r.flushes, func() {
-			select {
-			case flushes <- item[T]{receipt: flushSignal}:
-			default: // one is on its way
-			}
-		})
+		signals := flushes(r, item[T]{receipt: flushSignal})
+		r.keyed = nil
 		return f.assemble(r).
 			ConcatWith(flux.Just(item[T]{receipt: endSignal})).
-			MergeWith(flux.FromChan(flushes), flux.Prefetch(size)).
+			MergeWith(signals, flux.Prefetch(size)).
 			Operate("Buffer", func(out *flux.Emitter[[]item[T]]) flux.Handlers[item[T]] { return collect(out, size) }).
 			TryMap(bundle[T, S])
 	}, f.runs}
 }
+
+// flushes returns a stream that sends signal when the source has begun to wait for a message.
+func flushes[T any](r *run, signal T) flux.Flux[T] {
+	signals := make(chan T, 1)
+	r.flushes = append(r.flushes, func() {
+		select {
+		case signals <- signal:
+		default: // one is on its way
+		}
+	})
+	return flux.FromChan(signals)
+}
+
+func awaited[T any](it item[T]) bool { return it.receipt.awaited() }
 
 // These stand in for the receipt of an item that is a signal to Buffer. The end is a
 // signal because the flushes that are merged in never complete.
@@ -49,7 +67,6 @@ var flushSignal, endSignal receipt = new(batch), new(batch)
 
 func collect[T any](out *flux.Emitter[[]item[T]], size int) flux.Handlers[item[T]] {
 	var held []item[T]
-	awaited := func(it item[T]) bool { return it.receipt.awaited() }
 	return flux.Handlers[item[T]]{OnNext: func(it item[T]) error {
 		var due bool
 		switch it.receipt {
@@ -57,7 +74,7 @@ func collect[T any](out *flux.Emitter[[]item[T]], size int) flux.Handlers[item[T
 			due = len(held) > 0
 			out.Complete()
 		case flushSignal:
-			due = slices.ContainsFunc(held, awaited)
+			due = slices.ContainsFunc(held, awaited[T])
 		default:
 			held = append(held, it)
 			due = len(held) == size || awaited(it)

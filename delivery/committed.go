@@ -22,8 +22,9 @@ import (
 //	commit            2         5
 //
 // Commits run beside the flow, one at a time, whenever the prefix has grown. However the
-// flow ends, what is finished by then is committed, with a ctx that is not cancelled. A
-// failed commit is the flow's error, and the last commit.
+// flow ends, what is finished by then is committed, with a ctx that is not cancelled and
+// has no deadline, so commit needs a time limit of its own. Earlier commits have the flow's
+// ctx. A failed commit is the flow's error, and the last commit.
 //
 // It stops reading while [DefaultWindow] messages are uncommitted. It takes [Window]
 // and [OnFailure].

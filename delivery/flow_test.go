@@ -145,6 +145,30 @@ func TestABatchDoesNotWaitForASourceThatWaitsForIt(t *testing.T) {
 	})
 }
 
+func TestATimedBatchDoesNotWaitForASourceThatWaitsForIt(t *testing.T) {
+	for _, delay := range []time.Duration{0, time.Second} { // the window fills after the batch began, or before
+		synctest.Test(t, func(t *testing.T) {
+			began, values := time.Now(), 0
+			err := delivery.Committed(flux.Range(0, 30), func(context.Context, int) error { return nil }, delivery.Window(10)).
+				Filter(func(n int) bool { return n%5 == 0 }).
+				FlatMap(func(n int) mono.Mono[int] {
+					if delay == 0 {
+						return mono.Just(n)
+					}
+					return mono.Just(n).DelayElement(delay)
+				}, 8).
+				BufferTimeout(100, time.Hour).
+				ForEach(t.Context(), func(batch []int) error {
+					values += len(batch)
+					return nil
+				})
+			require.NoError(t, err)
+			assert.Equal(t, 6, values)
+			assert.Less(t, time.Since(began), time.Minute)
+		})
+	}
+}
+
 func TestADelayedErrorStopsASourceThatCannotCommitPastIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		committed := 0
@@ -177,7 +201,7 @@ func TestACommitThatACancellationInterruptsIsMadeAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		committed := 0
+		began, committed := time.Now(), 0
 		err := delivery.Committed(flux.Just(1, 2, 3).ConcatWith(flux.Never[int]()), func(ctx context.Context, n int) error {
 			select {
 			case <-ctx.Done():
@@ -189,6 +213,7 @@ func TestACommitThatACancellationInterruptsIsMadeAgain(t *testing.T) {
 		}).ForEach(ctx, ignore)
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
 		assert.Equal(t, 3, committed)
+		assert.Equal(t, time.Second+time.Minute, time.Since(began), "the first commit is cancelled, and the last is not")
 	})
 }
 

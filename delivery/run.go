@@ -22,7 +22,7 @@ type run struct {
 	markFailed context.CancelFunc
 
 	stops   []context.Context // of DrainOn
-	flushes []func()          // of Buffer
+	flushes []func()          // of Buffer and BufferTimeout
 	keyed   *keyedStage       // nil unless the first stage that holds items is a MapAsyncByKey
 
 	// closers run in reverse, so a source settles its messages before it is released.
