@@ -44,5 +44,5 @@ func Go[T any](fn func(context.Context) (T, error)) Mono[T] {
 	if fn == nil {
 		return missing[T]("Go", "fn")
 	}
-	return of(single.SubscribeOn(single.Func[T](single.Fallible[T](fn)), pool.Goroutines))
+	return of(single.SubscribeOn(single.Func[T](single.Spawned[T](fn)), pool.Goroutines))
 }

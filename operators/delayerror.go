@@ -21,7 +21,7 @@ func ConcatDelayError[T any](sources []millrace.Publisher[T]) millrace.Publisher
 		for i, plan := range plans {
 			caught[i] = errs.catch(plan)
 		}
-		return stages.InOrder(meta.Stage{Name: "Concat"}, caught...)
+		return stages.InOrder(meta.Stage{Name: "Concat", Internal: true}, caught...)
 	})
 }
 
@@ -84,7 +84,7 @@ type sharedErrors struct {
 }
 
 func (s *sharedErrors) catch[T any](plan *stream.Plan[T]) *stream.Plan[T] {
-	return transparent(meta.Stage{Name: "DelayError"}, plan, func(r *stream.Relay[T]) func(T) bool {
+	return transparent(meta.Stage{Name: "DelayError", Internal: true}, plan, func(r *stream.Relay[T]) func(T) bool {
 		passing := false // if still set at the end, the error is a panic from below
 		r.OnEnd = func(outcome error) error {
 			if !scope.IsFailure(outcome) || passing || r.Scope().Ended() {
@@ -107,7 +107,7 @@ func (s *sharedErrors) catch[T any](plan *stream.Plan[T]) *stream.Plan[T] {
 func withErrorsLast[T any](stage meta.Stage, build func(*sharedErrors) *stream.Plan[T]) *stream.Plan[T] {
 	return deferAs(stage, func(*scope.Scope) millrace.Publisher[T] {
 		shared := new(sharedErrors)
-		return transparent(meta.Stage{Name: "JoinErrors"}, build(shared), func(r *stream.Relay[T]) func(T) bool {
+		return transparent(meta.Stage{Name: "JoinErrors", Internal: true}, build(shared), func(r *stream.Relay[T]) func(T) bool {
 			r.OnEnd = func(outcome error) error {
 				if outcome == nil || scope.IsFailure(outcome) {
 					return shared.errs.take(outcome)

@@ -59,7 +59,7 @@ func Examine(s *Stage) Finding {
 				stats.Name, stats.Running, stats.MaxWorkers, stats.Queued)
 		}
 		return found(Queued, "Scheduler %q has not started its task.", s.Scheduler())
-	case len(s.Inputs) == 0 && s.Operator == fromFunc:
+	case len(s.Inputs) == 0 && s.isFunc():
 		return found(Working, "Calls that have not returned: %d.", s.Wanted)
 	case len(s.Inputs) == 0:
 		return found(WaitingUpstream, "There is demand, and the source has nothing to send.")

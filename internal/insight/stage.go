@@ -16,7 +16,6 @@ import (
 const (
 	subscribeOn = "SubscribeOn"
 	errorSource = "Error"
-	fromFunc    = "FromFunc"
 )
 
 // A Role is what a stage is to the one that it feeds.
@@ -182,9 +181,12 @@ func (s *Stage) Owed() int64 {
 	return s.Demand
 }
 
+// isFunc reports whether s is the call of a user's function by a Mono.
+func (s *Stage) isFunc() bool { return s.Operator == "FromFunc" || s.Operator == "Go" }
+
 // InFlight returns how many calls or inner streams s is running, or how many permits it holds.
 func (s *Stage) InFlight() int64 {
-	if len(s.Inputs) == 0 && s.Operator == fromFunc {
+	if len(s.Inputs) == 0 && s.isFunc() {
 		return int64(s.Wanted)
 	}
 	running := s.Calls

@@ -67,7 +67,7 @@ func (s *Stage) misplaced(outside *Stage) []string {
 }
 
 func (s *Stage) callsInPlace() bool {
-	return s.Inline && slices.ContainsFunc(slices.Collect(s.All()), func(s *Stage) bool { return s.Operator == fromFunc })
+	return s.Inline && slices.ContainsFunc(slices.Collect(s.All()), (*Stage).isFunc)
 }
 
 // serialArms warns of a zip whose calls cannot overlap.

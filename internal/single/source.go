@@ -86,6 +86,12 @@ type Fallible[T any] func(context.Context) (T, error)
 // Call implements Function.
 func (fn Fallible[T]) Call(ctx context.Context) (T, error) { return fn(ctx) }
 
+// Spawned is the Function of Go. It differs from Fallible only in the name of its stage.
+type Spawned[T any] func(context.Context) (T, error)
+
+// Call implements Function.
+func (fn Spawned[T]) Call(ctx context.Context) (T, error) { return fn(ctx) }
+
 // Supplier is the Function of FromSupplier.
 type Supplier[T any] func() T
 
@@ -121,6 +127,9 @@ type call[T any, F Function[T]] struct {
 func (c *call[T, F]) Describe() meta.Stage {
 	if !c.node.needsDemand {
 		return meta.Stage{Name: "FromRunnable"}
+	}
+	if _, spawned := any(c.fn).(Spawned[T]); spawned {
+		return meta.Stage{Name: "Go"}
 	}
 	return meta.Stage{Name: "FromFunc"}
 }
