@@ -104,7 +104,7 @@ func (a *Attempts) Reset(b Backoff) error {
 		return errNotConstructed("Backoff")
 	}
 	*a = Attempts{policy: policy}
-	policy.budget.deposit()
+	policy.budget.deposit(byBackoff)
 	if policy.resetAfter > 0 {
 		a.began = clock.Now()
 	}
@@ -144,7 +144,7 @@ func (a *Attempts) NextContext(ctx context.Context, failure error) (time.Duratio
 		}
 		delay = max(delay, asked)
 	}
-	if !p.budget.withdraw() {
+	if !p.budget.withdraw(byBackoff) {
 		return 0, fmt.Errorf("%w: the budget is spent: attempt %d: %w", ErrExhausted, attempt, failure)
 	}
 	a.retries, a.began = attempt, now+delay

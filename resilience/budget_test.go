@@ -5,10 +5,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
 )
 
@@ -44,4 +46,30 @@ func TestAQuietServiceHasItsSpareRetriesAgainAfterTheWindow(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		assert.ErrorContains(t, retry(t.Context(), policy, fail), "attempt 3")
 	})
+}
+
+func TestACallUnderAHedgeAndARetryCountsOnce(t *testing.T) {
+	for _, hedgeInside := range []bool{true, false} {
+		for _, latency := range []time.Duration{0, 2 * time.Microsecond} { // the second is hedged
+			synctest.Test(t, func(t *testing.T) {
+				budget := resilience.NewBudget(0.1, 0)
+				hedge := resilience.NewHedge(1, time.Microsecond, resilience.HedgeBudget(budget))
+				backoff := resilience.NewBackoff(3, 0, resilience.RetryBudget(budget))
+				var calls atomic.Int64
+				call := mono.Go(func(context.Context) (int, error) {
+					calls.Add(1)
+					time.Sleep(latency)
+					return 0, errDown
+				})
+				stacked := call.RetryBackoff(backoff).Hedge(hedge)
+				if hedgeInside {
+					stacked = call.Hedge(hedge).RetryBackoff(backoff)
+				}
+				for range 1000 {
+					assert.ErrorIs(t, run(t, stacked), errDown)
+				}
+				assert.InDelta(t, 1099, calls.Load(), 1)
+			})
+		}
+	}
 }

@@ -19,7 +19,7 @@ func (r *Race) Reset(h Hedge) error {
 	if h.delay == 0 {
 		return errNotConstructed("Hedge")
 	}
-	h.budget.deposit()
+	h.budget.deposit(byHedge)
 	*r = Race{policy: h, started: 1}
 	return nil
 }
@@ -30,7 +30,7 @@ func (r *Race) Delay() time.Duration { return r.policy.delay }
 // Slow notes that the delay has passed with no outcome, and reports whether to start
 // a further attempt.
 func (r *Race) Slow() bool {
-	if r.started > r.policy.extra || !r.policy.budget.withdraw() {
+	if r.started > r.policy.extra || !r.policy.budget.withdraw(byHedge) {
 		return false
 	}
 	r.started++

@@ -13,9 +13,9 @@ func (r *retryAfterError) Unwrap() error { return r.error }
 // RetryAfter returns the wait, counted from the refusal.
 func (r *retryAfterError) RetryAfter() (time.Duration, bool) { return r.wait, true }
 
-// retryAfter returns the first wait that err, or an error within it, asks for. It passes
+// retryAfter returns the longest wait that err, or an error within it, asks for. It passes
 // over a guard's refusal: a caller that sat out a breaker's cool-down would no longer fail fast.
-func retryAfter(err error) (time.Duration, bool) {
+func retryAfter(err error) (longest time.Duration, asked bool) {
 	switch err := err.(type) { //nolint:errorlint // errors.As would stop at a refusal
 	case *retryAfterError:
 	case interface{ RetryAfter() (time.Duration, bool) }:
@@ -25,9 +25,9 @@ func retryAfter(err error) (time.Duration, bool) {
 	case interface{ Unwrap() []error }:
 		for _, part := range err.Unwrap() {
 			if wait, ok := retryAfter(part); ok {
-				return wait, true
+				longest, asked = max(longest, wait), true
 			}
 		}
 	}
-	return 0, false
+	return longest, asked
 }

@@ -70,6 +70,18 @@ func Retry(sc *scope.Scope, operator string, losses *scope.Losses, attempts Deci
 	return delay, Recover(sc, operator, losses, failure)
 }
 
+// Interrupted returns the outcome of a retry that was stopped while it waited. If a user's
+// context has ended, that is its cause and last, the failure that it waited after.
+func Interrupted(sc *scope.Scope, outcome, last error) error {
+	if last == nil || scope.IsFailedRelease(last) || !sc.Echoes(outcome) {
+		return outcome
+	}
+	if cause := sc.WhyCancelled(); scope.IsFailure(cause) {
+		return errors.Join(cause, last)
+	}
+	return outcome
+}
+
 // Times is the policy of so many retries, each at once. It is its own [Attempts].
 type Times int
 

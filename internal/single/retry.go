@@ -29,6 +29,7 @@ type retry[T, A, P any, PA rule.Attempts[A, P]] struct {
 	losses   *scope.Losses
 	attempts A
 	failure  error // nil while the next attempt is due
+	last     error // the failure, while it waits after it
 }
 
 func (r *retry[T, A, P, PA]) Describe() meta.Stage { return meta.Stage{Name: r.name, Upstream: r.src} }
@@ -61,14 +62,17 @@ func (r *retry[T, A, P, PA]) Run(Worker) Step {
 		return r.Fail(sc.Interruption())
 	}
 	if r.failure == nil {
+		r.last = nil
 		return r.src.Start(r.above, r)
 	}
 	delay, err := rule.Retry(sc, r.name, r.losses, PA(&r.attempts), r.failure)
+	failure := r.failure
 	r.failure = nil
 	switch {
 	case err != nil:
 		return r.Fail(err)
 	case delay > 0:
+		r.last = failure
 		return sleep(sc, delay, r)
 	case r.src.Is(meta.Inline) || r.src.Is(meta.Detached):
 		return r
@@ -78,7 +82,7 @@ func (r *retry[T, A, P, PA]) Run(Worker) Step {
 
 func (r *retry[T, A, P, PA]) Fail(err error) Step {
 	r.above = nil
-	return r.frame.fail(r.frame.sc.Settle(err, r.failure))
+	return r.frame.fail(r.frame.sc.Settle(rule.Interrupted(r.frame.sc, err, r.last), r.failure))
 }
 
 func (*retry[T, A, P, PA]) restarts() bool { return true }

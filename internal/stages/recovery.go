@@ -58,7 +58,7 @@ func Retry[A, T, P any, PA rule.Attempts[A, P]](name string, src *stream.Plan[T]
 				return src, nil
 			}
 			due = true
-			return pause[T](delay), nil
+			return pause[T](delay), progress.Err
 		}
 	}})
 }

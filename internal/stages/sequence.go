@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -24,7 +25,8 @@ type Progress struct {
 }
 
 // A Chooser returns the next upstream, or nil and the outcome. It is not asked
-// once the stream is cancelled or its context has ended.
+// once the stream is cancelled or its context has ended. A stage that recovers may return
+// a pause, and beside it the failure that it pauses after.
 type Chooser[T any] func(progress Progress) (next *stream.Plan[T], outcome error)
 
 // ErrLast is what a Chooser may return beside an upstream whose outcome it would only pass on.
@@ -126,6 +128,7 @@ type sequence[T any] struct {
 	next   func(T) bool
 	choose Chooser[T]
 	losses *scope.Losses
+	paused error // the failure, while a retry waits after it
 
 	pinnedTo     *pool.Target // the scheduler of a PublishOn above
 	single       bool
@@ -244,7 +247,7 @@ func (s *sequence[T]) advance(outcome error) (plan *stream.Plan[T], last bool) {
 	veto := s.forcedOutcome()
 	s.mu.Unlock()
 	if veto = cmp.Or(veto, s.scope.Interruption()); veto != nil {
-		s.down.End(s.scope.Settle(veto, outcome))
+		s.down.End(s.scope.Settle(rule.Interrupted(&s.scope, veto, s.paused), outcome))
 		return nil, false
 	}
 	if s.single && s.sent > 0 && outcome != nil {
@@ -259,7 +262,10 @@ func (s *sequence[T]) advance(outcome error) (plan *stream.Plan[T], last bool) {
 	if chosen && plan == nil {
 		s.down.End(outcome)
 	}
-	return plan, chosen && errors.Is(outcome, ErrLast)
+	if last, s.paused = chosen && errors.Is(outcome, ErrLast), nil; plan != nil && !last {
+		s.paused = outcome
+	}
+	return plan, last
 }
 
 // become makes s the sequence that plan is, if it is one and nobody could tell.
