@@ -21,8 +21,8 @@ func (f Flux[T]) ToSlice(ctx context.Context) ([]T, error) { return operators.To
 // Seq returns an iterator that subscribes each time it is used. The loop runs on the caller's
 // goroutine. If the stream fails, the last pair has the error. Leaving the loop cancels the stream.
 //
-// It requests each element only when the loop is ready for it, so a break takes no further
-// element from a channel or a sink.
+// It requests each element only when the loop is ready for it, so Seq itself holds none at a
+// break. A stage above it that reads ahead, such as PublishOn or MapAsync, discards what it holds.
 func (f Flux[T]) Seq[_ lazy](ctx context.Context) iter.Seq2[T, error] { return operators.Seq(ctx, f) }
 
 // A Handle cancels or waits for a subscription made by [Flux.SubscribeFunc].
