@@ -12,6 +12,7 @@ type relay struct {
 	limits
 	upstream upstream
 	tenants  *resilience.Keyed[string]
+	hedge    resilience.Hedge
 	retries  resilience.Backoff
 }
 
@@ -29,6 +30,7 @@ func newRelay(from upstream, l limits) *relay {
 		tenants: resilience.NewKeyed("tenants", 10_000, time.Minute, func(tenant string) *resilience.Bulkhead {
 			return resilience.NewBulkhead(tenant, l.perTenant, 0)
 		}),
+		hedge: resilience.NewHedge(1, l.hedgeAfter),
 		retries: resilience.NewBackoff(2, 100*time.Millisecond,
 			resilience.RetryIf(isTransient),
 			resilience.UntilFirstElement(),   // or the client would get tokens twice
@@ -42,16 +44,10 @@ func (r *relay) complete(tenant, prompt string) flux.Flux[string] {
 	if tenant == "" || prompt == "" {
 		return flux.Error[string](errBadRequest)
 	}
-	return hedged(r.upstream.complete(prompt), r.hedgeAfter).
+	return r.upstream.complete(prompt).
+		Hedge(r.hedge).
 		RetryBackoff(r.retries).
 		TimeoutFirst(r.firstToken).
 		Guard(r.tenants.For(tenant)).
 		TimeoutTotal(r.answer) // below the guard, so that it frees the permit of a client that stalls
-}
-
-// hedged starts a second attempt if the first is silent for delay, and goes on with the
-// one that answers first. If the second fails, the first still has its chance.
-func hedged[T any](attempt flux.Flux[T], delay time.Duration) flux.Flux[T] {
-	second := attempt.DelaySubscription(delay)
-	return attempt.Or(flux.FirstWithValue[T](second, flux.Never[T]()))
 }
