@@ -13,16 +13,25 @@ LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint
 # $(call each,MODULES,COMMAND) runs the command in every module, and then fails if it failed in any.
 each = @status=0; for module in $(1); do echo "== $@: $$module"; (cd $$module && $(2)) || status=1; done; exit $$status
 
+# Two modules at a time, because the tests of brokers and servers mostly wait.
 .PHONY: test
 test:
-	$(call each,$(MODULES),go test -race ./...)
-	go test -run Allocations ./flux ./mono # without the race detector, which allocates
-	go test -run TestRecursion ./flux ./mono # too deep for the race detector
-	go test -run 'TestStress|KeepNoMemory' ./internal/registry # at sizes that the race detector has no room for
+	@$(MAKE) --no-print-directory -j2 -k $(MODULES:%=test-in/%) test-without-race
 
-# Random pipelines, for SECONDS.
+test-in/%:
+	go test -C $* $(if $(filter ./bench,$*),,-race) ./...
+
+# The race detector allocates, and has no room for these depths and sizes.
+.PHONY: test-without-race
+test-without-race:
+	go test -run 'Allocations|TestRecursion' ./flux ./mono
+	go test -run TestStress ./internal/registry
+	go test -short -run KeepNoMemory ./internal/registry
+
+# The memory test at full size, and then random pipelines for SECONDS.
 .PHONY: soak
 soak:
+	go test -run KeepNoMemory ./internal/registry
 	scripts/soak.sh $(or $(SECONDS),600)
 
 .PHONY: test-postgres

@@ -164,6 +164,7 @@ func TestALoadThatNobodyWantsIsSkippedOrCancelled(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			defer cancel()
 			assert.Error(t, errorOf(look(ctx, b, 1)))
+			synctest.Wait() // a Mono withdraws its key on another goroutine, which Shutdown could overtake
 			assert.NoError(t, b.Shutdown(t.Context()))
 			assert.Equal(t, want, db.ended)
 		})

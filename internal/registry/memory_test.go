@@ -24,7 +24,11 @@ func liveHeap() int64 {
 
 // TestFinishedInnerStreamsKeepNoMemory runs each row again and again within one subscription.
 func TestFinishedInnerStreamsKeepNoMemory(t *testing.T) {
-	const warmUp, innerRuns, mostBytes = 200, 20_000, 16
+	const warmUp = 200
+	innerRuns, mostBytes := 20_000, 16
+	if testing.Short() {
+		innerRuns, mostBytes = 2_000, 100
+	}
 	for _, r := range registry {
 		if r.test != "" {
 			continue
@@ -53,7 +57,7 @@ func TestFinishedInnerStreamsKeepNoMemory(t *testing.T) {
 				err := flux.Range(0, warmUp+innerRuns+1).ConcatMap(inner).
 					ForEach(e.ctx, func(any) error { return nil })
 				require.NoError(t, err)
-				assert.Less(t, (after-before)/innerRuns, int64(mostBytes), "bytes kept for each finished inner stream")
+				assert.Less(t, (after-before)/int64(innerRuns), int64(mostBytes), "bytes kept for each finished inner stream")
 			})
 		})
 	}
