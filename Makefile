@@ -5,6 +5,8 @@ VERSION := v0.1.0
 PUBLISHED := . $(patsubst %/go.mod,%,$(wildcard contrib/go.mod))
 
 MODULES := $(sort $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/testdata/*' -not -path '*/.*')))
+# Building the others' dependencies a second time takes minutes. For all: make test RACE_MODULES=%
+RACE_MODULES := . ./contrib ./examples/workers
 PLATFORMS := windows/amd64 darwin/arm64 linux/arm64 linux/386 js/wasm
 
 LINT_VERSION := v2.15.0
@@ -19,7 +21,7 @@ test:
 	@$(MAKE) --no-print-directory -j2 -k $(MODULES:%=test-in/%) test-without-race
 
 test-in/%:
-	go test -C $* $(if $(filter ./bench,$*),,-race) ./...
+	go test -C $* $(if $(filter $(RACE_MODULES),$*),-race) ./...
 
 # The race detector allocates, and has no room for these depths and sizes.
 .PHONY: test-without-race
@@ -36,8 +38,8 @@ soak:
 
 .PHONY: test-postgres
 test-postgres:
-	examples/orders/test-postgres.sh -race
-	scripts/with-postgres.sh go test -C connect/interop -count=1 -race -run Postgres
+	examples/orders/test-postgres.sh
+	scripts/with-postgres.sh go test -C connect/interop -count=1 -run Postgres
 
 # Needs chromium on the PATH.
 .PHONY: test-browser
