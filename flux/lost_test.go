@@ -239,3 +239,14 @@ func TestARetryHidesNoLossThatComesLateOrHasNoElement(t *testing.T) {
 		assert.Equal(t, []int{1}, got)
 	})
 }
+
+func TestARetryOfTheWholeGroupingLosesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		flaky := failsOnceAt(10)
+		got, err := flux.Range(0, 100).GroupBy(func(v int) int { return v % 4 }).
+			FlatMap(func(g flux.Group[int, int]) ints { return g.MapAsync(flaky, 4) }, 4).
+			CollectList().Retry(1).Block(t.Context())
+		require.NoError(t, err)
+		assert.Len(t, got, 100)
+	})
+}

@@ -75,7 +75,7 @@ func (h *handle[T, K]) attach(sc *scope.Scope, down stream.Receiver[T]) stream.S
 		mode = loop.Async
 		r.announcer.stopWaiting()
 	}
-	sc.CannotReplay(r.name)
+	sc.CannotReplayWithout(r.Scope(), r.name)
 	b.reader = sc
 	b.out.Connect(r.Loop, down, mode, b.serve)
 	return &b.out

@@ -49,14 +49,27 @@ func (s *Scope) LoseIfTimedOut() {
 }
 
 // CannotReplay is called by a source that sends each element only once, when it starts.
-func (s *Scope) CannotReplay(source string) {
-	if s.hooks.losses == nil {
-		return
-	}
-	s.Raise(Unsettled)
-	for l := s.hooks.losses; l != nil; l = l.below {
+func (s *Scope) CannotReplay(source string) { s.cannotReplay(source, nil) }
+
+// CannotReplayWithout is CannotReplay for a group. A stage that would start its origin again
+// gets new groups too.
+func (s *Scope) CannotReplayWithout(origin *Scope, source string) {
+	s.cannotReplay(source, origin.hooks.losses)
+}
+
+func (s *Scope) cannotReplay(source string, exempt *Losses) {
+	for l := s.hooks.losses; l != nil && !exempt.reaches(l); l = l.below {
+		s.Raise(Unsettled)
 		l.source.Store(new(source))
 	}
+}
+
+// reaches reports whether other is l, or lies below it.
+func (l *Losses) reaches(other *Losses) bool {
+	for l != nil && l != other {
+		l = l.below
+	}
+	return l != nil
 }
 
 // Veto returns the error to fail with if operator must not recover from failure, or nil.
