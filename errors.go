@@ -14,7 +14,7 @@ var (
 	// ErrTimeout means that the limit of a Timeout ran out. It also matches
 	// context.DeadlineExceeded, and is a net.Error whose Timeout method reports true.
 	ErrTimeout error = timeoutError{}
-	// ErrLost means that a retry or a fallback was refused, because it would have hidden
+	// ErrLost means that a retry, a fallback, a hedge or a drain would have hidden
 	// the loss of elements that their source cannot send again.
 	ErrLost = errors.New("millrace: elements lost")
 	// ErrOverflow means that more elements came than there was room for.
