@@ -46,8 +46,12 @@ test-postgres:
 test-browser:
 	go test -tags browser -run Browser ./inspect
 
+# The linter starts with an empty cache. What it has cached about a type with generic methods comes
+# back attached to the wrong methods, and staticcheck then crashes.
 .PHONY: lint
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint: $(LINT)
+	rm -rf "$$GOLANGCI_LINT_CACHE"
 	$(call each,$(MODULES),go vet -tags browser ./... && "$(CURDIR)/$(LINT)" run --build-tags browser ./...)
 
 # Built here, because it can parse generic methods only if Go 1.27 or later compiled it.

@@ -97,7 +97,7 @@ func TestARejectedRequestFailsTheStream(t *testing.T) {
 }
 
 func TestDemandSaturates(t *testing.T) {
-	assert.EqualValues(t, int64(millrace.Unbounded), stream.Plus(millrace.Unbounded-1, 2))
-	assert.EqualValues(t, int64(millrace.Unbounded), stream.Times(millrace.Unbounded/2, 3))
-	assert.EqualValues(t, int64(millrace.Unbounded), stream.Remaining(millrace.Unbounded, 5))
+	assert.Equal(t, int64(millrace.Unbounded), stream.Plus(millrace.Unbounded-1, 2))
+	assert.Equal(t, int64(millrace.Unbounded), stream.Times(millrace.Unbounded/2, 3))
+	assert.Equal(t, int64(millrace.Unbounded), stream.Remaining(millrace.Unbounded, 5))
 }
