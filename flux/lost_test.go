@@ -250,3 +250,61 @@ func TestARetryOfTheWholeGroupingLosesNothing(t *testing.T) {
 		assert.Len(t, got, 100)
 	})
 }
+
+func TestADiscardHookMakesUpOnlyForWhatItGets(t *testing.T) {
+	retried := func(t *testing.T, inner func(int, func(context.Context, int) (int, error)) mono.Mono[int]) (seen int, err error) {
+		var discarded atomic.Int64
+		fails := failsOnceAt(3)
+		call := func(ctx context.Context, v int) (int, error) {
+			if v > 3 && v < 8 {
+				<-ctx.Done()
+				return 0, ctx.Err()
+			}
+			return fails(ctx, v)
+		}
+		got, err := flux.FromChan(filledChan(100)).FlatMap(func(v int) mono.Mono[int] { return inner(v, call) }, 5).
+			Retry(1).DoOnDiscard(func(int) { discarded.Add(1) }).ToSlice(t.Context())
+		return len(got) + int(discarded.Load()), err
+	}
+	inBubble(t, "elements in closures", func(t *testing.T) {
+		_, err := retried(t, func(v int, call func(context.Context, int) (int, error)) mono.Mono[int] {
+			return mono.Go(func(ctx context.Context) (int, error) { return call(ctx, v) })
+		})
+		assert.ErrorIs(t, err, millrace.ErrLost)
+	})
+	inBubble(t, "elements that the inner streams discard", func(t *testing.T) {
+		seen, err := retried(t, func(v int, call func(context.Context, int) (int, error)) mono.Mono[int] {
+			return mono.Just(v).TryMap(call).SubscribeOn(schedulers.Goroutines())
+		})
+		require.NoError(t, err)
+		assert.Equal(t, 100, seen)
+	})
+	inBubble(t, "elements that have been counted", func(t *testing.T) {
+		_, err := flux.FromChan(filledChan(100)).TryMap(failsOnceAt(3)).Count().Retry(1).DoOnDiscard(func(int) {}).Block(t.Context())
+		assert.ErrorIs(t, err, millrace.ErrLost)
+	})
+}
+
+func TestAHedgedMonoThatDropsAnElementOfAChannelFails(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slowAtFirst := func(ctx context.Context, v int) (int, error) {
+			if v == 0 {
+				<-ctx.Done()
+			}
+			return v, ctx.Err()
+		}
+		_, err := flux.FromChan(filledChan(5)).Next().TryMap(slowAtFirst).Hedge(resilience.NewHedge(1, time.Second)).Block(t.Context())
+		assert.ErrorIs(t, err, millrace.ErrLost)
+	})
+}
+
+func TestARoundThatIsFilteredOutEndsTheRetries(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		attempts := 0
+		_, err := flux.Error[int](errPlanted).DoFirst(func() { attempts++ }).RetryWhen(func(rounds flux.Flux[flux.Round]) flux.Flux[flux.Round] {
+			return rounds.Filter(func(r flux.Round) bool { return r.Index < 2 }).DelayElements(time.Second)
+		}).ToSlice(t.Context())
+		assert.ErrorIs(t, err, errPlanted)
+		assert.Equal(t, 3, attempts)
+	})
+}

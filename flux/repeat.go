@@ -20,9 +20,9 @@ type Round = operators.Round
 //   - with an error, to fail with that;
 //   - by completing, to fail with the round's own error.
 //
-// So rounds.Take(3) retries three times, and a round that a filter drops is never
-// answered. Rounds takes one subscriber. RetryWhen requests only what is wanted, up
-// to 256 at a time.
+// So rounds.Take(3) retries three times, and rounds.Filter(fn) retries while fn accepts: rounds
+// completes when one is dropped. Rounds takes one subscriber. RetryWhen requests only what is
+// wanted, up to 256 at a time.
 func (f Flux[T]) RetryWhen[U any, P millrace.Publisher[U]](companion func(rounds Flux[Round]) P) Flux[T] {
 	return From(operators.RetryWhen(f, overRounds[U](companion)))
 }

@@ -278,3 +278,29 @@ func TestAFailedReleaseIsReturnedBelowAnyStage(t *testing.T) {
 		})
 	}
 }
+
+func TestATaskOfAnExecutorMayBlockOnItsOwnExecutor(t *testing.T) {
+	for _, workers := range []int{1, 3} {
+		inBubble(t, fmt.Sprint(workers), func(t *testing.T) {
+			tasks := make(chan func(), 100)
+			defer close(tasks)
+			for range workers {
+				go func() {
+					for task := range tasks {
+						task()
+					}
+				}()
+			}
+			executor := schedulers.FromExecutor("other", func(task func()) error { tasks <- task; return nil })
+			nested := mono.FromFunc(oneAfterASecond).SubscribeOn(executor)
+			for range 2 {
+				nested = mono.FromFunc(nested.Block).SubscribeOn(executor)
+			}
+			began := time.Now()
+			total, err := flux.Sum(flux.Range(0, 12).FlatMap(func(int) number { return nested }, 12)).Block(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, 12, total)
+			assert.GreaterOrEqual(t, time.Since(began), time.Duration(12/workers)*time.Second, "no more run at once than it has workers")
+		})
+	}
+}

@@ -200,9 +200,17 @@ func (f *flattener[T, R]) acquireCall[_ lazy]() *slot[T, R] {
 	return s
 }
 
+func (f *flattener[T, R]) innerScope[_ lazy](inner meta.Facts) *scope.Scope {
+	sc := f.consumer.InnerScope(f.m.InnerScope(), inner)
+	if f.usesUp {
+		return sc.WithRefund()
+	}
+	return sc
+}
+
 // runMono starts the inner Mono of element in a slot.
 func (f *flattener[T, R]) runMono[_ lazy](element T, node *single.Node[R]) {
-	s, sc := f.acquireCall(), f.consumer.InnerScope(f.m.InnerScope(), node.Facts())
+	s, sc := f.acquireCall(), f.innerScope(node.Facts())
 	if sc.Observed() {
 		if s.watch == nil {
 			s.watch = new(observe.Slot)
@@ -217,7 +225,7 @@ func (f *flattener[T, R]) runMono[_ lazy](element T, node *single.Node[R]) {
 
 // runFlux starts any other inner stream in a slot.
 func (f *flattener[T, R]) runFlux[_ lazy](plan *stream.Plan[R]) {
-	s, sc := f.acquire(), f.consumer.InnerScope(f.m.InnerScope(), plan.Facts())
+	s, sc := f.acquire(), f.innerScope(plan.Facts())
 	s.isCall = false
 	if s.inlet == nil {
 		s.inlet = loop.NewInlet[R](&f.m.Loop)

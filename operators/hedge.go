@@ -1,7 +1,6 @@
 package operators
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/millrace-go/millrace"
@@ -69,8 +68,8 @@ func (h *hedger[T]) step() {
 func (h *hedger[T]) follow() {
 	if len(h.losers) > 0 && !slices.ContainsFunc(h.losers, func(in *loop.Inlet[T]) bool { return !in.Done() }) {
 		h.losers = nil
-		if lost := h.losses.Take(); lost != "" {
-			h.m.Close(fmt.Errorf("%w: Hedge dropped an attempt when %s; hedge only a source that can start again", millrace.ErrLost, lost))
+		if veto := h.losses.VetoHedge(); veto != nil {
+			h.m.Close(veto)
 			return
 		}
 	}

@@ -59,7 +59,11 @@ func redoWhen[T, U any](name string, src *stream.Plan[T], companion func(millrac
 	return loop.NewMachine(meta.Stage{Name: name, Upstream: src, Buffer: passOnLimit}, func(m *loop.Machine[T]) func() {
 		r := &redoer[T, U]{name: name, m: m, src: src, asks: asks}
 		r.open()
-		m.OnStart = func() { r.answers = m.Open(companion(r.questions.stream(name, &m.Loop)), 0) }
+		m.OnStart = func() {
+			rounds := r.questions.stream(name, &m.Loop)
+			answers := stream.PlanOf(companion(rounds))
+			r.answers, r.onlyAnswers = m.Open(answers, 0), meta.HasOnlySource(answers, rounds)
+		}
 		m.OnClose = func(error) { r.questions.close() }
 		return r.step
 	})
@@ -67,12 +71,13 @@ func redoWhen[T, U any](name string, src *stream.Plan[T], companion func(millrac
 
 // A redoer takes turns: it runs the source, then waits for the companion's answer.
 type redoer[T, U any] struct {
-	name      string
-	m         *loop.Machine[T]
-	src       *stream.Plan[T]
-	asks      func(Round) bool
-	questions loopback[Round]
-	answers   *loop.Inlet[U]
+	name        string
+	m           *loop.Machine[T]
+	src         *stream.Plan[T]
+	asks        func(Round) bool
+	questions   loopback[Round]
+	answers     *loop.Inlet[U]
+	onlyAnswers bool // the companion has no source but the rounds
 
 	in     *loop.Inlet[T] // nil while it waits for an answer
 	losses *scope.Losses
@@ -96,7 +101,9 @@ func (r *redoer[T, U]) step() {
 	}
 	if out := r.questions.out; r.untold && out != nil && out.Wanted() {
 		r.untold = false
-		out.Emit(r.round)
+		if !out.Emit(r.round) && r.onlyAnswers { // it dropped the round, so it would never answer
+			out.End(nil)
+		}
 	}
 	switch r.answers.Follow(1); {
 	case r.answers.Ready():

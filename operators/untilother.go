@@ -12,32 +12,31 @@ import (
 
 // TakeUntilOther sends the elements of src until other sends one or completes.
 func TakeUntilOther[T, U any](src millrace.Publisher[T], other millrace.Publisher[U]) millrace.Publisher[T] {
-	return takeUntilOther("TakeUntilOther", stream.PlanOf(src), stream.PlanOf(other))
+	return takeUntilOther("TakeUntilOther", stream.PlanOf(src), stream.PlanOf(other), false)
 }
 
 // TakeFor sends the elements that come within d of the subscription.
 func TakeFor[T any](src millrace.Publisher[T], d time.Duration) millrace.Publisher[T] {
-	return takeFor("TakeFor", src, d)
+	return takeFor("TakeFor", src, d, false)
 }
 
-// TakeOneFor is [TakeFor] under the name that it has for a stream of one element: Take.
+// TakeOneFor is [TakeFor] for a stream of one element. It is a timeout that completes, so it waits for no release.
 func TakeOneFor[T any](src millrace.Publisher[T], d time.Duration) millrace.Publisher[T] {
-	return takeFor(takeOne, src, d)
+	return takeFor("Take", src, d, true)
 }
 
-// takeOne is a timeout that completes, so it waits for no release.
-const takeOne = "Take"
-
-func takeFor[T any](name string, src millrace.Publisher[T], d time.Duration) millrace.Publisher[T] {
+func takeFor[T any](name string, src millrace.Publisher[T], d time.Duration, onTime bool) millrace.Publisher[T] {
 	if d == 0 {
 		return Empty[T]() // a timer would lose the race against a source that is ready at once
 	}
-	return forDuration(name, src, d, takeUntilOther)
+	return forDuration(name, src, d, func(name string, src *stream.Plan[T], delay *stream.Plan[int64]) millrace.Publisher[T] {
+		return takeUntilOther(name, src, delay, onTime)
+	})
 }
 
-func takeUntilOther[T, U any](name string, src *stream.Plan[T], other *stream.Plan[U]) millrace.Publisher[T] {
+func takeUntilOther[T, U any](name string, src *stream.Plan[T], other *stream.Plan[U], onTime bool) millrace.Publisher[T] {
 	return loop.NewMachine(triggered(name, src, other, passOnLimit), func(m *loop.Machine[T]) func() {
-		m.EndsOnTime = name == takeOne
+		m.EndsOnTime = onTime
 		stop := openTrigger(&m.Loop, other)
 		in := m.Open(src, 0)
 		return func() {

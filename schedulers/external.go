@@ -13,7 +13,7 @@ import (
 // [ErrRejected], which wraps the cause.
 func FromExecutor(name string, submit func(task func()) error) *Executor {
 	checkName("FromExecutor", name).Given("submit", submit != nil).Must()
-	x := &external{submit: submit, stats: Stats{Name: name}}
+	x := &external{submit: pool.NewExecutor(name, submit).Schedule, stats: Stats{Name: name}}
 	return newExecutor(pool.Target{Name: name, Foreign: x}, x.snapshot)
 }
 
@@ -40,7 +40,7 @@ func (x *external) Schedule(task func()) error {
 func (x *external) run(task func(), waited time.Duration) {
 	x.count(func(s *Stats) { s.Queued--; s.Running++; s.QueueTime += waited })
 	defer x.count(func(s *Stats) { s.Running--; s.Completed++ })
-	pool.RunLogged(task)
+	task()
 }
 
 func (x *external) count(change func(*Stats)) {

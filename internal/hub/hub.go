@@ -186,12 +186,12 @@ func (h *hub[T]) dismiss(m *member[T], outcome error) {
 		h.log.at(m.cursor).readers--
 	}
 	m.roster.remove(m)
-	m.dismissed.Store(true)
-	m.leave()
-	down := m.out.Disconnect()
+	down := m.out.Disconnect() // first, or a Cancel could end m with nobody waiting for the source
 	if down == nil {
 		return
 	}
+	m.dismissed.Store(true)
+	m.leave()
 	if h.onDismiss != nil {
 		h.onDismiss(m)
 	}

@@ -194,7 +194,7 @@ func (lp *Loop) drain[_ lazy]() {
 	for {
 		lp.iterate()
 		if lp.again || lp.gate.busy() {
-			if lp.task != nil && lp.task.yield() {
+			if lp.task != nil && lp.task.yield() || lp.timers != nil && lp.handOver() {
 				break
 			}
 			lp.FlushRequests()

@@ -41,11 +41,12 @@ func (o *Outlet[T]) init[_ lazy](lp *Loop, down stream.Receiver[T]) {
 	o.signal.handler = (*outletSubscription)(&o.outletState)
 }
 
-// Emit sends v, which must be Wanted.
-func (o *Outlet[T]) Emit[_ lazy](v T) {
-	if o.next(v) {
+// Emit sends v, which must be Wanted, and reports whether it used up demand.
+func (o *Outlet[T]) Emit[_ lazy](v T) (taken bool) {
+	if taken = o.next(v); taken {
 		o.demand.Sent++
 	}
+	return taken
 }
 
 // End sends the outcome once the Loop has left its gate. Later calls do nothing.

@@ -38,17 +38,17 @@ func (lp *Loop) OpenInStep[T any](plan *stream.Plan[T], prefetch int) *Inlet[T] 
 }
 
 // WhenStuck calls stuck, behind the gate of their stage, once that stage can only wait for one
-// of starved while all of parked are full. It reports false if that can never be certain.
+// of starved while all of parked are full. It does nothing if that can never be certain.
 // A later call replaces an earlier one.
-func WhenStuck(starved, parked []*Seat, stuck func()) bool {
+func WhenStuck(starved, parked []*Seat, stuck func()) {
 	if len(parked) == 0 || parked[0] == nil {
-		return false
+		return
 	}
 	lp := parked[0].loop
 	uncertain := func(s *Seat) bool { return s == nil || !s.direct || s.loop != lp }
 	starved = slices.DeleteFunc(starved, uncertain)
 	if len(starved) == 0 || slices.ContainsFunc(parked, uncertain) {
-		return false
+		return
 	}
 	lp.Post(func() {
 		lp.watch = func() bool {
@@ -59,7 +59,6 @@ func WhenStuck(starved, parked []*Seat, stuck func()) bool {
 			return certain
 		}
 	})
-	return true
 }
 
 func (s *Seat) isAwaited() bool {

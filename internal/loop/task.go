@@ -88,13 +88,17 @@ func (l *loopTask) yield() bool {
 	if err != nil {
 		l.loop.Close(err)
 	}
-	if !contended {
-		return false
+	if contended {
+		l.requeue()
 	}
+	return contended
+}
+
+// requeue passes the gate on to a task at the back of the pool's queue.
+func (l *loopTask) requeue() {
 	l.queued.Store(true)
 	l.scheduler.Pool.Requeue(l.scheduler.Decorated(&l.task))
 	if l.loop.cancelled() {
 		l.steal()
 	}
-	return true
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"slices"
 	"time"
 
 	"github.com/millrace-go/millrace/internal/clock"
@@ -51,4 +52,22 @@ func (t *Timer) ring() {
 func (t *Timer) handle() {
 	t.signal.lower()
 	t.due = t.alarm.Rang() || t.due
+}
+
+// handOver passes the gate on if a Timer has rung meanwhile, and reports whether it has. With
+// a consumer that is slower than the Timer, the Loop is never idle again, and its owner may
+// have other work further down its stack.
+func (lp *Loop) handOver[_ lazy]() bool {
+	if !slices.ContainsFunc(lp.timers, func(t *Timer) bool { return t.signal.raised.Load() }) {
+		return false
+	}
+	switch {
+	case lp.task == nil:
+		go lp.drainAsync()
+	case lp.task.scheduler.Pool != nil:
+		lp.task.requeue()
+	default:
+		lp.task.dispatch()
+	}
+	return true
 }

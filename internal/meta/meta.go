@@ -125,3 +125,15 @@ func (f Facts) SubscribedOn(target *pool.Target) Facts {
 	f.Traits |= Detached
 	return f
 }
+
+// HasOnlySource reports whether n is a chain that starts from source, and listens to no other stream.
+func HasOnlySource(n, source Node) bool {
+	for n != nil && n != source {
+		stage := n.Stage()
+		if len(stage.Others) > 0 {
+			return false
+		}
+		n = stage.Upstream
+	}
+	return n != nil
+}

@@ -12,7 +12,7 @@ import (
 // A caller is a scheduler as a blocking call sees it.
 type caller struct {
 	name    string
-	elastic *Pool // nil if its tasks must not block
+	elastic lender // nil if its tasks must not block
 }
 
 // A callerID is an index in callers, plus one.

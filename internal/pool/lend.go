@@ -14,6 +14,12 @@ var saturatedPools atomic.Int32
 // nonBlockingAtWork counts the workers that are running tasks which must not block.
 var nonBlockingAtWork atomic.Int32
 
+// A lender is a scheduler whose tasks may block on its other tasks.
+type lender interface {
+	lend()
+	reclaim(ctx context.Context)
+}
+
 // A Caller is the goroutine of one blocking call.
 type Caller struct {
 	known bool

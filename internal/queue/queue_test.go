@@ -77,11 +77,10 @@ func TestSPSCKeepsOrderBetweenTwoGoroutines(t *testing.T) {
 	var q SPSC[int]
 	go func() {
 		for next := 0; next < total; {
-			room := q.Reserve(min(1+next%7, total-next))
-			for i := range room {
-				room[i] = next + i
+			for range min(1+next%7, total-next) {
+				q.Put(next)
+				next++
 			}
-			next += len(room)
 			q.Publish()
 		}
 	}()

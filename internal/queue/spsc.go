@@ -46,17 +46,6 @@ func (q *SPSC[T]) Put[_ lazy](v T) {
 	q.written++
 }
 
-// Reserve is Put for up to n elements: the caller fills in what it returns.
-func (q *SPSC[T]) Reserve[_ lazy](n int) []T {
-	if q.back == nil || q.writeAt == len(q.back.slots) {
-		q.extend()
-	}
-	room := q.back.slots[q.writeAt:min(q.writeAt+n, len(q.back.slots))]
-	q.writeAt += len(room)
-	q.written += uint32(len(room))
-	return room
-}
-
 // Rewind lets an empty queue use its chunk again, so that one which never holds much stays
 // small. The caller must be both producer and consumer.
 func (q *SPSC[T]) Rewind[_ lazy]() {

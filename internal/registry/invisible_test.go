@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -141,6 +142,9 @@ func checkSlowIsNotWrong(t *testing.T, r row) {
 			continue
 		}
 		assert.Equal(t, fast.outcome, slow.outcome, "%+v", s)
+		if r.is(cutsByTime) {
+			fast.elements, slow.elements = strings.Fields(fmt.Sprint(fast.elements)), strings.Fields(fmt.Sprint(slow.elements))
+		}
 		if !r.is(lossy) && fast.outcome == "" {
 			assert.Len(t, slow.elements, len(fast.elements), "%+v", s)
 		}

@@ -31,18 +31,19 @@ var tick = time.Microsecond
 type trait uint
 
 const (
-	consumes  trait = 1 << iota // an item may be neither delivered nor discarded: Count
-	repeats                     // an item may come out more than once: CombineLatest
-	recovers                    // an error need not reach the subscriber: Retry
-	fails                       // it may fail by itself: Single, OnBackpressureError
-	lossy                       // how much it sends depends on demand or timing: Sample
-	endless                     // it does not end when its source does: Interval
-	silent                      // it sends nothing at all: Never
-	abandons                    // it does not wait for the callbacks above it: Timeout
-	homeless                    // some elements owe nothing to its source, nor to its scheduler: MergeWith, Or
-	detached                    // its source runs apart from the subscriber's context
-	waits                       // it cannot end before a tick has passed, so it has no benchmark: DelayElements
-	unordered                   // goroutines decide the order of its elements: MapAsyncUnordered
+	consumes   trait = 1 << iota // an item may be neither delivered nor discarded: Count
+	repeats                      // an item may come out more than once: CombineLatest
+	recovers                     // an error need not reach the subscriber: Retry
+	fails                        // it may fail by itself: Single, OnBackpressureError
+	lossy                        // how much it sends depends on demand or timing: Sample
+	endless                      // it does not end when its source does: Interval
+	silent                       // it sends nothing at all: Never
+	abandons                     // it does not wait for the callbacks above it: Timeout
+	homeless                     // some elements owe nothing to its source, nor to its scheduler: MergeWith, Or
+	detached                     // its source runs apart from the subscriber's context
+	waits                        // it cannot end before a tick has passed, so it has no benchmark: DelayElements
+	cutsByTime                   // the clock decides how it groups its items: BufferWeighted
+	unordered                    // goroutines decide the order of its elements: MapAsyncUnordered
 
 	hot = detached | abandons | consumes | repeats // Share, Cache, sinks
 )

@@ -29,7 +29,7 @@ var _ = rows(
 	op("Flux.BufferTimeout flux.FlushOnError", 3, func(_ *env, f F) flux.Flux[[]item] {
 		return f.BufferTimeout(3, 2*tick, flux.FlushOnError())
 	}),
-	op("Flux.BufferWeighted", 3, func(e *env, f F) flux.Flux[[]item] { return f.BufferWeighted(3, 4, e.weigh, 2*tick) }),
+	op("Flux.BufferWeighted", 3, func(e *env, f F) flux.Flux[[]item] { return f.BufferWeighted(3, 4, e.weigh, 2*tick) }, cutsByTime),
 
 	op("Flux.ExpandConcurrently", 2*4+1, func(e *env, f F) F { return f.ExpandConcurrently(e.children, 2, flux.Prefetch(4)) }),
 	op("flux.MergeAll", 512, func(e *env, f F) F { return flux.MergeAll([]F{f, e.other()}) }),

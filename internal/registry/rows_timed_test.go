@@ -73,6 +73,6 @@ var _ = rows(
 	op("Flux.BufferBy", collects, func(e *env, f F) flux.Flux[[]item] { return f.BufferBy(e.ticks(2)) }, lossy),
 	op("Flux.BufferEvery", collects, func(_ *env, f F) flux.Flux[[]item] { return f.BufferEvery(2 * tick) }, lossy),
 	op("Flux.BufferWhen", collects, func(e *env, f F) flux.Flux[[]item] {
-		return f.BufferWhen(flux.IntervalAfter(0, 2*tick), func(int64) mono.Mono[int] { return e.after(3) }, 8)
+		return f.BufferWhen(flux.IntervalAfter(0, 2*tick), func(int64) mono.Mono[int] { e.hit(); return e.after(3) }, 8)
 	}, lossy, repeats, unordered),
 )

@@ -32,18 +32,31 @@ func (l *Losses) add(n int) {
 	}
 }
 
-// Lose counts n elements that are not at hand, such as those within cancelled work. A
-// user's hook is trusted to take them when they turn up.
-func (s *Scope) Lose(n int) {
-	if s.hooks.discard == nil {
-		s.hooks.losses.add(n)
+// Lose counts n elements that are not at hand, such as those within cancelled work.
+func (s *Scope) Lose(n int) { s.hooks.losses.add(n) }
+
+// WithRefund returns the Scope for work on one element, which Lose will count if s ends first.
+// The count is taken back if the work hands an element to a user's hook.
+func (s *Scope) WithRefund() *Scope {
+	if s.hooks.losses == nil || s.hooks.discard == nil {
+		return s
 	}
+	var refunded atomic.Bool
+	child := s.withHooks(Plain)
+	child.hooks.discard = func(element any, reason millrace.DiscardReason) bool {
+		taken := s.hooks.discard(element, reason)
+		if taken && reason == millrace.DiscardCancelled && s.Ended() && !refunded.Swap(true) {
+			s.Lose(-1)
+		}
+		return taken
+	}
+	return child
 }
 
 // LoseIfTimedOut counts an element that a stage will discard later. A Timeout does not
-// wait for that, so a recovery below it would decide too soon.
+// wait for that, so a recovery below it would decide too soon. A user's hook will get the element.
 func (s *Scope) LoseIfTimedOut() {
-	if s.hooks.losses != nil && errors.Is(s.Interruption(), millrace.ErrTimeout) {
+	if s.hooks.losses != nil && s.hooks.discard == nil && errors.Is(s.Interruption(), millrace.ErrTimeout) {
 		s.Lose(1)
 	}
 }
@@ -84,13 +97,21 @@ func (l *Losses) Veto(operator string, failure error) error {
 	return nil
 }
 
+// VetoHedge returns the error to fail with if the attempts that a Hedge dropped have lost elements, or nil.
+func (l *Losses) VetoHedge() error {
+	if lost := l.Take(); lost != "" {
+		return fmt.Errorf("%w: Hedge dropped an attempt when %s; hedge only a source that can start again", millrace.ErrLost, lost)
+	}
+	return nil
+}
+
 // Take says what has been lost for good since the last call, or returns "".
 func (l *Losses) Take() string {
 	if l == nil {
 		return ""
 	}
 	lost, source := l.count.Swap(0), l.source.Swap(nil)
-	if lost == 0 || source == nil {
+	if lost <= 0 || source == nil {
 		return ""
 	}
 	return fmt.Sprintf("%d other elements were in flight and %s cannot send them again", lost, *source)

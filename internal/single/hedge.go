@@ -53,6 +53,10 @@ func (h *hedge[T, R, P, PR]) Begin(sc *scope.Scope, k Cont[T]) Step {
 		return r.end.frame.fail(err)
 	}
 	r.below, r.referee, r.running, r.timer.Owner, h.first.run = sc, PR(&h.race), 1, r, r
+	if r.src.Facts().MayLose() {
+		r.losses = new(scope.Losses)
+		sc = r.losses.Track(sc)
+	}
 	r.above.Extend(sc, scope.Stoppable)
 	r.startTimer()
 	return r.src.Start(&r.above, &h.first)
@@ -66,11 +70,12 @@ func (h *hedge[T, R, P, PR]) Begin(sc *scope.Scope, k Cont[T]) Step {
 //   - It sends the result at once, unless another has a release to report. Then the last does.
 //   - Each further attempt holds the Scope, and each that does not send releases it.
 type hedgeRun[T any] struct {
-	src   *Node[T]
-	below *scope.Scope
-	above scope.Scope
-	timer scope.Timer
-	end   delivery[T]
+	src    *Node[T]
+	below  *scope.Scope
+	above  scope.Scope
+	timer  scope.Timer
+	end    delivery[T]
+	losses *scope.Losses // nil if src can always start again
 
 	mu            sync.Mutex
 	referee       referee
@@ -173,14 +178,18 @@ func (a *attempt[T]) leave[_ lazy]() Step {
 	r.running--
 	sends := r.decided && !r.sent && (r.running == 0 || a.decides && !r.above.Has(scope.Unsettled))
 	r.sent = r.sent || sends
-	failedRelease := fault.Several(r.releases...)
+	failure := fault.Several(r.releases...)
 	r.mu.Unlock()
-	switch {
-	case !sends:
+	if !sends {
 		r.below.Release()
 		return nil
-	case failedRelease != nil:
-		return &failing{&r.end, failedRelease}
+	}
+	if failure == nil && Outcome(r.end.result.err) == nil {
+		failure = r.losses.VetoHedge()
+	}
+	switch {
+	case failure != nil:
+		return &failing{&r.end, failure}
 	case a.decides:
 		return &r.end
 	}
