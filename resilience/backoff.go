@@ -34,8 +34,9 @@ type Backoff struct{ config *backoffConfig }
 //
 //	RetryAfter() (time.Duration, bool)
 //
-// The wait in a guard's refusal does not count, so an open breaker still fails a call
-// fast. To wait for it, read it with [DelayFrom].
+// If that wait would last until the caller's deadline, the work fails at once. The wait in a
+// guard's refusal does not count, so an open breaker still fails a call fast. To wait for it,
+// read it with [DelayFrom].
 //
 // An error that wraps millrace.ErrInvalidArgument is never retried.
 func NewBackoff(retries int, first time.Duration, options ...BackoffOption) Backoff {
@@ -141,6 +142,10 @@ func (a *Attempts) NextContext(ctx context.Context, failure error) (time.Duratio
 		if asked > p.longestAsked {
 			return 0, fmt.Errorf("%w: attempt %d asks for a wait of %v, and MaxDelay is %v: %w",
 				ErrExhausted, attempt, asked, p.longestAsked, failure)
+		}
+		if deadline, ok := ctx.Deadline(); ok && asked > 0 && asked >= time.Until(deadline) {
+			return 0, fmt.Errorf("%w: attempt %d asks for a wait of %v, and the deadline is in %v: %w",
+				ErrExhausted, attempt, asked, time.Until(deadline), failure)
 		}
 		delay = max(delay, asked)
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
 )
 
@@ -79,4 +81,35 @@ func TestABackoffSitsOutACoolDownOnlyIfToldTo(t *testing.T) {
 		require.NoError(t, resilience.NewBackoff(1, time.Second, resilience.DelayFrom(waitOf)).Do(t.Context(), call))
 		assert.Equal(t, time.Minute, time.Since(began))
 	})
+}
+
+func TestAWaitPastTheDeadlineFailsAtOnce(t *testing.T) {
+	policy := resilience.NewBackoff(1, 0)
+	for name, run := range map[string]func(context.Context, error) error{
+		"Do": func(ctx context.Context, busy error) error {
+			return policy.Do(ctx, func(context.Context) error { return busy })
+		},
+		"Flux": func(ctx context.Context, busy error) error {
+			_, err := flux.Range(0, 2).ConcatWith(flux.Error[int](busy)).RetryBackoff(policy).ToSlice(ctx)
+			return err
+		},
+		"a Mono's Timeout": func(ctx context.Context, busy error) error {
+			_, err := mono.Error[int](busy).RetryBackoff(policy).Timeout(time.Minute).Block(context.WithoutCancel(ctx))
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for asked, waited := range map[time.Duration]time.Duration{59 * time.Second: 59 * time.Second, time.Minute: 0, time.Hour: 0} {
+				synctest.Test(t, func(t *testing.T) {
+					ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+					defer cancel()
+					began := time.Now()
+					err := run(ctx, comeBackInError(asked))
+					assert.ErrorIs(t, err, resilience.ErrExhausted)
+					assert.ErrorIs(t, err, comeBackInError(asked))
+					assert.Equal(t, waited, time.Since(began))
+				})
+			}
+		})
+	}
 }
