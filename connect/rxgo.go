@@ -41,10 +41,10 @@ func FromRxGo[T any, I RxItem, Option any, O RxObservable[I, Option]](create fun
 	var mu sync.Mutex
 	var last O
 	var lastClaim *claim
-	observe := func(ctx context.Context) (<-chan I, *claim, error) {
+	observe := func(ctx *rxContext) (rxObserver[I], error) {
 		observable := create(ctx)
 		if err := fault.Check("FromRxGo").NotNil("the Observable", observable).Err; err != nil {
-			return nil, nil, err
+			return rxObserver[I]{}, err
 		}
 		mu.Lock()
 		if lastClaim == nil || observable != last {
@@ -53,28 +53,33 @@ func FromRxGo[T any, I RxItem, Option any, O RxObservable[I, Option]](create fun
 		first := lastClaim
 		mu.Unlock()
 		if err := first.take(); err != nil {
-			return nil, nil, err
+			return rxObserver[I]{}, err
 		}
-		return observable.Observe(), first, nil
+		return rxObserver[I]{first, ctx.needsNoDrain(observable), observable.Observe()}, nil
 	}
 	return pull(fault.Check("FromRxGo").Given("create", create != nil), func(context.Context) cursor[T] {
 		return &rxCursor[T, I]{observe: observe}
 	})
 }
 
+type rxObserver[I RxItem] struct {
+	claim        *claim
+	needsNoDrain <-chan struct{}
+	items        <-chan I
+}
+
 type rxCursor[T any, I RxItem] struct {
-	observe func(context.Context) (<-chan I, *claim, error)
-	items   <-chan I
-	claim   *claim
+	rxObserver[I]
+	observe func(*rxContext) (rxObserver[I], error)
 	cancel  context.CancelFunc
 	closed  bool // items is
 }
 
 func (c *rxCursor[T, I]) next(ctx context.Context, mayWait bool, to *T) (ok bool, err error) {
 	if c.cancel == nil {
-		var observed context.Context
-		observed, c.cancel = context.WithCancel(ctx)
-		if c.items, c.claim, err = c.observe(observed); err != nil {
+		var observed *rxContext
+		observed, c.cancel = newRxContext(ctx)
+		if c.rxObserver, err = c.observe(observed); err != nil {
 			return false, err
 		}
 	}
@@ -114,7 +119,12 @@ func (c *rxCursor[T, I]) close() {
 	}
 	if c.items != nil && !c.closed {
 		go func() {
-			for range c.items {
+			for open := true; open; {
+				select {
+				case _, open = <-c.items:
+				case <-c.needsNoDrain:
+					return
+				}
 			}
 		}()
 	}

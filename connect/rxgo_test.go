@@ -23,9 +23,21 @@ type (
 	rxOption     struct{ ctx context.Context }
 	rxProducer   func(context.Context, chan<- rxItem)
 	rxObservable struct {
-		observe func([]rxOption) <-chan rxItem
+		observe  func([]rxOption) <-chan rxItem
+		iterable any
 	}
+	rangeIterable       struct{}
+	eventSourceIterable struct{}
 )
+
+func (i rxItem) SendContext(ctx context.Context, items chan<- rxItem) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case items <- i:
+		return true
+	}
+}
 
 func (o *rxObservable) Observe(options ...rxOption) <-chan rxItem { return o.observe(options) }
 
@@ -46,7 +58,7 @@ func rxRun(produce rxProducer, items chan rxItem, options []rxOption) <-chan rxI
 
 // rxDefer runs produce for each observer.
 func rxDefer(produce rxProducer, own ...rxOption) *rxObservable {
-	return &rxObservable{func(options []rxOption) <-chan rxItem {
+	return &rxObservable{observe: func(options []rxOption) <-chan rxItem {
 		return rxRun(produce, make(chan rxItem), slices.Concat(own, options))
 	}}
 }
@@ -66,13 +78,29 @@ func rxJust(all []rxItem, own ...rxOption) *rxObservable {
 // rxCreate runs produce at once. A later observer finds the channel closed.
 func rxCreate(produce rxProducer) *rxObservable {
 	items := rxRun(produce, make(chan rxItem), nil)
-	return &rxObservable{func([]rxOption) <-chan rxItem { return items }}
+	return &rxObservable{observe: func([]rxOption) <-chan rxItem { return items }}
 }
 
 // rxFlatMap has one channel for all observers, as FlatMap and Count do, so a second crashes the process.
 func rxFlatMap(produce rxProducer) *rxObservable {
 	items := make(chan rxItem)
-	return &rxObservable{func(options []rxOption) <-chan rxItem { return rxRun(produce, items, options) }}
+	return &rxObservable{observe: func(options []rxOption) <-chan rxItem { return rxRun(produce, items, options) }}
+}
+
+// rxCount is Range or Interval, which leave their channel open when ctx ends.
+func rxCount(ctx context.Context, iterable any) *rxObservable {
+	return &rxObservable{iterable: iterable, observe: func([]rxOption) <-chan rxItem {
+		items := make(chan rxItem)
+		go func() {
+			for n := range 1000 {
+				if !(rxItem{V: n}).SendContext(ctx, items) {
+					return
+				}
+			}
+			close(items)
+		}()
+		return items
+	}}
 }
 
 func fromRx[T any](observable *rxObservable) flux.Flux[T] {
@@ -144,4 +172,29 @@ func TestLeavingStopsAnEndlessObservable(t *testing.T) {
 		assert.NoError(t, err)
 		assert.Equal(t, []int{1, 1}, got)
 	})
+}
+
+func TestLeavingARangeOrAnIntervalLeavesNoGoroutine(t *testing.T) {
+	for name, create := range map[string]func(context.Context) *rxObservable{
+		"Range":                   func(ctx context.Context) *rxObservable { return rxCount(ctx, new(rangeIterable)) },
+		"Range without a context": func(context.Context) *rxObservable { return rxCount(context.Background(), new(rangeIterable)) },
+		"Range with a derived one": func(ctx context.Context) *rxObservable {
+			derived, cancel := context.WithCancel(ctx)
+			context.AfterFunc(derived, cancel)
+			return rxCount(derived, new(rangeIterable))
+		},
+		"Interval": func(ctx context.Context) *rxObservable { return rxCount(ctx, new(eventSourceIterable)) },
+		"a shared source": func(ctx context.Context) *rxObservable {
+			go func() { <-ctx.Done() }()
+			return rxCount(context.Background(), new(eventSourceIterable))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { // it fails if one is left
+				got, err := connect.FromRxGo[int](create).Take(2).ToSlice(strict(t))
+				assert.NoError(t, err)
+				assert.Equal(t, []int{0, 1}, got)
+			})
+		})
+	}
 }
