@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 
@@ -24,17 +25,22 @@ type Input func(ctx context.Context) (io.ReadCloser, error)
 // only once, such as a [Reader].
 var ErrConsumed = errors.New("connect: the source was consumed by an earlier subscription")
 
-// File opens the named file anew for each subscription.
+// File opens the named file anew for each subscription. A named pipe waits for a writer.
 func File(name string) Input {
-	return func(context.Context) (io.ReadCloser, error) { return os.Open(name) }
+	return func(ctx context.Context) (io.ReadCloser, error) {
+		if info, err := os.Stat(name); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+			return openPipe(ctx, name)
+		}
+		return os.Open(name)
+	}
 }
 
 // Reader gives r to the first subscription that asks for an element, which closes
 // it if it is an [io.Closer]; [io.NopCloser] prevents that. Later ones fail with
 // [ErrConsumed], because they would miss what the first had buffered.
 //
-// Cancelling ends a blocked Read of a request's Body. Any other Read that Close does
-// not interrupt, such as one of [os.Stdin], delays the end of the stream until it returns.
+// Cancelling does not wait for a blocked Read of a request's Body, or of a file such as
+// [os.Stdin]. Any other Read is a callback: the stream ends once it has returned.
 func Reader(r io.Reader) Input {
 	var first claim
 	return func(ctx context.Context) (io.ReadCloser, error) {
@@ -133,11 +139,19 @@ func open(ctx context.Context, in Input) (*openInput, error) {
 	if err := fault.Check("Input").NotNil("the reader", r).Err; err != nil {
 		return nil, err
 	}
+	if file, ok := r.(*os.File); ok && !isRegular(file) {
+		r = detachFile(file)
+	}
 	closeOnce := sync.OnceValue(func() (err error) {
 		fault.Try(r.Close, func(outcome error) { err = outcome })
 		return err
 	})
 	return &openInput{ctx, r, closeOnce, context.AfterFunc(ctx, func() { _ = closeOnce() })}, nil
+}
+
+func isRegular(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
 }
 
 func (o *openInput) Read(p []byte) (n int, err error) {

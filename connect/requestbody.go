@@ -27,10 +27,10 @@ type requestBody struct {
 	mu       sync.Mutex
 	timer    *time.Timer
 	stopped  bool
-	unopened int           // inputs that were subscribed to, and may yet turn out to read the request
-	inUse    bool          // the body was read, or a Reader was opened: for all we know, of a wrapper around it
-	kept     io.ReadCloser // has the body, once it is being read here
-	reader   *detachedBody // what Reader made of the body
+	unopened int             // inputs that were subscribed to, and may yet turn out to read the request
+	inUse    bool            // the body was read, or a Reader was opened: for all we know, of a wrapper around it
+	kept     io.ReadCloser   // has the body, once it is being read here
+	reader   *detachedReader // what Reader made of the body
 }
 
 type requestBodyKey struct{}
@@ -138,13 +138,13 @@ func adoptBody(ctx context.Context, r io.ReadCloser) io.ReadCloser {
 		defer b.mu.Unlock()
 		b.inUse = true
 		if reflect.ValueOf(r).Comparable() && (r == b.original || r == b) {
-			b.reader = detach(b.current())
+			b.reader = detachBody(b.current())
 			return b.reader
 		}
 	}
 	switch reflect.TypeOf(r).String() { // outside a served stream, only its unexported type tells
 	case "*http.body", "*http.expectContinueReader", "*http.maxBytesReader", "*connect.requestBody":
-		return detach(r)
+		return detachBody(r)
 	}
 	return r
 }

@@ -4,7 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/schedulers"
@@ -12,7 +16,13 @@ import (
 
 func inTransaction[T any](db *sql.DB, work func(*sql.Tx) mono.Mono[T]) mono.Mono[T] {
 	begin := mono.Go(func(ctx context.Context) (*sql.Tx, error) {
-		return db.BeginTx(context.WithoutCancel(ctx), nil)
+		txCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		stop := context.AfterFunc(ctx, cancel)
+		tx, err := db.BeginTx(txCtx, nil)
+		if !stop() {
+			return nil, context.Cause(ctx)
+		}
+		return tx, err
 	})
 	return mono.UsingWhen(begin, work,
 		func(tx *sql.Tx, outcome error) mono.Mono[struct{}] {
@@ -36,6 +46,26 @@ func Example_transaction() {
 	// 1 <nil>
 	// roll back
 	// 0 no such order
+}
+
+func TestTheWaitForATransactionEndsWithItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := sql.OpenDB(printingDriver{})
+		defer db.Close()
+		db.SetMaxOpenConns(1)
+		only, err := db.Conn(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer only.Close()
+
+		soon, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		_, err = inTransaction(db, func(*sql.Tx) mono.Mono[int] { return mono.Just(1) }).Block(soon)
+		if !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v, want the deadline", err)
+		}
+	})
 }
 
 // A printingDriver is a database that only says how its transactions end.
