@@ -6,18 +6,17 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"sync"
+	"log/slog"
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/scope"
 )
 
-// pooledCloseWait is how long the rest of a result may take to close before it is
-// cheaper to cancel the query, and let the pool replace the connection.
-const pooledCloseWait = 250 * time.Millisecond
+// stallNotice is how long a stream on a pool of one may stand still before the likely cause is logged.
+const stallNotice = 5 * time.Second
 
 // A Querier is a [*sql.DB], [*sql.Conn] or [*sql.Tx].
 type Querier interface {
@@ -31,9 +30,10 @@ type Querier interface {
 // It holds a connection until the stream ends, so stages below it that use the same
 // pool need room there for another.
 //
-// Drivers such as pgx break the connection of a cancelled query. So a stream that is
-// cancelled after its first row closes the rows instead, which keeps the connection
-// and its transaction. A deadline or a Timeout cancels the query.
+// Drivers such as pgx break the connection of a cancelled query, and a cancelled statement
+// may not commit. So a stream that leaves after its first row, as at a Take, closes the rows
+// instead. A deadline or a Timeout cancels the query. On a [*sql.DB], which replaces its
+// connections, so does the end of the subscriber's context.
 func Rows[T any](db Querier, scan func(*sql.Rows) (T, error), query string, args ...any) flux.Flux[T] {
 	check := fault.Check("Rows").NotNil("db", db).Given("scan", scan != nil)
 	return source(check, func(ctx context.Context, emit func(T) bool) error {
@@ -45,25 +45,32 @@ func Rows[T any](db Querier, scan func(*sql.Rows) (T, error), query string, args
 		}
 		queryCtx, cancel := withDeadlineOf(ctx)
 		defer cancel()
-		var hasRow atomic.Bool
-		leave := sync.OnceFunc(func() { leaveQuery(db, hasRow.Load(), context.Cause(ctx), cancel) })
-		defer context.AfterFunc(ctx, leave)()
+		pool, pooled := db.(*sql.DB)
+		var moved atomic.Int64
+		defer context.AfterFunc(ctx, func() {
+			if moved.Load() == 0 || errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+				cancel()
+			}
+		})()
+		if pooled {
+			defer context.AfterFunc(subscriberContext(ctx), cancel)()
+		}
 
 		rows, err := db.QueryContext(queryCtx, query, args...)
 		if err != nil {
 			return explain(err)
 		}
 		defer rows.Close()
-		for number := int64(1); rows.Next(); number++ {
-			if number == 1 {
-				hasRow.Store(true)
-			}
+		if pooled && pool.Stats().MaxOpenConnections == 1 {
+			defer watchOnlyConnection(ctx, pool, &moved)()
+		}
+		for rows.Next() {
+			number := moved.Add(1)
 			element, err := scan(rows)
 			if err == nil && emit(element) || isSkip(err) && ctx.Err() == nil {
 				continue
 			}
-			leave()
-			if err != nil {
+			if unlessSkip(err) != nil {
 				return explain(fmt.Errorf("connect: row %d: %w", number, err))
 			}
 			return nil
@@ -80,13 +87,32 @@ func withDeadlineOf(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithCancel(context.WithoutCancel(ctx))
 }
 
-// leaveQuery decides whether a stream that ends early cancels its query.
-func leaveQuery(db Querier, hasRow bool, cause error, cancel func()) {
-	_, pooled := db.(*sql.DB)
-	switch {
-	case !hasRow, errors.Is(cause, context.DeadlineExceeded), errors.Is(cause, millrace.ErrTimeout):
-		cancel()
-	case pooled:
-		time.AfterFunc(pooledCloseWait, cancel)
+// subscriberContext returns what ctx is when no stage cancels it.
+func subscriberContext(ctx context.Context) context.Context {
+	if sc, ok := ctx.(*scope.Scope); ok {
+		return sc.Values()
 	}
+	return ctx
+}
+
+// watchOnlyConnection logs once if the stream stands still while somebody has asked for its
+// connection. That is no error, since database/sql does not tell who: it may be another request.
+func watchOnlyConnection(ctx context.Context, pool *sql.DB, moved *atomic.Int64) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	waits := pool.Stats().WaitCount
+	go func() {
+		for seen := int64(1); ; seen = moved.Load() {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(stallNotice):
+			}
+			if moved.Load() == seen && pool.Stats().WaitCount > waits {
+				slog.WarnContext(ctx, "millrace: Rows holds the only connection of its pool, and may be stuck",
+					"cause", "a stage below it may be waiting for that connection; collect the rows first, or raise SetMaxOpenConns")
+				return
+			}
+		}
+	}()
+	return stop
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -266,5 +267,66 @@ func TestRowsCancelTheQueryOnlyToStopWaiting(t *testing.T) {
 		time.AfterFunc(time.Minute, cancel)
 		_, err = connect.Rows(db, scanInt, "").ToSlice(ctx)
 		assert.ErrorIs(t, err, context.Canceled)
+	})
+}
+
+// A slowToClose database takes an hour to close a result, unless the query is cancelled.
+type slowToClose struct {
+	series
+	cancelled atomic.Bool
+}
+
+func (s *slowToClose) Connect(context.Context) (driver.Conn, error) { return s, nil }
+
+func (s *slowToClose) QueryContext(ctx context.Context, _ string, _ []driver.NamedValue) (driver.Rows, error) {
+	return &slowRows{seriesRows{series: &s.series, last: 9}, s, ctx}, nil
+}
+
+type slowRows struct {
+	seriesRows
+	db  *slowToClose
+	ctx context.Context
+}
+
+func (r *slowRows) Close() error {
+	select {
+	case <-time.After(time.Hour):
+	case <-r.ctx.Done():
+		r.db.cancelled.Store(true)
+	}
+	return nil
+}
+
+func TestOnlyTheCallerCutsASlowCloseShort(t *testing.T) {
+	for cancelAt, cutShort := range map[time.Duration]bool{time.Minute: true, 2 * time.Hour: false} {
+		synctest.Test(t, func(t *testing.T) {
+			table := new(slowToClose)
+			db := sql.OpenDB(table)
+			defer db.Close()
+			ctx, cancel := context.WithCancel(strict(t))
+			defer time.AfterFunc(cancelAt, cancel).Stop()
+			_, err := connect.Rows(db, scanInt, "").Take(1).ToSlice(ctx)
+			assert.Equal(t, cutShort, err != nil)
+			assert.Equal(t, cutShort, table.cancelled.Load())
+		})
+	}
+}
+
+func TestAStageThatWaitsForTheOnlyConnectionIsLogged(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	synctest.Test(t, func(t *testing.T) {
+		db := sql.OpenDB(new(series))
+		defer db.Close()
+		db.SetMaxOpenConns(1)
+		rows := connect.Rows(db, scanInt, "", 2)
+		require.NoError(t, failure(rows.DelayElements(time.Minute)))
+		assert.Empty(t, log.String(), "nobody waits for a slow stream")
+
+		nested := rows.ConcatMap(func(int) flux.Flux[int] { return rows })
+		assert.ErrorIs(t, failure(nested.Timeout(time.Minute)), millrace.ErrTimeout)
+		synctest.Wait()
+		assert.Equal(t, 1, strings.Count(log.String(), "the only connection"))
 	})
 }
