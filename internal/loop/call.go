@@ -117,13 +117,10 @@ func (e *slotEnd) Run(w single.Worker) single.Step {
 	switch {
 	case lp.task != nil:
 		lp.postRemote(&s.answer)
-	case w.Hot:
+	case w.On != nil && w.On.Pool.Hot():
 		s.direct = true
-		if lp.gate.post(&s.answer) {
-			lp.round.Job = (*round)(lp)
-			if !w.On.Pool.OfferOwn(&lp.round) {
-				lp.drain()
-			}
+		if lp.gate.post(&s.answer) && !w.On.Pool.OfferOwn((*round)(lp)) {
+			lp.drain()
 		}
 	case lp.gate.enter():
 		s.direct, lp.gate.backlog = true, &s.answer

@@ -247,7 +247,7 @@ func (lp *Loop) flushRequests[_ lazy]() {
 	}
 	if lp.task == nil {
 		go makeCall()
-	} else if !lp.task.scheduler.Offer(&pool.Task{Job: pool.Func(makeCall)}) {
+	} else if !lp.task.scheduler.Offer(pool.Func(makeCall)) {
 		lp.calls.putBack(next)
 	}
 }

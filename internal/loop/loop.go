@@ -44,8 +44,7 @@ type Loop struct {
 	inlets []*inletState // the inlets that are open or hold elements
 	open   int           // how many of them have not ended
 	timers []*Timer
-	slots  *slot // a list of those of its Calls
-	round  pool.Task
+	slots  *slot               // a list of those of its Calls
 	watch  func() (done bool)  // see Seat
 	source stream.Subscription // the main upstream, which Cancel reaches past the gate
 	result *outletState        // nil unless the Loop ends an outlet of its own

@@ -132,14 +132,3 @@ func (l *outletSubscription) handle() {
 		l.OnSignal()
 	}
 }
-
-// EmitEach sends the elements from i up to end, which must all be wanted, and returns how far
-// it came before the downstream cancelled. It is small enough to be inlined, and element with it.
-func EmitEach[T any](o *Outlet[T], i, end int, element func(int) T) int {
-	for next := o.next; i < end && !o.cancelled.Load(); i++ {
-		if next(element(i)) {
-			o.demand.Sent++
-		}
-	}
-	return i
-}

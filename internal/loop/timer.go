@@ -58,7 +58,7 @@ func (t *Timer) handle() {
 // a consumer that is slower than the Timer, the Loop is never idle again, and its owner may
 // have other work further down its stack.
 func (lp *Loop) handOver[_ lazy]() bool {
-	if !slices.ContainsFunc(lp.timers, func(t *Timer) bool { return t.signal.raised.Load() }) {
+	if !lp.Live() || !slices.ContainsFunc(lp.timers, func(t *Timer) bool { return t.signal.raised.Load() }) {
 		return false
 	}
 	switch {

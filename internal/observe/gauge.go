@@ -31,8 +31,12 @@ type Gauge struct {
 	traits    traits
 	batches   atomic.Bool // each of its elements takes all that it holds with it
 
-	above  position
-	scopes scope.NoteCache
+	above     position
+	scopes    scope.NoteCache
+	scheduled struct {
+		parent, child *scope.Scope
+		target        *pool.Target
+	}
 	listed sync.Once
 	reuse  reuse
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -42,4 +43,19 @@ func Suspect(sc *scope.Scope, text string) {
 	if g := gaugeOf(sc); g != nil {
 		g.Meter.Suspect(text)
 	}
+}
+
+// Scheduled returns a child of sc that promises target. A Gauge that is used again keeps it.
+func Scheduled(sc *scope.Scope, target *pool.Target) *scope.Scope {
+	g := gaugeOf(sc)
+	own := g != nil && g.scope == sc && g.reuse.kept
+	if own && g.scheduled.parent == sc && g.scheduled.target == target {
+		return g.scheduled.child
+	}
+	child := sc.Child(scope.Plain)
+	child.SetScheduler(target)
+	if own {
+		g.scheduled.parent, g.scheduled.child, g.scheduled.target = sc, child, target
+	}
+	return child
 }

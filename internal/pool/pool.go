@@ -16,6 +16,7 @@ import (
 	"math"
 	"runtime/pprof"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -46,8 +47,9 @@ type Pool struct {
 	list     waitlist
 	running  int
 	spinning bool
-	calledAt int64 // how many tasks had completed when a new goroutine was made the spinning worker
-	streak   int   // tasks that one worker has taken since the spinning worker was last needed
+	calledAt int64       // how many tasks had completed when a new goroutine was made the spinning worker
+	streak   int         // tasks that one worker has taken since the spinning worker was last needed
+	hot      atomic.Bool // the streak is long
 	phase    phase
 
 	enqueued, taken     int64
@@ -98,23 +100,26 @@ func (p *Pool) SubmitFunc(f Func) error {
 		return p.refuseAndUnlock()
 	}
 	p.recount()
-	p.list.pushFunc(f)
+	p.list.ring.Push(f)
 	p.wakeAndUnlock()
 	return nil
 }
 
-// Offer accepts t only if a slot is free. A refusal is not a rejection.
-func (p *Pool) Offer(t *Task) bool { return p.offer(t, 0) }
+// Offer accepts job only if a slot is free. A refusal is not a rejection.
+func (p *Pool) Offer(job Job) bool { return p.offer(job, 0) }
 
 // OfferOwn is Offer for a running task that is about to return, whose slot counts as free.
-func (p *Pool) OfferOwn(t *Task) bool { return p.offer(t, 1) }
+func (p *Pool) OfferOwn(job Job) bool { return p.offer(job, 1) }
 
-func (p *Pool) offer(t *Task, freeing int) bool {
+func (p *Pool) offer(job Job, freeing int) bool {
 	if p.mu.Lock(); !p.admits(freeing) {
 		p.mu.Unlock()
 		return false
 	}
-	p.enqueueAndUnlock(t)
+	p.recount()
+	p.enqueued++
+	p.list.ring.Push(job)
+	p.wakeAndUnlock()
 	return true
 }
 
@@ -194,3 +199,6 @@ func (p *Pool) label() {
 		pprof.SetGoroutineLabels(p.labels)
 	}
 }
+
+// Hot reports whether one worker has been keeping up with the whole queue. The Pool may be nil.
+func (p *Pool) Hot() bool { return p != nil && p.hot.Load() }

@@ -51,7 +51,7 @@ func TestAPoolAcceptsExactlyItsWorkersAndItsQueue(t *testing.T) {
 		err := p.Submit(&newProbe().Task)
 		assert.ErrorIs(t, err, ErrRejected)
 		assert.ErrorContains(t, err, `"io" is full`)
-		assert.False(t, p.Offer(&newProbe().Task))
+		assert.False(t, p.Offer(newProbe()))
 
 		began := time.Now()
 		require.NoError(t, p.Shutdown(t.Context()))

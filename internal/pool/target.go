@@ -107,9 +107,9 @@ func (t *Target) Submit(task *Task) error {
 	return Refusal(t.Name, func() error { return t.Foreign.Schedule(task.Job.Run) })
 }
 
-// Offer hands task over if t is a plain pool with a free slot. A refusal is not a rejection.
-func (t *Target) Offer(task *Task) bool {
-	return t.Pool != nil && t.Decorate == nil && t.Pool.Offer(task)
+// Offer hands job over if t is a plain pool with a free slot. A refusal is not a rejection.
+func (t *Target) Offer(job Job) bool {
+	return t.Pool != nil && t.Decorate == nil && t.Pool.Offer(job)
 }
 
 // Withdraw takes task out of t's queue if it can. Otherwise the task still runs.

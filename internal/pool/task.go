@@ -16,11 +16,9 @@ type Job interface {
 // A Task is a Job's place in a queue. Owners embed it, so that submitting
 // allocates nothing, and may submit it again once its Job has been called.
 type Task struct {
-	Job Job
-	// Hot, set before Run, says that one worker has been keeping up with the whole queue.
-	Hot        bool
+	Job        Job
 	prev, next *Task
-	stamp      int64 // in a waitlist, how many functions came before it; in a Serial, when it came
+	stamp      int64 // in a waitlist, how many jobs of the ring came before it; in a Serial, when it came
 }
 
 // Func is the Job of a plain function, which has nobody to tell of a failure.

@@ -127,7 +127,10 @@ func (p *Pool) runTasks() (contended bool) {
 		if p.spinning {
 			p.streak++
 		}
-		job := p.list.popFront(p.streak >= hotStreak)
+		if hot := p.streak >= hotStreak; hot != p.hot.Load() {
+			p.hot.Store(hot)
+		}
+		job := p.list.popFront()
 		p.running++
 		p.taken++
 		p.noteSaturation()

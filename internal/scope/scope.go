@@ -125,8 +125,10 @@ func (s *Scope) Err() error {
 		return nil
 	}
 	st := p.realize()
-	st.mark(p.reason())
-	return st.err
+	if !st.stopped.Load() {
+		st.mark(newEnding(p.reason()))
+	}
+	return st.ending.err
 }
 
 // Value implements [context.Context].
@@ -139,7 +141,7 @@ func (s *Scope) Value(key any) any {
 	}
 	if p := s.nearestAudible(); p != nil {
 		if st := p.state.Load(); st.stopped.Load() {
-			if holder := p.realize().causeHolder(); holder.Value(key) != nil {
+			if holder := p.realize().ending.causeHolder(); holder.Value(key) != nil {
 				return holder.Value(key)
 			}
 		}
@@ -153,7 +155,7 @@ func (s *Scope) AfterFunc(f func()) (stop func() bool) {
 	if p == nil {
 		return context.AfterFunc(s.ctx, f)
 	}
-	l := &Listener{cancel: f}
+	l := &Listener{Owner: childContext(f)}
 	if !p.realize().add(l) {
 		go f()
 	}

@@ -18,12 +18,33 @@ type state struct {
 	flags   atomic.Uint32
 
 	mu          sync.Mutex
-	done        atomic.Value // a chan struct{}, made at first need
-	err, cause  error
-	holder      context.Context
+	hasDone     atomic.Bool
+	done        chan struct{} // made at first need
+	ending      *ending
 	first, last *Listener
-	parentLink  Listener
-	moreLinks   []*Listener // past quiet ancestors
+	link        link
+}
+
+// A link is the place of a state in the list of an ancestor.
+type link struct {
+	Listener
+	next *link // past a quiet ancestor
+}
+
+// An ending is why a Scope has stopped.
+type ending struct {
+	err, cause error
+	once       sync.Once
+	holder     context.Context
+}
+
+var plainEnding = &ending{err: context.Canceled, cause: context.Canceled}
+
+func newEnding(err, cause error) *ending {
+	if err == context.Canceled && cause == context.Canceled { //nolint:errorlint // a wrapped one must be kept
+		return plainEnding
+	}
+	return &ending{err: err, cause: cause}
 }
 
 // The states that need no allocation.
@@ -49,14 +70,20 @@ func stoppedUntouched(quiet bool) *state {
 type Listener struct {
 	Owner interface{ Interrupt() }
 
-	child  *state // in place of Owner, for a child Scope
-	cancel func() // in place of Owner, for a child context
-
 	list       *state
-	listed     bool
 	prev, next *Listener
-	unwatch    func() bool // set if it waits for a context from outside
 }
+
+// These stand in for the Owner of a Listener.
+type (
+	childState   state       // of a child Scope
+	childContext func()      // cancels a child context
+	outsideWatch func() bool // ends the wait for a context from outside
+)
+
+func (c *childState) Interrupt()  { (*state)(c).notify() }
+func (c childContext) Interrupt() { c() }
+func (outsideWatch) Interrupt()   {}
 
 // InterruptFunc is a function as the Owner of a Listener.
 type InterruptFunc func()
@@ -67,7 +94,8 @@ func (f InterruptFunc) Interrupt() { f() }
 // Remove ends the wait, and reports whether that came before the interruption.
 func (l *Listener) Remove() bool {
 	if l.list == nil {
-		return l.unwatch != nil && l.unwatch()
+		unwatch, watches := l.Owner.(outsideWatch)
+		return watches && unwatch()
 	}
 	l.list.mu.Lock()
 	defer l.list.mu.Unlock()
@@ -80,7 +108,7 @@ func (st *state) add(l *Listener) bool {
 	if st.stopped.Load() {
 		return false
 	}
-	l.list, l.listed, l.prev = st, true, st.last
+	l.list, l.prev = st, st.last
 	if st.last == nil {
 		st.first = l
 	} else {
@@ -91,7 +119,7 @@ func (st *state) add(l *Listener) bool {
 }
 
 func (st *state) remove(l *Listener) bool {
-	if !l.listed {
+	if l.prev == nil && st.first != l {
 		return false
 	}
 	if l.prev == nil {
@@ -104,30 +132,30 @@ func (st *state) remove(l *Listener) bool {
 	} else {
 		l.next.prev = l.prev
 	}
-	l.prev, l.next, l.listed = nil, nil, false
+	l.prev, l.next = nil, nil
 	return true
 }
 
-// link makes the ancestors of s stop st, which is not shared yet.
-func (st *state) link(s *Scope) {
+// linkTo makes the ancestors of s stop st, which is not shared yet.
+func (st *state) linkTo(s *Scope) {
 	st.linked = true
 	ended := false
 	func() {
 		st.mu.Lock() // an ancestor that stops meanwhile must find all the links
 		defer st.mu.Unlock()
-		l := &st.parentLink
+		l := &st.link
 		for p := s.parent; p != nil; p = p.parent {
 			above := p.realize()
-			l.child = st
-			if ended = !above.add(l); ended || !above.quiet {
+			l.Owner = (*childState)(st)
+			if ended = !above.add(&l.Listener); ended || !above.quiet {
 				return
 			}
-			l = new(Listener)
-			st.moreLinks = append(st.moreLinks, l)
+			l.next = new(link)
+			l = l.next
 		}
 		if ctx := s.ctx; ctx.Done() != nil {
 			ended = ctx.Err() != nil
-			l.unwatch = context.AfterFunc(ctx, func() { st.stop(ctx.Err(), context.Cause(ctx)) })
+			l.Owner = outsideWatch(context.AfterFunc(ctx, func() { st.stop(ctx.Err(), context.Cause(ctx)) }))
 		}
 	}()
 	if ended {
@@ -136,44 +164,53 @@ func (st *state) link(s *Scope) {
 }
 
 func (st *state) unlink() {
-	st.parentLink.Remove()
-	for _, l := range st.moreLinks {
+	for l := &st.link; l != nil; l = l.next {
 		l.Remove()
 	}
 }
 
 func (st *state) stop(err, cause error) {
-	st.mark(err, cause)
-	st.notify()
+	if st.mark(newEnding(err, cause)) {
+		st.notify()
+	} else {
+		st.unlink()
+	}
 }
 
-func (st *state) mark(err, cause error) {
+// mark reports whether there are listeners to notify.
+func (st *state) mark(why *ending) (listened bool) {
 	st.mu.Lock()
+	listened = st.first != nil
 	if st.stopped.Load() {
 		st.mu.Unlock()
-		return
+		return listened
 	}
-	st.err, st.cause = err, cause
+	st.ending = why
 	st.stopped.Store(true)
-	if done, ok := st.done.Load().(chan struct{}); ok {
-		close(done)
+	if st.done != nil {
+		close(st.done)
 	}
-	var children []*Listener
+	var children []interface{ Interrupt() }
 	for l := st.first; l != nil; {
 		next := l.next
-		if l.child != nil || l.cancel != nil && st.remove(l) {
-			children = append(children, l)
+		switch l.Owner.(type) {
+		case *childState:
+			children = append(children, l.Owner)
+		case childContext:
+			st.remove(l)
+			children = append(children, l.Owner)
 		}
 		l = next
 	}
 	st.mu.Unlock()
-	for _, l := range children {
-		if l.child != nil {
-			l.child.mark(err, cause)
+	for _, owner := range children {
+		if child, ok := owner.(*childState); ok {
+			(*state)(child).mark(why)
 		} else {
-			l.cancel()
+			owner.Interrupt()
 		}
 	}
+	return listened
 }
 
 // notify carries on if a callback behind a listener calls Goexit.
@@ -185,11 +222,10 @@ func (st *state) notify() {
 		}
 	}()
 	for l := st.pop(); l != nil; l = st.pop() {
-		if l.child != nil {
-			l.child.stop(st.err, st.cause)
-		} else {
-			l.Owner.Interrupt()
+		if child, ok := l.Owner.(*childState); ok {
+			(*state)(child).mark(st.ending) // another goroutine may still be on its way there
 		}
+		l.Owner.Interrupt()
 	}
 	st.unlink()
 	returned = true
@@ -206,31 +242,27 @@ func (st *state) pop() *Listener {
 }
 
 func (st *state) doneChan() <-chan struct{} {
-	if done, ok := st.done.Load().(chan struct{}); ok {
-		return done
+	if st.hasDone.Load() {
+		return st.done
 	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	done, ok := st.done.Load().(chan struct{})
-	if !ok {
-		done = make(chan struct{})
+	if st.done == nil {
+		st.done = make(chan struct{})
 		if st.stopped.Load() {
-			close(done)
+			close(st.done)
 		}
-		st.done.Store(done)
+		st.hasDone.Store(true)
 	}
-	return done
+	return st.done
 }
 
-// causeHolder returns a standard context with the cause of st, which has stopped.
-// That is the only place where context.Cause looks.
-func (st *state) causeHolder() context.Context {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	if st.holder == nil {
+// causeHolder returns a standard context with the cause. That is the only place where context.Cause looks.
+func (e *ending) causeHolder() context.Context {
+	e.once.Do(func() {
 		holder, cancel := context.WithCancelCause(context.Background())
-		cancel(st.cause)
-		st.holder = holder
-	}
-	return st.holder
+		cancel(e.cause)
+		e.holder = holder
+	})
+	return e.holder
 }

@@ -43,7 +43,7 @@ func (s *Scope) reason() (err, cause error) {
 	for p := s.nearestStoppable(); p != nil; p = p.parent {
 		st := p.state.Load()
 		if st.real && st.stopped.Load() {
-			return st.err, st.cause
+			return st.ending.err, st.ending.cause
 		}
 		if st.linked {
 			break
@@ -77,9 +77,9 @@ func (s *Scope) realize() *state {
 		}
 		st := &state{real: true, quiet: old.quiet}
 		if old.stopped.Load() {
-			st.mark(s.reason())
+			st.mark(newEnding(s.reason()))
 		} else if !st.quiet {
-			st.link(s)
+			st.linkTo(s)
 		}
 		if s.state.CompareAndSwap(old, st) {
 			return st
@@ -95,13 +95,13 @@ func (s *Scope) Listen(l *Listener) bool {
 		return !s.Ended() && p.realize().add(l)
 	}
 	if s.ctx.Done() == nil {
-		l.unwatch = func() bool { return true }
+		l.Owner = outsideWatch(func() bool { return true })
 		return true
 	}
 	if s.ctx.Err() != nil {
 		return false
 	}
-	l.unwatch = context.AfterFunc(s.ctx, l.Owner.Interrupt)
+	l.Owner = outsideWatch(context.AfterFunc(s.ctx, l.Owner.Interrupt))
 	return true
 }
 

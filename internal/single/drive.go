@@ -16,10 +16,7 @@ type Step interface {
 
 // A Worker says which scheduler's task a step runs in. It is zero elsewhere, and
 // wherever the task has more to do after the step.
-type Worker struct {
-	On  *pool.Target
-	Hot bool // one worker has been keeping up with the pool's whole queue
-}
+type Worker struct{ On *pool.Target }
 
 // Drive runs steps until there is none.
 func Drive(step Step, w Worker) {

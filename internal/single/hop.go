@@ -12,7 +12,6 @@ import (
 // A hop is the step that moves a run to a scheduler. A task of that scheduler goes on in
 // its own slot if nobody waits for one. A user's goroutine is never borrowed.
 type hop struct {
-	task   pool.Task
 	target *pool.Target // resolved
 	sc     *scope.Scope
 	next   Step
@@ -22,7 +21,7 @@ func (h *hop) to(target *pool.Target, sc *scope.Scope, next Step) Step {
 	if target == pool.Goroutines {
 		target = sc.Goroutines()
 	}
-	h.task.Job, h.target, h.sc, h.next = (*hopTask)(h), target, sc, next
+	h.target, h.sc, h.next = target, sc, next
 	return h
 }
 
@@ -42,7 +41,7 @@ func (h *hop) Run(w Worker) Step {
 	case t == pool.Goroutines:
 		go h.runOnNewGoroutine()
 		return nil
-	case t.Offer(&h.task):
+	case t.Offer((*hopTask)(h)):
 		return nil
 	}
 	return &queuedHop{hop: h}
@@ -56,7 +55,7 @@ func (h *hop) runOnNewGoroutine() {
 func (h *hop) Fail(err error) Step { return &failing{h.take(), err} }
 
 func (h *hop) take() (next Step) {
-	next, h.next, h.sc = h.next, nil, nil
+	next, h.next = h.next, nil
 	return next
 }
 
@@ -64,7 +63,7 @@ func (h *hop) take() (next Step) {
 type hopTask hop
 
 func (t *hopTask) Run() {
-	w := Worker{t.target, t.task.Hot}
+	w := Worker{t.target}
 	Drive((*hop)(t).take(), w)
 }
 
@@ -123,7 +122,7 @@ func (q *queuedTask) Run() {
 	q.watch.Admit(q.hop.sc)
 	var w Worker
 	if q.target.Pool != nil && q.target.Decorate == nil {
-		w = Worker{q.target, q.task.Hot}
+		w = Worker{q.target}
 	}
 	Drive(q.hop.take(), w)
 }

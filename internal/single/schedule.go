@@ -2,6 +2,7 @@ package single
 
 import (
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -16,7 +17,7 @@ func SubscribeOn[T any](src *Node[T], target *pool.Target) *Node[T] {
 func newSubscribeOn[T any](src *Node[T], target *pool.Target) *subscribeOn[T] {
 	_, bare := src.op.(interface{ isCall() })
 	s, above := allocWith[subscribeOn[T], scope.Scope](!bare)
-	s.src, s.target, s.above = src, target, above
+	s.src, s.target, s.hop.sc = src, target, above
 	return s
 }
 
@@ -25,9 +26,8 @@ type subscribeOn[T any] struct {
 	src    *Node[T]
 	target *pool.Target
 
-	k     Cont[T]
-	hop   hop
-	above *scope.Scope
+	k   Cont[T]
+	hop hop // its Scope is that of src
 }
 
 func (s *subscribeOn[T]) Describe() meta.Stage {
@@ -40,28 +40,34 @@ func (s *subscribeOn[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 		s = newSubscribeOn(s.src, s.target)
 	}
 	s.k = k
-	if s.above == nil && (sc.AwaitedDemand() != nil || sc.Observed()) {
-		s.above = new(scope.Scope)
-	}
-	if s.above == nil {
-		s.above = sc
-	} else {
-		s.above.Extend(sc, scope.Plain)
-		s.above.SetScheduler(target)
-	}
-	return s.hop.to(target, sc, s)
+	return s.hop.to(target, scheduled(sc, s.hop.sc, target), s)
 }
 
-func (s *subscribeOn[T]) Run(Worker) Step {
-	k := s.k
-	s.k = nil
-	return s.src.Start(s.above, k)
+// scheduled returns the Scope for stages that start on target. Room is nil if they are a bare function.
+func scheduled(sc, room *scope.Scope, target *pool.Target) *scope.Scope {
+	switch {
+	case sc.Observed():
+		return observe.Scheduled(sc, target)
+	case room == nil && sc.AwaitedDemand() == nil:
+		return sc
+	case room == nil:
+		room = new(scope.Scope)
+	}
+	room.Extend(sc, scope.Plain)
+	room.SetScheduler(target)
+	return room
 }
+
+func (s *subscribeOn[T]) leave[_ lazy]() (sc *scope.Scope, k Cont[T]) {
+	sc, k, s.hop.sc, s.k = s.hop.sc, s.k, nil, nil
+	return sc, k
+}
+
+func (s *subscribeOn[T]) Run(Worker) Step { return s.src.Start(s.leave()) }
 
 func (s *subscribeOn[T]) Fail(err error) Step {
-	k := s.k
-	s.k = nil
-	return s.src.Start(failed(s.above, err), k)
+	sc, k := s.leave()
+	return s.src.Start(failed(sc, err), k)
 }
 
 // failed returns a Scope that has ended with err. Stages that are started in it call no

@@ -3,7 +3,6 @@
 package stages
 
 import (
-	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
@@ -12,52 +11,73 @@ import (
 // lazy marks a method that is generic only to keep users' builds fast; see package flux.
 type lazy interface{ struct{} }
 
-// listRun is how many elements a list sends before its task may yield.
-const listRun = 1024
-
-// A list is a source with no callbacks.
-type list[T any] struct {
-	plan     stream.Plan[T]
-	name     string
-	size     int
-	elements []T // nil for a range
-	emit     func(out *loop.Outlet[T], start, end int) (reached int)
-}
+var listFacts = meta.Facts{Traits: meta.Inline | meta.Constant}
 
 // Slice returns the Plan of the given elements.
 func Slice[T any](name string, elements []T) *stream.Plan[T] {
-	l := &list[T]{name: name, size: len(elements), elements: elements}
-	l.emit = func(out *loop.Outlet[T], start, end int) int {
-		return loop.EmitEach(out, start, end, func(i int) T { return elements[i] })
-	}
-	return l.plan.Init(l, meta.Facts{Traits: meta.Inline | meta.Constant})
+	s := &slice[T]{name: name, elements: elements}
+	return s.plan.Init(s, listFacts)
+}
+
+type slice[T any] struct {
+	plan     stream.Plan[T]
+	name     string
+	elements []T
+}
+
+func (s *slice[T]) Describe() meta.Stage { return meta.Stage{Name: s.name} }
+
+func (s *slice[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+	r := &sliceRun[T]{slice: s, next: down.Next}
+	return r.cursor.init(sc, down.Ender, r, len(s.elements))
+}
+
+type sliceRun[T any] struct {
+	cursor cursor
+	slice  *slice[T]
+	next   func(T) bool
+}
+
+func (r *sliceRun[T]) emit(start, end int) int {
+	elements := r.slice.elements
+	return emitEach(&r.cursor, r.next, start, end, func(i int) T { return elements[i] })
 }
 
 // Range returns the Plan of count integers from first on.
 func Range(first, count int) *stream.Plan[int] {
-	l := &list[int]{name: "Range", size: count}
-	l.emit = func(out *loop.Outlet[int], start, end int) int {
-		return loop.EmitEach(out, start, end, func(i int) int { return first + i })
-	}
-	return l.plan.Init(l, meta.Facts{Traits: meta.Inline | meta.Constant})
+	r := &integers{first: first, count: count}
+	return r.plan.Init(r, listFacts)
 }
 
-func (l *list[T]) Describe() meta.Stage { return meta.Stage{Name: l.name} }
+type integers struct {
+	plan         stream.Plan[int]
+	first, count int
+}
 
-func (l *list[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
-	m, at := loop.AttachMachine(sc, down, nil, sc.Scheduler()), 0
-	m.Step = func() {
-		for budget := listRun; at < l.size && m.Wanted(); {
-			if budget == 0 {
-				m.Pause()
-				return
-			}
-			run := int(min(int64(min(l.size-at, budget)), m.Room()))
-			at, budget = l.emit(&m.Outlet, at, at+run), budget-run
-		}
-		if at == l.size && m.Live() {
-			m.Close(nil)
+func (*integers) Describe() meta.Stage { return meta.Stage{Name: "Range"} }
+
+func (n *integers) Attach(sc *scope.Scope, down stream.Receiver[int]) stream.Subscription {
+	r := &integersRun{first: n.first, next: down.Next}
+	return r.cursor.init(sc, down.Ender, r, n.count)
+}
+
+type integersRun struct {
+	cursor cursor
+	first  int
+	next   func(int) bool
+}
+
+func (r *integersRun) emit(start, end int) int {
+	first := r.first
+	return emitEach(&r.cursor, r.next, start, end, func(i int) int { return first + i })
+}
+
+// emitEach is small enough to be inlined, and element with it.
+func emitEach[T any](c *cursor, next func(T) bool, i, end int, element func(int) T) int {
+	for ; i < end && !c.cancelled.Load(); i++ {
+		if next(element(i)) {
+			c.demand.Sent++
 		}
 	}
-	return m.Subscription()
+	return i
 }

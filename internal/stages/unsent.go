@@ -10,8 +10,8 @@ import (
 // a FlatMap's function it is the only way out for what it holds, so whatever it
 // has not sent when it ends is discarded.
 func DiscardUnsent[T any](sc *scope.Scope, inner *stream.Plan[T]) *stream.Plan[T] {
-	l, ok := inner.Operator().(*list[T])
-	if !ok || !sc.Discards() || l.elements == nil {
+	l, ok := inner.Operator().(*slice[T])
+	if !ok || !sc.Discards() {
 		return inner
 	}
 	unsent := l.elements
