@@ -15,8 +15,8 @@ type Emitter[R any] = operators.Emitter[R]
 // and return the [Handlers] that share it.
 //
 // Handlers never overlap. Each may emit any number of elements, and none is called
-// again until those have been delivered. The upstream is asked for one element at
-// a time, while there is demand. So the stage holds what one call emitted, and what
+// again until those have been delivered. It takes one element at a time
+// from the upstream, while there is demand. So the stage holds what one call emitted, and what
 // you keep yourself: give that to [Emitter.Discard] in OnClose.
 //
 // For an operator that is a chain of others, see [Flux.Transform].

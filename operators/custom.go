@@ -73,7 +73,7 @@ func Operate[T, R any](src millrace.Publisher[T], name string, setup func(out *E
 	}
 	plan := stream.PlanOf(src)
 	return loop.NewMachine(meta.Stage{Name: name, Upstream: plan, Buffer: 1}, func(m *loop.Machine[R]) func() {
-		c := &customStage[T, R]{m: m, timer: m.NewTimer(), in: m.Open(plan, 0)}
+		c := &customStage[T, R]{m: m, timer: m.NewTimer(), in: m.Open(plan, 0), inline: plan.Is(meta.Inline) && m.Scheduler() == nil}
 		m.OnStart = func() {
 			if c.on = setup(&c.Emitter); c.on.OnNext == nil {
 				m.Close(fault.Check(name).Given("OnNext", false).Err)
@@ -86,8 +86,9 @@ func Operate[T, R any](src millrace.Publisher[T], name string, setup func(out *E
 
 type customStage[T, R any] struct {
 	Emitter[R]
-	in *loop.Inlet[T]
-	on Handlers[T]
+	in     *loop.Inlet[T]
+	on     Handlers[T]
+	inline bool // the upstream signals only within a request
 }
 
 func (c *customStage[T, R]) step() {
@@ -131,10 +132,18 @@ func (c *customStage[T, R]) advance() (idle bool, err error) {
 			err = c.on.OnComplete()
 		}
 	default:
-		c.in.Follow(min(c.m.Room(), 1))
+		c.in.Follow(min(c.m.Room(), c.readAhead()))
 		idle = !c.in.Ready() && !c.in.Done()
 	}
 	return idle, err
+}
+
+// readAhead is more than 1 only where that cannot make an element wait: each is then dealt with as it is sent.
+func (c *customStage[T, R]) readAhead() int64 {
+	if c.inline && c.on.OnTimer == nil && c.m.Room() == millrace.Unbounded {
+		return passOnLimit
+	}
+	return 1
 }
 
 func (c *customStage[T, R]) close(outcome error) {

@@ -1,7 +1,9 @@
 package hub_test
 
 import (
+	"context"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -142,5 +144,49 @@ func TestASharedSourceRunsFromItsQuorumUntilTheLastMemberLeaves(t *testing.T) {
 			second.Cancel()
 			synctest.Wait()
 		}
+	})
+}
+
+func TestASinkThatForgetsOnlyByAgeIsPacedByASlowMember(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sink := newSink(hub.Config{Buffer: 4, History: hub.Everything, MaxAge: time.Second})
+		slow := join(t, sink.Plan("Sink", false), 1)
+		accepted := 0
+		for ; accepted < 100 && sink.TryEmit(accepted, false) == nil; accepted++ {
+			time.Sleep(time.Second)
+		}
+		assert.Equal(t, 1+4+1, accepted, "one that was read, a buffer of expired ones, and the latest")
+		slow.Request(100)
+		synctest.Wait()
+		assert.Len(t, slow.Elements, accepted)
+		assert.NoError(t, sink.TryEmit(0, true))
+	})
+}
+
+func TestProducersThatGiveUpLeaveTheirPlacesToOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sink := newSink(hub.Config{Buffer: 1})
+		reader := join(t, sink.Plan("Sink", false), 0)
+		emit(t, sink, 0)
+		var accepted atomic.Int64
+		var producers sync.WaitGroup
+		for i := range 200 {
+			producers.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(1+i/4)*time.Second)
+				defer cancel()
+				if sink.Emit(ctx, i) == nil {
+					accepted.Add(1)
+				}
+			})
+		}
+		for range 50 {
+			time.Sleep(time.Second) // so that each place comes free just as some give up
+			reader.Request(1)
+		}
+		producers.Wait()
+		reader.Request(1000)
+		synctest.Wait()
+		assert.Len(t, reader.Elements, 1+int(accepted.Load()))
+		assert.NoError(t, sink.TryEmit(0, true))
 	})
 }

@@ -82,13 +82,15 @@ func (l *log[T]) expired(position int64) bool {
 	return l.MaxAge != 0 && clock.Now()-l.at(position).added >= l.MaxAge
 }
 
-// room returns how many more elements may come. Those that are kept only for a slow member count against Buffer.
-func (l *log[T]) room() int {
-	room := min(l.Buffer, l.Capacity()-l.len())
-	if l.MaxAge != 0 {
-		room = min(room, l.Buffer-int(l.start()-l.oldest()))
+// room returns how many more elements may come.
+func (l *log[T]) room() int { return min(l.Buffer-l.overdue(), l.Capacity()-l.len()) }
+
+// overdue returns how many elements of a log with a MaxAge are kept only for a slow member.
+func (l *log[T]) overdue() int {
+	if l.MaxAge == 0 {
+		return 0
 	}
-	return room
+	return int(l.start() - l.oldest())
 }
 
 // trim lets go of what nobody can read any more, and returns how much that was.

@@ -1,9 +1,12 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/millrace-go/millrace"
@@ -31,20 +34,25 @@ type SinkConfig struct {
 // A Sink is a hub that any number of goroutines feed.
 //
 // Invariants:
-//   - An element holds a place in room from before it is accepted until the hub
-//     lets go of it, so what is accepted always fits.
+//   - An element holds a place from before it is accepted until the hub lets go
+//     of it, so what is accepted always fits.
+//   - While a producer waits, every place that becomes free is granted to one.
 //   - A producer delivers at most one batch in place, and leaves the next to a
 //     goroutine. So the others cannot keep it from returning.
 type Sink[T any] struct {
 	hub[T]
 	config SinkConfig
-	room   chan struct{}
+	grants chan struct{} // places that are kept for producers that have waited
 	closed chan struct{}
 	flush  func() // posts deliver
-	batch  []T
 
 	intake   sync.Mutex
 	inbox    []T
+	batch    []T // with the flush that is under way
+	pending  int // places that are granted, or whose elements have yet to be pushed
+	logged   int
+	stalled  bool // a slow member holds a whole buffer of expired elements
+	waiting  int  // producers that have no grant yet
 	flushing bool
 	closing  bool
 	last     error
@@ -53,10 +61,12 @@ type Sink[T any] struct {
 
 // NewSink returns an open Sink.
 func NewSink[T any](config SinkConfig) *Sink[T] {
-	s := &Sink[T]{config: config, room: make(chan struct{}, config.Capacity()), closed: make(chan struct{})}
+	s := &Sink[T]{config: config, grants: make(chan struct{}, math.MaxInt), closed: make(chan struct{})}
 	s.init(config.Config, func() {
 		s.admit()
-		s.free(s.log.trim())
+		if s.log.trim() > 0 {
+			s.recount(0)
+		}
 	})
 	s.flush = s.loop.Poster(s.deliver)
 	s.loop.OnClose = func(err error) { // after a Goexit in a member
@@ -108,26 +118,25 @@ func (s *Sink[T]) Members() int {
 
 // Backlog returns how many elements wait for a first member, beyond the history.
 func (s *Sink[T]) Backlog() int {
-	if s.config.History > 0 || s.Members() > 0 {
+	s.intake.Lock()
+	defer s.intake.Unlock()
+	if s.config.History > 0 || s.present > 0 {
 		return 0
 	}
-	return len(s.room)
+	return s.pending + s.logged
 }
 
 // TryEmit accepts v if there is room. If it is the last, the Sink completes with it.
 func (s *Sink[T]) TryEmit(v T, last bool) error {
-	select {
-	case s.room <- struct{}{}:
-		return s.accept(v, last)
-	default:
-	}
 	s.intake.Lock()
-	defer s.intake.Unlock()
-	if err := s.refusalLocked(); err != nil {
-		return err
+	if !s.hasRoomLocked() {
+		defer s.intake.Unlock()
+		return cmp.Or(s.refusalLocked(), errFull)
 	}
-	return errFull
+	return s.acceptAndUnlock(v, last)
 }
+
+func (s *Sink[T]) hasRoomLocked() bool { return s.pending+s.logged < s.config.Capacity() && !s.stalled }
 
 var errFull = fmt.Errorf("%w: the sink's buffer is full", millrace.ErrOverflow)
 
@@ -136,17 +145,36 @@ func (s *Sink[T]) Emit(ctx context.Context, v T) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := s.TryEmit(v, false); !errors.Is(err, errFull) {
-		return err
+	s.intake.Lock()
+	if s.hasRoomLocked() || s.refusalLocked() != nil {
+		return s.acceptAndUnlock(v, false)
 	}
+	s.waiting++
+	s.intake.Unlock()
 	select {
-	case s.room <- struct{}{}:
-		return s.accept(v, false)
+	case <-s.grants:
+		s.intake.Lock()
+		s.pending--
+		return s.acceptAndUnlock(v, false)
 	case <-s.closed:
+		s.stopWaiting()
 		return ErrClosed
 	case <-ctx.Done():
+		s.stopWaiting()
 		return context.Cause(ctx)
 	}
+}
+
+// stopWaiting gives a place back if every waiting producer has been granted one.
+func (s *Sink[T]) stopWaiting() {
+	s.intake.Lock()
+	defer s.intake.Unlock()
+	if s.waiting > 0 {
+		s.waiting--
+		return
+	}
+	<-s.grants
+	s.pending--
 }
 
 func (s *Sink[T]) refusalLocked() error {
@@ -159,13 +187,13 @@ func (s *Sink[T]) refusalLocked() error {
 	return nil
 }
 
-func (s *Sink[T]) accept(v T, last bool) error {
-	s.intake.Lock()
+func (s *Sink[T]) acceptAndUnlock(v T, last bool) error {
 	if err := s.refusalLocked(); err != nil {
+		s.grantLocked()
 		s.intake.Unlock()
-		s.free(1)
 		return err
 	}
+	s.pending++
 	if s.inbox = append(s.inbox, v); last {
 		s.closeLocked(nil)
 	}
@@ -192,8 +220,8 @@ func (s *Sink[T]) Abort(err error, then func(unsent []T)) {
 	s.intake.Unlock()
 	s.loop.Post(func() {
 		s.intake.Lock()
-		unsent := append(s.log.unheard(), s.inbox...)
-		s.inbox = nil
+		unsent := slices.Concat(s.log.unheard(), s.batch, s.inbox)
+		s.batch, s.inbox = nil, nil
 		s.intake.Unlock()
 		if len(unsent) > 0 || len(s.behind) > 0 {
 			s.abort(err)
@@ -215,7 +243,9 @@ func (s *Sink[T]) closeLocked(outcome error) (first bool) {
 
 func (s *Sink[T]) flushAndUnlock() {
 	busy := s.flushing
-	s.flushing = true
+	if !busy {
+		s.flushing, s.batch, s.inbox = true, s.inbox, s.batch
+	}
 	s.intake.Unlock()
 	if !busy {
 		s.flush()
@@ -223,32 +253,47 @@ func (s *Sink[T]) flushAndUnlock() {
 }
 
 func (s *Sink[T]) deliver() {
-	s.intake.Lock()
-	s.batch, s.inbox = s.inbox, s.batch[:0]
-	closing := s.closing
-	s.intake.Unlock()
 	if s.ended {
 		return
 	}
-	for _, v := range s.batch {
-		held := s.log.len()
+	batch := s.batch
+	s.batch = batch[:0] // an Abort after a Goexit must not find them
+	for i, v := range batch {
+		if i > 0 {
+			s.recount(1)
+		}
 		s.push(v)
 		s.log.trim()
-		s.free(held + 1 - s.log.len())
 	}
-	if clear(s.batch); closing {
-		s.end(s.last)
-		return
-	}
+	clear(batch)
 	s.intake.Lock()
-	defer s.intake.Unlock()
-	if s.flushing = len(s.inbox) > 0 || s.closing; s.flushing {
+	s.recountLocked(min(len(batch), 1))
+	more, closing := len(s.inbox) > 0, s.closing
+	if s.flushing = more || closing; more {
+		s.batch, s.inbox = s.inbox, s.batch
 		go s.flush()
+	}
+	s.intake.Unlock()
+	if closing && !more {
+		s.end(s.last)
 	}
 }
 
-func (s *Sink[T]) free(places int) {
-	for range places {
-		<-s.room
+// recount takes note of the log, and of elements that have been pushed.
+func (s *Sink[T]) recount(pushed int) {
+	s.intake.Lock()
+	defer s.intake.Unlock()
+	s.recountLocked(pushed)
+}
+
+func (s *Sink[T]) recountLocked(pushed int) {
+	s.pending, s.logged, s.stalled = s.pending-pushed, s.log.len(), s.log.overdue() >= s.config.Buffer
+	s.grantLocked()
+}
+
+func (s *Sink[T]) grantLocked() {
+	for ; s.waiting > 0 && s.hasRoomLocked(); s.waiting-- {
+		s.pending++
+		s.grants <- struct{}{}
 	}
 }

@@ -89,7 +89,14 @@ func (lp *Loop) Post[_ lazy](fn func()) { lp.postRemote(&event{handler: handlerF
 // Poster returns Post of fn with no allocation. Call it again only once fn has begun.
 func (lp *Loop) Poster[_ lazy](fn func()) (post func()) {
 	e := &event{handler: handlerFunc(fn)}
-	return func() { lp.postRemote(e) }
+	return func() {
+		if lp.task != nil || !lp.gate.enter() {
+			lp.postRemote(e)
+			return
+		}
+		lp.gate.backlog = e
+		lp.drain()
+	}
 }
 
 type handlerFunc func()

@@ -3,6 +3,7 @@ package loop
 import (
 	"sync/atomic"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -83,7 +84,9 @@ func (t *outletState) Subscription[_ lazy]() stream.Subscription { return (*outl
 // Request implements Subscription.
 func (l *outletSubscription) Request(n int64) {
 	t := (*outletState)(l)
-	t.demand.Add(n)
+	if t.demand.Add(n) == millrace.Unbounded {
+		return
+	}
 	if t.hops && t.begun.Swap(true) {
 		if t.signal.raise() {
 			t.loop.postRemote(&t.signal.event)

@@ -8,8 +8,8 @@ import (
 	"github.com/millrace-go/millrace/internal/pool"
 )
 
-// A description is what a stage, and the marks on it, say of it.
-type description struct {
+// A Description is what a stage, and the marks on it, say of it.
+type Description struct {
 	meta.Stage
 	placement
 	node  meta.Node // under any marks
@@ -30,7 +30,7 @@ type placement struct {
 
 // unmark moves d past the marks at the end of its node.
 // The mark that names the whole pipeline labels no stage.
-func (d *description) unmark(naming *meta.Mark) {
+func (d *Description) unmark(naming *meta.Mark) {
 	for m := d.Mark; m != nil; m = d.Mark {
 		if m != naming {
 			d.label = cmp.Or(m.Label, d.label)
@@ -45,7 +45,7 @@ func (d *description) unmark(naming *meta.Mark) {
 
 // fits reports whether g was made for a stage like d. It runs for every call, and
 // is written out because the compiler's comparison of structs is much slower.
-func (d *description) fits(g *Gauge) bool {
+func (d *Description) fits(g *Gauge) bool {
 	was, facts := &g.placement, &g.facts
 	return d.known == was.known && d.requester == was.requester && d.position == was.position && d.role == was.role &&
 		d.adapted == was.adapted && d.Scheduler == g.scheduler && d.Concurrency == facts.Concurrency &&
@@ -53,7 +53,7 @@ func (d *description) fits(g *Gauge) bool {
 		(!d.known.Is(meta.Guarded) || (d.Guard == nil || d.Guard.String() == facts.GuardName()) && d.hasGuards(facts.GuardsAbove))
 }
 
-func (d *description) facts() insight.Facts {
+func (d *Description) facts() insight.Facts {
 	facts := insight.Facts{
 		Operator: d.Name, Label: d.label, Guard: d.Guard, Role: d.role, Position: d.position,
 		Hop: d.Scheduler != nil && d.Name != "CancelOn", Concurrency: d.Concurrency, Buffer: d.Buffer,
@@ -71,7 +71,7 @@ func (d *description) facts() insight.Facts {
 }
 
 // guardsAbove yields the names of the guards further up a chain that ends here.
-func (d *description) guardsAbove(yield func(string) bool) {
+func (d *Description) guardsAbove(yield func(string) bool) {
 	for n := d.Upstream; d.endsChain && n != nil && n.Facts().Is(meta.Guarded); {
 		stage := n.Stage()
 		if stage.Guard != nil && !yield(stage.Guard.String()) {
@@ -81,7 +81,7 @@ func (d *description) guardsAbove(yield func(string) bool) {
 	}
 }
 
-func (d *description) hasGuards(guards []string) bool {
+func (d *Description) hasGuards(guards []string) bool {
 	for guard := range d.guardsAbove {
 		if len(guards) == 0 || guard != guards[0] {
 			return false

@@ -59,44 +59,45 @@ type traits struct {
 }
 
 // NewGauge returns the Gauge for a run of n, which sends elements of the given type, and
-// the Scope to run n in. The Gauge is nil if n needs none. The caller passes n's Stage
-// and Facts, because asking through the interface costs more.
-func NewGauge(n meta.Node, stage *meta.Stage, known meta.Facts, sc *scope.Scope, element reflect.Type) (*Gauge, *scope.Scope) {
+// the Scope to run n in. The Gauge is nil if n needs none. The caller fills in the
+// Stage of d, and passes n's Facts, because asking through the interface costs more.
+func NewGauge(n meta.Node, d *Description, known meta.Facts, sc *scope.Scope, element reflect.Type) (*Gauge, *scope.Scope) {
 	here := sc.Note[position]()
 	if here == nil || here.below == nil {
-		return join(n, stage, sc, here, element)
+		return join(n, d, sc, here, element)
 	}
-	d := description{Stage: *stage, node: n, known: known, requester: sc.Scheduler()}
-	if stage.Mark != nil {
+	d.node, d.known, d.requester = n, known, sc.Scheduler()
+	upstream := d.Upstream
+	if d.Mark != nil {
 		d.unmark(here.below.pipeline.naming)
 	}
-	if !here.relate(&d) {
+	if !here.relate(d) {
 		return nil, sc
 	}
 	d.endsChain = d.role != insight.Upstream || here.below.below == nil
-	g := here.reuse(&d)
+	g := here.reuse(d)
 	if g == nil {
 		// A Mono's hop that was refused or cancelled starts its upstream only to discard what that holds.
 		if here.below.facts.Hop && d.requester == nil && sc.Ended() {
-			return nil, sc.WithNote(scope.Plain, &position{unnamed: stage.Upstream})
+			return nil, sc.WithNote(scope.Plain, &position{unnamed: upstream})
 		}
-		g = here.below.newInput(&d, sc, element)
-		here.keep(g, &d)
+		g = here.below.newInput(d, sc, element)
+		here.keep(g, d)
 	}
 	if !g.traits.isCall || g.pipeline.Tracer == nil {
-		g.remember(&d, g.scopes.Child(sc, &g.above))
+		g.remember(d, g.scopes.Child(sc, &g.above))
 		return g, g.scope
 	}
-	values, end := here.below.traceCall(sc, here.takeElement(&d))
+	values, end := here.below.traceCall(sc, here.takeElement(d))
 	above := sc.WithNote(scope.Plain, &g.above)
 	above.SetValues(values)
-	g.remember(&d, above)
+	g.remember(d, above)
 	g.onEnd = end
 	return g, above
 }
 
 // remember sets the fields of one run. Like forget, it writes only those that change.
-func (g *Gauge) remember(d *description, sc *scope.Scope) {
+func (g *Gauge) remember(d *Description, sc *scope.Scope) {
 	g.node = d.node
 	if d.Upstream != nil {
 		g.upstream = d.Upstream
@@ -113,7 +114,7 @@ func (g *Gauge) remember(d *description, sc *scope.Scope) {
 	}
 }
 
-func (g *Gauge) newInput(d *description, sc *scope.Scope, element reflect.Type) *Gauge {
+func (g *Gauge) newInput(d *Description, sc *scope.Scope, element reflect.Type) *Gauge {
 	input := &Gauge{pipeline: g.pipeline, below: g, placement: d.placement, scheduler: d.Scheduler, facts: d.facts(), element: element}
 	input.above.below, input.facts.RunsOn = input, sc.Resolve(input.facts.RunsOn)
 	input.probes = make([]*insight.Probe, len(g.probes))

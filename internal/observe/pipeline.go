@@ -16,13 +16,13 @@ type pipeline struct {
 }
 
 // join is NewGauge outside a named pipeline. If n has a name, it begins one.
-func join(n meta.Node, stage *meta.Stage, sc *scope.Scope, here *position, element reflect.Type) (*Gauge, *scope.Scope) {
+func join(n meta.Node, d *Description, sc *scope.Scope, here *position, element reflect.Type) (*Gauge, *scope.Scope) {
 	p := &pipeline{Observers: sc.Observers()}
 	if here == nil || here.unnamed != n {
 		p.id, p.naming = meta.Identify(n)
 	}
 	if p.naming == nil {
-		return nil, sc.WithNote(scope.Plain, &position{unnamed: stage.Upstream})
+		return nil, sc.WithNote(scope.Plain, &position{unnamed: d.Upstream})
 	}
 
 	consumer := &Gauge{pipeline: p}
@@ -36,7 +36,7 @@ func join(n meta.Node, stage *meta.Stage, sc *scope.Scope, here *position, eleme
 		inside.SetValues(values)
 		endTrace = end
 	}
-	g, above := NewGauge(n, stage, n.Facts(), inside, element)
+	g, above := NewGauge(n, d, n.Facts(), inside, element)
 	g.onEnd = func(outcome error) {
 		for i, monitor := range p.Monitors {
 			monitor.Leave(consumer.probes[i])

@@ -37,7 +37,7 @@ const (
 
 // relate sets what d is to the stage below. It reports false if d is that stage
 // itself under a mark, or only part of how it is built.
-func (p *position) relate(d *description) (visible bool) {
+func (p *position) relate(d *Description) (visible bool) {
 	g := p.below
 	switch {
 	case g.below == nil, d.node == g.upstream && !p.isSlot && d.inner == nil:
@@ -71,7 +71,7 @@ func (g *Gauge) declares(n meta.Node) (role insight.Role, position int, ok bool)
 
 // isWrappedBy reports whether d leads up to one of the stage's declared inputs. A Mono
 // wraps only its further streams.
-func (g *Gauge) isWrappedBy(d *description) bool {
+func (g *Gauge) isWrappedBy(d *Description) bool {
 	if g.Meter.Single && !g.placement.adapted && g.others == nil {
 		return false
 	}
@@ -83,7 +83,7 @@ func (g *Gauge) isWrappedBy(d *description) bool {
 	return false
 }
 
-func (p *position) takeElement(d *description) (element any) {
+func (p *position) takeElement(d *Description) (element any) {
 	if d.inner != nil {
 		return *d.inner
 	}

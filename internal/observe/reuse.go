@@ -33,7 +33,7 @@ const (
 const mostKept = 16
 
 // reuse returns a Gauge that has served the same kind of stage here, or nil.
-func (p *position) reuse(d *description) *Gauge {
+func (p *position) reuse(d *Description) *Gauge {
 	for _, g := range p.kept {
 		if d.fits(g) && g.reuse.state.CompareAndSwap(idle, busy) {
 			if g.inputFailed.Load() {
@@ -47,7 +47,7 @@ func (p *position) reuse(d *description) *Gauge {
 
 // keep remembers a new Gauge, if it can be used again. That of a zip or a hedge cannot:
 // the stage may end while it is starting one of its runs.
-func (p *position) keep(g *Gauge, d *description) {
+func (p *position) keep(g *Gauge, d *Description) {
 	if !p.keeps || d.adapted || d.Concurrency > 1 || d.Overlaps {
 		return
 	}

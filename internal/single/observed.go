@@ -9,8 +9,9 @@ import (
 
 // startObserved is Start for a Scope that somebody watches.
 func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
-	stage := n.op.Describe()
-	gauge, sc := observe.NewGauge(n, &stage, n.Facts(), sc, reflect.TypeFor[T]())
+	var d observe.Description
+	d.Stage = n.op.Describe()
+	gauge, sc := observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeFor[T]())
 	if gauge == nil {
 		return n.op.Begin(sc, k)
 	}

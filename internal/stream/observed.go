@@ -10,8 +10,9 @@ import (
 
 // attachObserved is Attach for a Scope that somebody watches.
 func attachObserved[T any](p *Plan[T], sc *scope.Scope, down Receiver[T]) Subscription {
-	stage := p.op.Describe()
-	gauge, sc := observe.NewGauge(p, &stage, p.facts, sc, reflect.TypeFor[T]())
+	var d observe.Description
+	d.Stage = p.op.Describe()
+	gauge, sc := observe.NewGauge(p, &d, p.facts, sc, reflect.TypeFor[T]())
 	if gauge == nil {
 		return p.op.Attach(sc, down)
 	}
