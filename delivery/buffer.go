@@ -20,9 +20,9 @@ func (f Flow[T]) BufferTimeout[S []T](size int, wait time.Duration) Flow[S] {
 		return Error[S](err)
 	}
 	return Flow[S]{func(r *run) flux.Flux[item[S]] {
-		limits := stages.BatchLimits[item[T]]{Size: size, Wait: wait, Urgent: awaited[T], Recheck: stream.PlanOf(flushes(r, struct{}{}))}
-		r.keyed = nil
-		return flux.From(stages.TimedBatch[item[T], []item[T]](name, stream.PlanOf(f.assemble(r)), limits)).TryMap(bundle[T, S])
+		in := f.assemble(r)
+		limits := stages.BatchLimits[item[T]]{Size: size, Wait: wait, Urgent: awaited[T], Recheck: stream.PlanOf(batching(r, struct{}{}))}
+		return flux.From(stages.TimedBatch[item[T], []item[T]](name, stream.PlanOf(in), limits)).TryMap(bundle[T, S])
 	}, f.runs}
 }
 
@@ -37,26 +37,21 @@ func (f Flow[T]) Buffer[S []T](size int) Flow[S] {
 		return Error[S](err)
 	}
 	return Flow[S]{func(r *run) flux.Flux[item[S]] {
-		signals := flushes(r, item[T]{receipt: flushSignal})
-		r.keyed = nil
-		return f.assemble(r).
+		in := f.assemble(r)
+		return in.
 			ConcatWith(flux.Just(item[T]{receipt: endSignal})).
-			MergeWith(signals, flux.Prefetch(size)).
+			MergeWith(batching(r, item[T]{receipt: flushSignal}), flux.Prefetch(size)).
 			Operate("Buffer", func(out *flux.Emitter[[]item[T]]) flux.Handlers[item[T]] { return collect(out, size) }).
 			TryMap(bundle[T, S])
 	}, f.runs}
 }
 
-// flushes returns a stream that sends signal when the source has begun to wait for a message.
-func flushes[T any](r *run, signal T) flux.Flux[T] {
-	signals := make(chan T, 1)
-	r.flushes = append(r.flushes, func() {
-		select {
-		case signals <- signal:
-		default: // one is on its way
-		}
-	})
-	return flux.FromChan(signals)
+// batching notes a stage that makes batches. It returns a stream that sends signal when
+// the source has begun to wait for a message.
+func batching[T any](r *run, signal T) flux.Flux[T] {
+	flushes, flush := signals(signal)
+	r.flushes, r.batches, r.partitioned = append(r.flushes, flush), true, false
+	return flushes
 }
 
 func awaited[T any](it item[T]) bool { return it.receipt.awaited() }

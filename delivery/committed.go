@@ -22,9 +22,9 @@ import (
 //	commit            2         5
 //
 // Commits run beside the flow, one at a time, whenever the prefix has grown. However the
-// flow ends, what is finished by then is committed, with a ctx that is not cancelled and
-// has no deadline, so commit needs a time limit of its own. Earlier commits have the flow's
-// ctx. A failed commit is the flow's error, and the last commit.
+// flow ends, commit is called for what is finished by then. Each call has the ctx of
+// [Flow.ForEach], even if that has ended, so a deadline or a grace period bounds the last
+// commit too. A failed commit is the flow's error, and the last commit.
 //
 // It stops reading while [DefaultWindow] messages are uncommitted. It takes [Window]
 // and [OnFailure].
@@ -121,7 +121,12 @@ func (c *committer[T]) settle(n numbered[T], err error) {
 }
 
 func (c *committer[T]) catchUp() {
-	fault.Try(func() error { return c.commitAll(c.run.ctx) }, func(err error) {
+	fault.Try(func() (err error) {
+		for due := true; due && err == nil && c.run.ctx.Err() == nil; {
+			due, err = c.commitPrefix()
+		}
+		return err
+	}, func(err error) {
 		if err == nil || c.run.ctx.Err() != nil && !isPanic(err) { // close tries again
 			return
 		}
@@ -132,38 +137,37 @@ func (c *committer[T]) catchUp() {
 	})
 }
 
-// commitAll commits until nothing more is finished, or ctx ends.
-func (c *committer[T]) commitAll(ctx context.Context) error {
-	for ctx.Err() == nil {
-		c.mu.Lock()
-		prefix, last := c.window.Prefix()
-		due := prefix > c.committed
-		c.committing = due
-		c.mu.Unlock()
-		if !due {
-			return nil
-		}
-		if err := c.commit(ctx, last); err != nil {
-			return fmt.Errorf("delivery: commit: %w", err)
-		}
-		c.mu.Lock()
-		c.committed = prefix
-		if c.resume != nil {
-			c.running.Go(c.resume) // it runs the stages below, which must not delay the next commit
-			c.resume = nil
-		}
-		c.mu.Unlock()
+// commitPrefix reports whether the prefix had grown, and commits it if so.
+func (c *committer[T]) commitPrefix() (due bool, _ error) {
+	c.mu.Lock()
+	prefix, last := c.window.Prefix()
+	due = prefix > c.committed
+	c.committing = due
+	c.mu.Unlock()
+	if !due {
+		return false, nil
 	}
-	return nil
+	if err := c.commit(c.run.ctx, last); err != nil {
+		return true, fmt.Errorf("delivery: commit: %w", join(err, context.Cause(c.run.ctx)))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.committed = prefix
+	if c.resume != nil {
+		c.running.Go(c.resume) // it runs the stages below, which must not delay the next commit
+		c.resume = nil
+	}
+	return true, nil
 }
 
-func (c *committer[T]) close(ctx context.Context, _ error) error {
+func (c *committer[T]) close(context.Context, error) error {
 	c.running.Wait()
 	if c.err != nil {
 		return c.err
 	}
 	c.resume = nil
-	return c.commitAll(ctx)
+	_, err := c.commitPrefix()
+	return err
 }
 
 // These implement flow.Log.
@@ -171,7 +175,6 @@ func (c *committer[T]) close(ctx context.Context, _ error) error {
 func (c *committer[T]) Join(stages flow.Stages)    { c.flush = stages.Flush }
 func (c *committer[T]) Awaited(n numbered[T]) bool { return c.awaited.Load() == n.number }
 func (*committer[T]) Withdrawn(numbered[T]) bool   { return false }
-func (*committer[T]) Called(numbered[T])           {}
 
 func (c *committer[T]) Lag() int {
 	c.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/flow"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -19,7 +20,7 @@ var ErrUnfinished = errors.New("delivery: the message was not finished")
 // Each call of [Flow.ForEach] runs it afresh. Its zero value fails with
 // millrace.ErrInvalidArgument.
 type Flow[T any] struct {
-	// stages assembles the chain for one run, from the last stage up. It starts nothing.
+	// stages assembles the chain for one run. It subscribes to nothing.
 	stages func(*run) flux.Flux[item[T]]
 	runs   *runSet
 }
@@ -52,17 +53,18 @@ func (f Flow[T]) assemble[_ lazy](r *run) flux.Flux[item[T]] {
 	return f.stages(r)
 }
 
-// then adds a stage that passes each item on at once.
+// then adds a stage.
 func (f Flow[T]) then[R any](stage func(*run, flux.Flux[item[T]]) flux.Flux[item[R]]) Flow[R] {
 	return Flow[R]{func(r *run) flux.Flux[item[R]] { return stage(r, f.assemble(r)) }, f.runs}
 }
 
-// thenHolding adds a stage that holds items.
-func (f Flow[T]) thenHolding[R any](stage func(*run, flux.Flux[item[T]]) flux.Flux[item[R]]) Flow[R] {
-	return Flow[R]{func(r *run) flux.Flux[item[R]] {
-		r.keyed = nil
-		return stage(r, f.assemble(r))
-	}, f.runs}
+// thenConcurrent adds a stage that works on up to concurrency items at a time.
+func (f Flow[T]) thenConcurrent[R any](concurrency int, stage func(*run, flux.Flux[item[T]]) flux.Flux[item[R]]) Flow[R] {
+	return f.then(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		out := stage(r, in)
+		r.slots = addSlots(r.slots, concurrency)
+		return out
+	})
 }
 
 // ForEach runs the flow, and calls fn with each value. An error from fn is a failure
@@ -78,7 +80,11 @@ func (f Flow[T]) ForEach[_ lazy](ctx context.Context, fn func(T) error) (err err
 	defer f.runs.add(r)()
 	defer func() { err = r.end(err) }()
 	consume := attempt(r, func(_ context.Context, value T) (struct{}, error) { return struct{}{}, fn(value) })
-	return f.assemble(r).ForEach(r.ctx, func(it item[T]) error {
+	items := f.assemble(r)
+	if r.join != nil {
+		r.join(flow.Stages{Flush: r.flush, Batches: r.batches})
+	}
+	return items.ForEach(r.ctx, func(it item[T]) error {
 		_, err := consume(r.ctx, it)
 		if err == nil {
 			it.receipt.release()
@@ -112,6 +118,7 @@ func (f Flow[T]) Name[_ lazy](name string) Flow[T] {
 func (f Flow[T]) Explain[_ lazy]() flux.Explanation {
 	r := newRun(context.Background())
 	defer r.cancel(nil)
+	r.explaining = true
 	return f.assemble(r).Explain()
 }
 

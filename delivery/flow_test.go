@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/millrace-go/millrace"
+	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/inspect"
@@ -197,24 +198,60 @@ func TestAFailedCommitIsTheFlowsErrorAndItsLast(t *testing.T) {
 	}
 }
 
-func TestACommitThatACancellationInterruptsIsMadeAgain(t *testing.T) {
+func TestAGracePeriodBoundsACommitThatWouldNeverReturn(t *testing.T) {
+	for name, src := range map[string]flux.Flux[int]{"at the end": flux.Just(1, 2), "at a drain": flux.Just(1, 2).ConcatWith(flux.Never[int]())} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				began := time.Now()
+				stop, cancelStop := context.WithTimeout(t.Context(), time.Second)
+				defer cancelStop()
+				ctx, cancel := streamctx.WithGrace(stop, time.Minute)
+				defer cancel()
+				err := delivery.Committed(src, func(ctx context.Context, _ int) error {
+					<-ctx.Done()
+					return ctx.Err()
+				}).DrainOn(stop).ForEach(ctx, ignore)
+				assert.ErrorIs(t, err, millrace.ErrTimeout)
+				assert.ErrorContains(t, err, "delivery: commit")
+				assert.Equal(t, time.Second+time.Minute, time.Since(began))
+			})
+		})
+	}
+}
+
+func TestWhatIsFinishedGoesToCommitEvenAfterACancellation(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		began, committed := time.Now(), 0
+		committed := 0
 		err := delivery.Committed(flux.Just(1, 2, 3).ConcatWith(flux.Never[int]()), func(ctx context.Context, n int) error {
-			select {
-			case <-ctx.Done():
+			if ctx.Err() == nil {
+				<-ctx.Done()
 				return ctx.Err()
-			case <-time.After(time.Minute):
-				committed = n
-				return nil
 			}
+			committed = n
+			return nil
 		}).ForEach(ctx, ignore)
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.NotContains(t, err.Error(), "commit")
 		assert.Equal(t, 3, committed)
-		assert.Equal(t, time.Second+time.Minute, time.Since(began), "the first commit is cancelled, and the last is not")
 	})
+}
+
+func TestUsingAcquiresOnlyForARunAndReleasesAfterAPanic(t *testing.T) {
+	acquired, released := 0, 0
+	f := delivery.Using(
+		func(context.Context) (int, error) { acquired++; return 0, nil },
+		func(int) delivery.Flow[int] { panic(errBoom) },
+		func(context.Context, int) error { released++; return nil },
+	)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	f.Explain()
+	assert.ErrorIs(t, f.ForEach(ended, ignore), context.Canceled)
+	assert.Zero(t, acquired)
+	assert.ErrorAs(t, f.ForEach(t.Context(), ignore), new(*millrace.PanicError))
+	assert.Equal(t, 1, released)
 }
 
 func TestUsingJoinsTheErrorOfRelease(t *testing.T) {

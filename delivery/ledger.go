@@ -13,16 +13,18 @@ import (
 
 // A ledger issues the receipts of one run, and settles each of its messages once.
 type ledger[M any] struct {
-	run       *run
-	settle    func(M, error)
-	onFailure func(context.Context, M, error) error // may be nil
-	original  func(M) any
-	log       flow.Log[M] // may be nil
+	run        *run
+	settle     func(M, error)
+	onFailure  func(context.Context, M, error) error // may be nil
+	original   func(M) any
+	log        flow.Log[M]         // may be nil
+	partitions flow.Partitioned[M] // may be nil
 
 	// issued holds every open entry in order, and settled ones until it next fills.
 	// Only the source's stage uses it, until the run has ended.
 	issued []*entry[M]
 
+	// A log has a lag and a lock of its own.
 	unsettled atomic.Int64
 	settling  sync.Mutex
 }
@@ -34,7 +36,9 @@ func (l *ledger[M]) issue(message M) *entry[M] {
 	}
 	e := &entry[M]{ledger: l, message: message}
 	l.issued = append(l.issued, e)
-	l.count(1)
+	if l.log == nil {
+		l.unsettled.Add(1)
+	}
 	return e
 }
 
@@ -43,9 +47,11 @@ func (l *ledger[M]) close(e *entry[M], outcome error) {
 	if rejection := e.rejection.Load(); rejection != nil {
 		outcome = *rejection
 	}
-	l.count(-1)
-	l.settling.Lock()
-	defer l.settling.Unlock()
+	if l.log == nil {
+		l.unsettled.Add(-1)
+		l.settling.Lock()
+		defer l.settling.Unlock()
+	}
 	// The stage that happens to release the receipt must not take a panic for its own.
 	fault.Guard(func() { l.settle(e.message, outcome) }, l.run.abort)
 }
@@ -62,12 +68,6 @@ func (l *ledger[M]) closeRest(_ context.Context, outcome error) error {
 		}
 	}
 	return nil
-}
-
-func (l *ledger[M]) count(change int64) {
-	if l.log == nil { // one has a lag of its own
-		l.unsettled.Add(change)
-	}
 }
 
 func (l *ledger[M]) lag() int { return int(l.unsettled.Load()) }

@@ -52,15 +52,16 @@ func (f Flow[T]) DoOnNext[_ lazy](fn func(T)) Flow[T] {
 
 // MapAsync is [flux.Flux.MapAsync].
 func (f Flow[T]) MapAsync[R any](fn func(context.Context, T) (R, error), concurrency int, options ...flux.Option) Flow[R] {
-	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+	return f.thenConcurrent(concurrency, func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
 		return in.MapAsync(attempt(r, fn), concurrency, options...)
 	})
 }
 
 // MapAsyncUnordered is [flux.Flux.MapAsyncUnordered].
 func (f Flow[T]) MapAsyncUnordered[R any](fn func(context.Context, T) (R, error), concurrency int, options ...flux.Option) Flow[R] {
-	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
-		return in.MapAsyncUnordered(attempt(r, fn), concurrency, options...)
+	return f.thenConcurrent(concurrency, func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		in, shares := share(r, in, concurrency)
+		return in.MapAsyncUnordered(shares.calling(attempt(r, fn)), concurrency, options...)
 	})
 }
 
@@ -70,43 +71,37 @@ func (f Flow[T]) MapAsyncByKey[K comparable, R any](key func(T) K, fn func(conte
 	if err := fault.Check("MapAsyncByKey").Given("key", key != nil).Given("fn", fn != nil).Err; err != nil {
 		return Error[R](err)
 	}
-	return Flow[R]{func(r *run) flux.Flux[item[R]] {
-		this, call := &keyedStage{concurrency}, attempt(r, fn)
-		r.keyed = this
-		return f.assemble(r).MapAsyncByKey(func(it item[T]) K { return key(it.value) }, func(ctx context.Context, it item[T]) (item[R], error) {
-			result, err := call(ctx, it)
-			if err == nil && r.keyed == this {
-				it.receipt.called()
-			}
-			return result, err
-		}, concurrency, options...)
-	}, f.runs}
+	return f.thenConcurrent(concurrency, func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		in, shares := share(r, in, concurrency)
+		return in.MapAsyncByKey(func(it item[T]) K { return key(it.value) }, shares.calling(attempt(r, fn)), concurrency, options...)
+	})
 }
 
 // FlatMap is [flux.Flux.FlatMap]. A value is finished when its inner stream has completed
 // and all the values of that are finished. So retries, timeouts and fallbacks go inside fn,
 // where only the last outcome counts.
 func (f Flow[T]) FlatMap[R any, P millrace.Publisher[R]](fn func(T) P, concurrency int, options ...flux.Option) Flow[R] {
-	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
-		return in.FlatMap(expand[T, R](r, fn), concurrency, options...)
+	return f.thenConcurrent(concurrency, func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		in, shares := share(r, in, concurrency)
+		return in.FlatMap(shares.expanding(expand[T, R](r, fn)), concurrency, options...)
 	})
 }
 
 // FlatMapSequential is [Flow.FlatMap] that sends the inner streams in the order of their values.
 func (f Flow[T]) FlatMapSequential[R any, P millrace.Publisher[R]](fn func(T) P, concurrency int, options ...flux.Option) Flow[R] {
-	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+	return f.thenConcurrent(concurrency, func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
 		return in.FlatMapSequential(expand[T, R](r, fn), concurrency, options...)
 	})
 }
 
 // ConcatMap is [Flow.FlatMap] that runs one inner stream at a time, and reads nothing ahead.
 func (f Flow[T]) ConcatMap[R any, P millrace.Publisher[R]](fn func(T) P, options ...flux.Option) Flow[R] {
-	return f.thenHolding(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+	return f.thenConcurrent(1, func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
 		return in.ConcatMap(expand[T, R](r, fn), options...)
 	})
 }
 
 // PublishOn is [flux.Flux.PublishOn].
 func (f Flow[T]) PublishOn[_ lazy](scheduler schedulers.Scheduler, options ...flux.Option) Flow[T] {
-	return f.thenHolding(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[T]] { return in.PublishOn(scheduler, options...) })
+	return f.then(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[T]] { return in.PublishOn(scheduler, options...) })
 }

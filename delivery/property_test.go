@@ -31,6 +31,7 @@ type audit struct {
 	seed              int
 	handles, refuses  bool // whether there is a failure handler, and whether it fails too
 	failing, panicked int  // percentages of the calls
+	partitions        int
 
 	mu        sync.Mutex
 	read      int
@@ -223,7 +224,8 @@ func TestRandomFlowsSettleEachMessageOnceAndInTime(t *testing.T) {
 		a := &audit{
 			seed: rapid.Int().Draw(rt, "seed"), handles: rapid.Bool().Draw(rt, "handles"), refuses: rapid.Bool().Draw(rt, "refuses"),
 			failing: rapid.SampledFrom([]int{0, 2, 15}).Draw(rt, "failing"), panicked: rapid.SampledFrom([]int{0, 0, 0, 1}).Draw(rt, "panicked"),
-			live: map[int]int{}, failed: map[int]bool{}, buried: map[int]int{}, refused: map[int]bool{}, settled: map[int][]error{},
+			partitions: rapid.IntRange(0, 3).Draw(rt, "partitions"),
+			live:       map[int]int{}, failed: map[int]bool{}, buried: map[int]int{}, refused: map[int]bool{}, settled: map[int][]error{},
 		}
 		total, window := rapid.IntRange(0, 60).Draw(rt, "messages"), rapid.SampledFrom([]int{0, 0, 0, 1, 4, 100}).Draw(rt, "window")
 		ending := rapid.SampledFrom([]string{"completion", "drain", "cancel"}).Draw(rt, "ending")
@@ -289,6 +291,9 @@ func (a *audit) source(total, window int) delivery.Flow[int] {
 		options = append(options, delivery.OnFailure(a.onFailure))
 	}
 	if window == 0 {
+		if a.partitions > 0 {
+			options = append(options, newTopic(a.partitions).option())
+		}
 		return delivery.From(messages, a.settle, options...)
 	}
 	return delivery.Committed(messages, a.commit, append(options, delivery.Window(window))...)

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/flow"
 )
 
 // A receipt counts the values in flight that were made of a message, or of a batch of them.
@@ -26,7 +27,7 @@ type receipt interface {
 	// These are the methods of flow.Log, for the receipt's messages.
 	awaited() bool
 	withdrawn() bool
-	called()
+	partition() flow.Partition // nil for a batch
 
 	original() any
 }
@@ -36,7 +37,7 @@ type entry[M any] struct {
 	ledger    *ledger[M]
 	message   M
 	rejection atomic.Pointer[error]
-	extra     atomic.Int64 // counts beyond the first, so it is negative once settled
+	extra     atomic.Int32 // counts beyond the first, so it is negative once settled
 	handled   atomic.Bool
 }
 
@@ -69,11 +70,7 @@ func (e *entry[M]) awaited() bool   { return e.ledger.log != nil && e.ledger.log
 func (e *entry[M]) withdrawn() bool { return e.ledger.log != nil && e.ledger.log.Withdrawn(e.message) }
 func (e *entry[M]) original() any   { return e.ledger.original(e.message) }
 
-func (e *entry[M]) called() {
-	if e.ledger.log != nil {
-		e.ledger.log.Called(e.message)
-	}
-}
+func (e *entry[M]) partition() flow.Partition { return e.ledger.partitions.PartitionOf(e.message) }
 
 // A batch is the receipt of several values, and holds one count of each of theirs.
 type batch struct {
@@ -117,5 +114,5 @@ func (b *batch) withdrawn() bool {
 	return !slices.ContainsFunc(b.parts, func(part receipt) bool { return !part.withdrawn() })
 }
 
-func (*batch) called()       {}
-func (*batch) original() any { return nil }
+func (*batch) partition() flow.Partition { return nil }
+func (*batch) original() any             { return nil }

@@ -7,11 +7,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/flow"
 )
 
-// A run is the state of one call of ForEach. Its stages are assembled from the last one
-// up, so the source finds here what those below it have asked for.
+// A run is the state of one call of ForEach. Each stage assembles those above it, so
+// they find here what it has asked for, and it finds what they have said of themselves.
 type run struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -22,16 +24,19 @@ type run struct {
 	markFailed context.CancelFunc
 
 	stops   []context.Context // of DrainOn
-	flushes []func()          // of Buffer and BufferTimeout
-	keyed   *keyedStage       // nil unless the first stage that holds items is a MapAsyncByKey
+	flushes []func()          // of the stages that wait for what the source does
+	join    func(flow.Stages) // of the source's log, if it has one
+
+	explaining  bool // no callback may run
+	partitioned bool // each item so far belongs to one partition
+	batches     bool
+	slots       int // the concurrency of the stages so far
 
 	// closers run in reverse, so a source settles its messages before it is released.
 	closers []func(ctx context.Context, outcome error) error
 	aborted atomic.Pointer[error]
 	lag     atomic.Pointer[func() int]
 }
-
-type keyedStage struct{ concurrency int }
 
 func newRun(ctx context.Context) *run {
 	r := new(run)
@@ -53,6 +58,17 @@ func (r *run) abort(err error) {
 func (r *run) flush() {
 	for _, flush := range r.flushes {
 		flush()
+	}
+}
+
+// signals returns a stream that sends value after each call of send, or once after several.
+func signals[T any](value T) (_ flux.Flux[T], send func()) {
+	pending := make(chan T, 1)
+	return flux.FromChan(pending), func() {
+		select {
+		case pending <- value:
+		default: // one is on its way
+		}
 	}
 }
 

@@ -45,11 +45,8 @@ func (l *ledger[M]) serve[T any](r *run, items flux.Flux[item[T]]) flux.Flux[ite
 		return items
 	}
 	r.lag.Store(new(l.log.Lag))
-	stages := flow.Stages{Flush: r.flush}
-	if r.keyed != nil {
-		stages.Keyed = r.keyed.concurrency
-	}
-	l.log.Join(stages)
+	r.join = l.log.Join
+	l.partitions, r.partitioned = l.log.(flow.Partitioned[M])
 	// No commit can pass a message that has failed, so the source would wait for ever.
 	return items.DrainOn(r.failed)
 }
@@ -64,14 +61,27 @@ func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Flow[
 		return Error[T](err)
 	}
 	return newFlow(func(r *run) flux.Flux[item[T]] {
-		return flux.Defer(func(context.Context) flux.Flux[item[T]] {
-			// The run's ctx, unlike that of this stage, lasts until the last message is settled.
+		if r.explaining {
+			return flux.Defer(func(context.Context) flux.Flux[item[T]] { return flux.Empty[item[T]]() })
+		}
+		// The stages below depend on the source, so this cannot wait for the subscription.
+		var items flux.Flux[item[T]]
+		fault.Try(func() error {
+			if r.ctx.Err() != nil {
+				return context.Cause(r.ctx)
+			}
 			resource, err := acquire(r.ctx)
 			if err != nil {
-				return flux.Error[item[T]](err)
+				return err
 			}
 			r.onEnd(func(ctx context.Context, _ error) error { return release(ctx, resource) })
-			return use(resource).assemble(r)
+			items = use(resource).assemble(r)
+			return nil
+		}, func(err error) {
+			if err != nil {
+				items = flux.Error[item[T]](err)
+			}
 		})
+		return items
 	})
 }

@@ -189,7 +189,6 @@ func (l *ledger) mark(m *Message) {
 func (*ledger) Join(flow.Stages)        {}
 func (*ledger) Awaited(m *Message) bool { return m.filled }
 func (*ledger) Withdrawn(*Message) bool { return false }
-func (*ledger) Called(*Message)         {}
 
 func (l *ledger) Lag() int {
 	l.mu.Lock()

@@ -75,18 +75,23 @@ func TestACommitNeverPassesAnUnfinishedRecord(t *testing.T) {
 func TestAStuckPartitionIsPausedAndHoldsUpNoOther(t *testing.T) {
 	const count = 36_000
 	for name, c := range map[string]struct {
-		keys  int
-		stuck func(*kafka.Record) bool
+		keys   int
+		stuck  func(*kafka.Record) bool
+		parses bool // in a stage before the one that is stuck
 	}{
-		"on one record": {999, func(r *kafka.Record) bool { return numberOf(r) == 0 }},
-		"on its key":    {3, func(r *kafka.Record) bool { return r.Partition == 0 }},
-		"on every key":  {999, func(r *kafka.Record) bool { return r.Partition == 0 }},
+		"on one record":                 {999, func(r *kafka.Record) bool { return numberOf(r) == 0 }, false},
+		"on its key":                    {3, func(r *kafka.Record) bool { return r.Partition == 0 }, false},
+		"on every key of a later stage": {999, func(r *kafka.Record) bool { return r.Partition == 0 }, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tp := filledTopic(t, count, c.keys, 3)
 			release, fetched := make(chan struct{}), new(fetchCounter)
 			small := config(tp.brokers, kgo.FetchMaxPartitionBytes(1), kgo.WithHooks(fetched))
-			member := tp.start(kafka.Consume(small, tp.name, []string{tp.name}, kafka.Window(1000)).MapAsyncByKey(keyOf, holding(release, c.stuck), 16))
+			f := kafka.Consume(small, tp.name, []string{tp.name}, kafka.Window(1000))
+			if c.parses {
+				f = f.MapAsync(holding(nil, func(*kafka.Record) bool { return false }), 32)
+			}
+			member := tp.start(f.MapAsyncByKey(keyOf, holding(release, c.stuck), 16))
 			tp.await("the other partitions", func() bool { return maps.Equal(tp.committed(), map[int32]int64{1: count / 3, 2: count / 3}) })
 			assert.Less(t, fetched.Load(), int64(count/3))
 			close(release)

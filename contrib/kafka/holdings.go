@@ -2,8 +2,8 @@ package kafka
 
 import (
 	"context"
-	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -23,6 +23,8 @@ type holdings struct {
 	sendable signal // a partition has joined the line, or err is set
 	relieved signal // a fetch has been used up
 	idle     signal // a revoked partition has nothing in flight
+
+	several atomic.Bool // partitions are owned
 
 	mu     sync.Mutex
 	owned  map[partitionID]*partition
@@ -82,7 +84,6 @@ func (h *holdings) poll() (*Record, error) {
 			continue
 		}
 		p.inFlight++
-		p.calling++
 		h.checkWindow(p)
 		return r, nil
 	}
@@ -90,16 +91,7 @@ func (h *holdings) poll() (*Record, error) {
 }
 
 func (h *holdings) canSend(p *partition) bool {
-	return p.backlog.Len() > 0 && p.window.Len() < h.window && p.calling < h.share()
-}
-
-// share is how many records of one partition the keyed stage may hold. Without it, a
-// partition whose calls are slow would come to have all of that stage's slots.
-func (h *holdings) share() int {
-	if h.stages.Keyed == 0 || len(h.owned) == 1 {
-		return math.MaxInt
-	}
-	return max(h.stages.Keyed-(h.stages.Keyed-1)/4-1, 1)
+	return p.backlog.Len() > 0 && p.window.Len() < h.window && p.pauses == 0
 }
 
 // enlist is called after any change that may let p send.
@@ -130,16 +122,7 @@ func (h *holdings) settle(r *Record, outcome error) {
 	if p.inFlight--; p.inFlight == 0 && p.revoked.Load() {
 		h.idle.send()
 	}
-	h.release(r)
-}
-
-// release gives back the record's place in its partition's share.
-func (h *holdings) release(r *Record) {
-	if !r.called {
-		r.called = true
-		r.from.calling--
-	}
-	h.enlist(r.from)
+	h.enlist(p)
 }
 
 // abort fails the flow, unless something has already.
@@ -152,7 +135,7 @@ func (h *holdings) abort(err error) {
 	h.sendable.send()
 }
 
-// These implement flow.Log.
+// These implement flow.Log and flow.Partitioned.
 
 func (h *holdings) Join(stages flow.Stages) {
 	h.mu.Lock()
@@ -166,11 +149,7 @@ func (*holdings) Awaited(r *Record) bool {
 
 func (*holdings) Withdrawn(r *Record) bool { return r.from.withdrawn.Load() }
 
-func (h *holdings) Called(r *Record) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.release(r)
-}
+func (*holdings) PartitionOf(r *Record) flow.Partition { return r.from }
 
 func (h *holdings) Lag() (lag int) {
 	h.mu.Lock()

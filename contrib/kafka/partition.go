@@ -27,17 +27,18 @@ type partitionID struct {
 // that is a new one. Its plain fields are under the lock of its holdings.
 type partition struct {
 	partitionID
+	holdings *holdings
 
 	backlog queue.FIFO[*fetch] // fetched, and not yet in the flow
 	bytes   int
-	paused  bool
+	paused  bool // in the client
+	pauses  int  // by the stages
 	inLine  bool // for a turn
 
 	// The window counts records and not offsets, which have gaps.
 	window    flow.Window[kgo.EpochOffset]
 	committed int64 // the length of the prefix that is
 	inFlight  int
-	calling   int // in flight, and not past the call of the keyed stage
 
 	awaited   atomic.Int64 // the record that keeps the window full, or an earlier one
 	revoked   atomic.Bool  // no more records enter the flow
@@ -73,4 +74,17 @@ func (p *partition) take() (r *Record, last bool) {
 		p.bytes -= p.backlog.Pop().bytes
 	}
 	return r, len(f.records) == 0
+}
+
+// These implement flow.Partition.
+
+func (p *partition) Alone() bool { return !p.holdings.several.Load() }
+func (p *partition) Pause()      { p.addPauses(1) }
+func (p *partition) Resume()     { p.addPauses(-1) }
+
+func (p *partition) addPauses(n int) {
+	p.holdings.mu.Lock()
+	defer p.holdings.mu.Unlock()
+	p.pauses += n
+	p.holdings.enlist(p)
 }

@@ -95,7 +95,7 @@ func (h *holdings) pauseBackedUp(ctx context.Context) {
 		case <-patience.C:
 			h.eachBackedUp(func(p *partition) {
 				p.paused = true
-				h.client.PauseFetchPartitions(p.alone())
+				h.client.PauseFetchPartitions(p.asMap())
 			})
 		}
 	}
@@ -118,9 +118,9 @@ func (h *holdings) eachBackedUp(visit func(*partition)) (found bool) {
 func (h *holdings) relieve(p *partition) {
 	if p.paused && !p.backedUp() {
 		p.paused = false
-		h.client.ResumeFetchPartitions(p.alone())
+		h.client.ResumeFetchPartitions(p.asMap())
 	}
 	h.relieved.send()
 }
 
-func (id partitionID) alone() map[string][]int32 { return map[string][]int32{id.topic: {id.number}} }
+func (id partitionID) asMap() map[string][]int32 { return map[string][]int32{id.topic: {id.number}} }

@@ -81,10 +81,11 @@ func (h *holdings) assign(ids []partitionID) {
 	defer h.mu.Unlock()
 	for _, id := range ids {
 		if h.owned[id] == nil {
-			h.owned[id] = &partition{partitionID: id}
+			h.owned[id] = &partition{partitionID: id, holdings: h}
 			h.owned[id].awaited.Store(-1)
 		}
 	}
+	h.several.Store(len(h.owned) > 1)
 }
 
 // revoke keeps further records of the partitions out of the flow, and flushes those that are in it.
@@ -124,7 +125,6 @@ func (h *holdings) forget(partitions []*partition) {
 	for _, p := range partitions {
 		delete(h.owned, p.partitionID)
 	}
-	for _, p := range h.owned { // the last one has no share to keep to
-		h.enlist(p)
-	}
+	h.several.Store(len(h.owned) > 1)
+	h.stages.Flush()
 }

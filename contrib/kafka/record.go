@@ -8,7 +8,6 @@ type Record struct {
 
 	from   *partition
 	number int64 // in the window of from
-	called bool  // it no longer counts against its partition's share
 }
 
 // HeaderMap returns the headers by key. To continue the trace that they name, pass

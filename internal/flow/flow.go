@@ -10,7 +10,8 @@ type Settings struct {
 }
 
 // A Log is a source that cannot read far past a message that is unfinished, as when it
-// commits positions. Its methods are called from any goroutine.
+// commits positions. Its methods, and the function that settles its messages, are called
+// from any goroutine, and their calls may overlap.
 type Log[T any] interface {
 	// Join is called once, before the first message is read.
 	Join(Stages)
@@ -18,19 +19,30 @@ type Log[T any] interface {
 	Awaited(T) bool
 	// Withdrawn reports whether the message now belongs to another reader.
 	Withdrawn(T) bool
-	// Called says that the call of [Stages.Keyed] for the message has returned.
-	Called(T)
 	// Lag counts the messages that were read and are not committed.
 	Lag() int
 }
 
 // Stages are what a Log knows of the stages below it.
 type Stages struct {
-	// Flush tells them that a message has become awaited. It does not block.
+	// Flush tells them that a message has become awaited, or a partition alone. It does not block.
 	Flush func()
-	// Keyed is the concurrency of the first stage that holds messages, if that is a
-	// MapAsyncByKey, and otherwise 0.
-	Keyed int
+	// Batches is set if one of them may keep a message until more have come.
+	Batches bool
+}
+
+// Partitioned is what a Log implements if it reads several sequences that are independent of each other.
+type Partitioned[T any] interface {
+	PartitionOf(T) Partition
+}
+
+// A Partition is one of those sequences. It is comparable.
+type Partition interface {
+	// Alone reports whether the source has no other.
+	Alone() bool
+	// Pause keeps its further messages out of the flow, until each Pause has had its Resume.
+	Pause()
+	Resume()
 }
 
 // An Element is what the stages of a flow pass on, as a tracer sees it.
