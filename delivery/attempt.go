@@ -39,8 +39,9 @@ func expand[T, R any, P millrace.Publisher[R]](r *run, fn func(T) P) func(item[T
 	}
 	return func(it item[T]) flux.Flux[item[R]] {
 		held := it.receipt
-		if dropWithdrawn(held) {
-			return flux.Empty[item[R]]()
+		if held.withdrawn() {
+			held.reject(ErrUnfinished)
+			return flux.Empty[item[R]]().DoOnComplete(held.release) // not sooner: a tracer reads the item first
 		}
 		returned := false
 		defer r.failUnless(&returned)

@@ -72,7 +72,7 @@ type committer[T any] struct {
 	running sync.WaitGroup
 
 	mu         sync.Mutex
-	window     flow.Window[T]
+	window     window[T]
 	committed  int64 // how many
 	committing bool  // stays set after a failure
 	resume     func()
@@ -82,15 +82,15 @@ type committer[T any] struct {
 func (c *committer[T]) add(message T) (number int64, full bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	number = c.window.Add(message)
+	number = c.window.add(message)
 	return number, c.check()
 }
 
 // check reports whether the window is full. If no commit can change that, it has the
 // oldest message flushed out of any batch that waits for more.
 func (c *committer[T]) check() (full bool) {
-	full = c.window.Added()-c.committed >= c.limit
-	if prefix, _ := c.window.Prefix(); full && prefix == c.committed {
+	full = c.window.total()-c.committed >= c.limit
+	if prefix, _ := c.window.finished(); full && prefix == c.committed {
 		c.awaited.Store(prefix)
 		c.flush()
 	}
@@ -114,7 +114,7 @@ func (c *committer[T]) awaitRoom(_ context.Context, done func(item[T], error)) {
 func (c *committer[T]) settle(n numbered[T], err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err == nil && c.window.Finish(n.number) && !c.committing {
+	if err == nil && c.window.finish(n.number) && !c.committing {
 		c.committing = true
 		c.running.Go(c.catchUp)
 	}
@@ -140,7 +140,7 @@ func (c *committer[T]) catchUp() {
 // commitPrefix reports whether the prefix had grown, and commits it if so.
 func (c *committer[T]) commitPrefix() (due bool, _ error) {
 	c.mu.Lock()
-	prefix, last := c.window.Prefix()
+	prefix, last := c.window.finished()
 	due = prefix > c.committed
 	c.committing = due
 	c.mu.Unlock()
@@ -179,5 +179,5 @@ func (*committer[T]) Withdrawn(numbered[T]) bool   { return false }
 func (c *committer[T]) Lag() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return int(c.window.Added() - c.committed)
+	return int(c.window.total() - c.committed)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/millrace-go/millrace/internal/flow"
 )
 
+const blockSize = 32
+
 // A ledger issues the receipts of one run, and settles each of its messages once.
 type ledger[M any] struct {
 	run        *run
@@ -20,9 +22,9 @@ type ledger[M any] struct {
 	log        flow.Log[M]         // may be nil
 	partitions flow.Partitioned[M] // may be nil
 
-	// issued holds every open entry in order, and settled ones until it next fills.
-	// Only the source's stage uses it, until the run has ended.
-	issued []*entry[M]
+	// issued holds every open entry in order, and settled ones until it next fills. They are
+	// allocated in blocks. Only the source's stage uses it, until the run has ended.
+	issued [][]entry[M]
 
 	// A log has a lag and a lock of its own.
 	unsettled atomic.Int64
@@ -30,16 +32,34 @@ type ledger[M any] struct {
 }
 
 func (l *ledger[M]) issue(message M) *entry[M] {
-	if len(l.issued) == cap(l.issued) {
-		l.issued = slices.DeleteFunc(l.issued, func(e *entry[M]) bool { return !e.open() })
-		l.issued = slices.Grow(l.issued, max(len(l.issued), 8))
+	if len(l.issued) == 0 || len(l.issued[len(l.issued)-1]) == blockSize {
+		l.addBlock()
 	}
-	e := &entry[M]{ledger: l, message: message}
-	l.issued = append(l.issued, e)
+	block := &l.issued[len(l.issued)-1]
+	*block = (*block)[:len(*block)+1]
+	e := &(*block)[len(*block)-1]
+	e.ledger, e.message = l, message
 	if l.log == nil {
 		l.unsettled.Add(1)
 	}
 	return e
+}
+
+func (l *ledger[M]) addBlock() {
+	if len(l.issued) == cap(l.issued) {
+		l.issued = slices.DeleteFunc(l.issued, allSettled[M])
+		l.issued = slices.Grow(l.issued, max(len(l.issued), 4))
+	}
+	l.issued = append(l.issued, make([]entry[M], 0, blockSize))
+}
+
+func allSettled[M any](block []entry[M]) bool {
+	for i := range block {
+		if block[i].open() {
+			return false
+		}
+	}
+	return true
 }
 
 // close settles the message with its rejection, if it has one, and otherwise with outcome.
@@ -52,8 +72,10 @@ func (l *ledger[M]) close(e *entry[M], outcome error) {
 		l.settling.Lock()
 		defer l.settling.Unlock()
 	}
+	message := e.message
+	e.message = *new(M) // or an open entry would keep the messages of its whole block in memory
 	// The stage that happens to release the receipt must not take a panic for its own.
-	fault.Guard(func() { l.settle(e.message, outcome) }, l.run.abort)
+	fault.Guard(func() { l.settle(message, outcome) }, l.run.abort)
 }
 
 // closeRest settles what is open when the run has ended.
@@ -62,9 +84,11 @@ func (l *ledger[M]) closeRest(_ context.Context, outcome error) error {
 	if outcome != nil {
 		unfinished = fmt.Errorf("%w: %w", ErrUnfinished, outcome)
 	}
-	for _, e := range l.issued {
-		if e.extra.Swap(-1) >= 0 {
-			l.close(e, unfinished)
+	for _, block := range l.issued {
+		for i := range block {
+			if e := &block[i]; e.extra.Swap(-1) >= 0 {
+				l.close(e, unfinished)
+			}
 		}
 	}
 	return nil

@@ -32,7 +32,7 @@ type receipt interface {
 	original() any
 }
 
-// An entry is the receipt of one message.
+// An entry is the receipt of one message. Only who holds a count may use it: once settled, it has no message.
 type entry[M any] struct {
 	ledger    *ledger[M]
 	message   M

@@ -83,9 +83,10 @@ func (h *holdings) uncommitted() (lasts []*kgo.Record, prefixes map[*partition]i
 	defer h.mu.Unlock()
 	prefixes = map[*partition]int64{}
 	for _, p := range h.owned {
-		if length, last := p.window.Prefix(); length > p.committed {
+		if p.window.advance(); p.window.prefix > p.committed {
+			last := p.window.last
 			lasts = append(lasts, &kgo.Record{Topic: p.topic, Partition: p.number, LeaderEpoch: last.Epoch, Offset: last.Offset})
-			prefixes[p] = length
+			prefixes[p] = p.window.prefix
 		}
 	}
 	return lasts, prefixes

@@ -2,35 +2,41 @@ package kafka
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/millrace-go/millrace/internal/flow"
-	"github.com/millrace-go/millrace/internal/queue"
 )
 
 // holdings are the partitions of one member. They stand between the poller, which adds
 // records, and the flow, which takes them in turns and settles them.
 //
-// A partition that can send a record is in line. One that cannot may still be.
+// A partition that can send a record is in line, or enlisted for it. One that cannot may
+// still be. The lock is taken for each block, and for a record only if its partition is watched.
 type holdings struct {
 	client *kgo.Client
 	window int
 
 	// Each of these has one listener.
-	sendable signal // a partition has joined the line, or err is set
+	sendable signal // there is news
 	relieved signal // a fetch has been used up
-	idle     signal // a revoked partition has nothing in flight
+	idle     signal // a revoked partition has less in flight
 
+	// Only the flow's source uses these.
+	line []*partition
+	turn int
+
+	news    atomic.Bool // a partition is enlisted, or err is set
 	several atomic.Bool // partitions are owned
 
-	mu     sync.Mutex
-	owned  map[partitionID]*partition
-	line   queue.FIFO[*partition]
-	stages flow.Stages
-	err    error
+	mu       sync.Mutex
+	owned    map[partitionID]*partition
+	enlisted []*partition
+	stages   flow.Stages
+	err      error
 }
 
 // A signal wakes its listener, now or when it next waits.
@@ -65,64 +71,99 @@ func (h *holdings) next(ctx context.Context) (*Record, error) {
 }
 
 func (h *holdings) poll() (*Record, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for h.err == nil && h.line.Len() > 0 {
-		p := h.line.Pop()
-		if !h.canSend(p) {
-			p.inLine = false
-			continue
+	for {
+		if h.news.Load() {
+			if err := h.takeNews(); err != nil {
+				return nil, err
+			}
 		}
-		h.line.Push(p)
-		r, last := p.take()
-		if last {
-			h.relieve(p)
+		if len(h.line) == 0 {
+			return nil, nil
 		}
-		if r.Attrs.IsControl() { // a commit must pass the marker of a transaction, or the lag never ends
-			p.window.Finish(r.number)
-			h.checkWindow(p)
-			continue
+		if h.turn >= len(h.line) {
+			h.turn = 0
 		}
-		p.inFlight++
-		h.checkWindow(p)
-		return r, nil
+		p := h.line[h.turn]
+		switch r := p.take(); {
+		case r == nil:
+			if !h.refill(p) {
+				h.line = slices.Delete(h.line, h.turn, h.turn+1)
+			}
+		case r.Attrs.IsControl(): // a commit must pass the marker of a transaction, or the lag never ends
+			h.settle(r, nil)
+		default:
+			h.turn++
+			return r, nil
+		}
 	}
-	return nil, h.err
 }
 
-func (h *holdings) canSend(p *partition) bool {
-	return p.backlog.Len() > 0 && p.window.Len() < h.window && p.pauses == 0
+func (h *holdings) takeNews() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.line, h.enlisted = append(h.line, h.enlisted...), nil
+	h.news.Store(h.err != nil)
+	return h.err
+}
+
+// refill is called when p gave no record, and reports whether it stays in line.
+func (h *holdings) refill(p *partition) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if p.revoked.Load() {
+		p.unsent = nil
+		h.idle.send()
+	} else if len(p.unsent) == 0 {
+		p.unsent = nil // even an empty slice keeps its records in memory
+		if room := h.room(p); room > 0 && p.backlog.Len() > 0 && p.nextBlock(room) {
+			h.relieve(p)
+		}
+	}
+	p.inLine = len(p.unsent) > 0 && p.pauses.Load() == 0
+	return p.inLine
+}
+
+// room returns how many more records the window of p takes. If none, it has the oldest
+// flushed out of any batch that waits for more.
+func (h *holdings) room(p *partition) int {
+	p.watched.Store(true) // first, so that a record which finishes now is seen either here or in settle
+	room := h.window - p.window.advance()
+	if room > 0 {
+		p.watched.Store(false)
+	} else {
+		p.awaited.Store(p.window.prefix)
+		h.stages.Flush()
+	}
+	return room
 }
 
 // enlist is called after any change that may let p send.
 func (h *holdings) enlist(p *partition) {
-	if !p.inLine && h.canSend(p) {
-		p.inLine = true
-		h.line.Push(p)
+	if !p.inLine {
+		p.inLine, h.enlisted = true, append(h.enlisted, p)
+		h.news.Store(true)
 		h.sendable.send()
 	}
 }
 
-// checkWindow has the record that keeps the window full flushed out of any batch that waits for more.
-func (h *holdings) checkWindow(p *partition) {
-	if p.window.Len() == h.window {
-		oldest, _ := p.window.Prefix()
-		p.awaited.Store(oldest)
-		h.stages.Flush()
-	}
-}
-
 func (h *holdings) settle(r *Record, outcome error) {
+	p := r.block.from
+	finished := outcome == nil && !p.withdrawn.Load()
+	if finished {
+		if r.block.finish(r.number); !p.watched.Load() {
+			return
+		}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	p := r.from
-	if outcome == nil && !p.withdrawn.Load() {
-		p.window.Finish(r.number)
+	if !finished {
+		p.abandoned++
 	}
-	if p.inFlight--; p.inFlight == 0 && p.revoked.Load() {
+	if p.revoked.Load() {
 		h.idle.send()
+	} else if p.window.advance() < h.window {
+		h.enlist(p)
 	}
-	h.enlist(p)
 }
 
 // abort fails the flow, unless something has already.
@@ -132,6 +173,7 @@ func (h *holdings) abort(err error) {
 	if h.err == nil {
 		h.err = err
 	}
+	h.news.Store(true)
 	h.sendable.send()
 }
 
@@ -144,18 +186,18 @@ func (h *holdings) Join(stages flow.Stages) {
 }
 
 func (*holdings) Awaited(r *Record) bool {
-	return r.from.awaited.Load() == r.number || r.from.revoked.Load()
+	return r.block.from.awaited.Load() == r.number || r.block.from.revoked.Load()
 }
 
-func (*holdings) Withdrawn(r *Record) bool { return r.from.withdrawn.Load() }
+func (*holdings) Withdrawn(r *Record) bool { return r.block.from.withdrawn.Load() }
 
-func (*holdings) PartitionOf(r *Record) flow.Partition { return r.from }
+func (*holdings) PartitionOf(r *Record) flow.Partition { return r.block.from }
 
 func (h *holdings) Lag() (lag int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, p := range h.owned {
-		lag += int(p.window.Added() - p.committed)
+		lag += int(p.sent.Load() - p.committed)
 	}
 	return lag
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/millrace-go/millrace/internal/flow"
 	"github.com/millrace-go/millrace/internal/queue"
 )
 
@@ -24,39 +23,41 @@ type partitionID struct {
 }
 
 // A partition is the state of one assignment of a partition: when it is assigned again,
-// that is a new one. Its plain fields are under the lock of its holdings.
+// that is a new one. Its records go from the backlog to the window a block at a time,
+// and from there into the flow one by one.
 type partition struct {
 	partitionID
 	holdings *holdings
 
-	backlog queue.FIFO[*fetch] // fetched, and not yet in the flow
-	bytes   int
-	paused  bool // in the client
-	pauses  int  // by the stages
-	inLine  bool // for a turn
+	unsent []Record // of the newest block; only the flow's source uses it
 
-	// The window counts records and not offsets, which have gaps.
-	window    flow.Window[kgo.EpochOffset]
+	// These are under the lock of the holdings.
+	backlog   queue.FIFO[*fetch]
+	bytes     int
+	paused    bool // in the client
+	inLine    bool // or enlisted
+	window    window
 	committed int64 // the length of the prefix that is
-	inFlight  int
+	abandoned int64 // records that were settled unfinished
 
+	sent      atomic.Int64
+	pauses    atomic.Int64 // by the stages
+	watched   atomic.Bool  // the source or a rebalance waits for records to be settled
 	awaited   atomic.Int64 // the record that keeps the window full, or an earlier one
 	revoked   atomic.Bool  // no more records enter the flow
 	withdrawn atomic.Bool  // nothing more is committed, but for the prefix at that moment
 }
 
 type fetch struct {
-	records []Record
+	records []*kgo.Record
 	bytes   int
 }
 
 func newFetch(records []*kgo.Record) *fetch {
-	f := &fetch{records: make([]Record, len(records))}
-	for i, r := range records {
-		f.records[i].Record = r
-		if f.bytes < backlogBytes { // more would change nothing, and costs a cache miss for each record
-			f.bytes += len(r.Key) + len(r.Value) + recordOverhead
-		}
+	f := &fetch{records: records, bytes: len(records) * recordOverhead}
+	// Two fetches of this size are a backlog, and to count on costs a cache miss for each record.
+	for i := 0; i < len(records) && f.bytes < backlogBytes/2; i++ {
+		f.bytes += len(records[i].Key) + len(records[i].Value)
 	}
 	return f
 }
@@ -65,26 +66,43 @@ func newFetch(records []*kgo.Record) *fetch {
 // read is not enough, as the next would come only after a round trip.
 func (p *partition) backedUp() bool { return p.backlog.Len() >= 2 && p.bytes >= backlogBytes }
 
-// take moves the next record from the backlog to the window, and reports whether it was the last of its fetch.
-func (p *partition) take() (r *Record, last bool) {
+// take returns the next record of the newest block, if it may enter the flow.
+func (p *partition) take() *Record {
+	if len(p.unsent) == 0 || p.pauses.Load() > 0 {
+		return nil
+	}
+	// Counted first, so that a rebalance either stops the record or waits for it.
+	if p.sent.Add(1); p.revoked.Load() {
+		p.sent.Add(-1)
+		return nil
+	}
+	r := &p.unsent[0]
+	p.unsent = p.unsent[1:]
+	return r
+}
+
+// nextBlock moves up to room records from the backlog to the window, and reports whether they used up a fetch.
+func (p *partition) nextBlock(room int) (last bool) {
 	f := p.backlog.At(0)
-	r, f.records = &f.records[0], f.records[1:]
-	r.from, r.number = p, p.window.Add(kgo.EpochOffset{Epoch: r.LeaderEpoch, Offset: r.Offset})
+	n := min(len(f.records), room, blockSize)
+	p.unsent, f.records = p.window.add(p, f.records[:n]), f.records[n:]
 	if len(f.records) == 0 {
 		p.bytes -= p.backlog.Pop().bytes
 	}
-	return r, len(f.records) == 0
+	return len(f.records) == 0
 }
+
+// busy reports whether a revoked partition has records in flight.
+func (p *partition) busy() bool { return p.sent.Load() > p.window.finished()+p.abandoned }
 
 // These implement flow.Partition.
 
 func (p *partition) Alone() bool { return !p.holdings.several.Load() }
-func (p *partition) Pause()      { p.addPauses(1) }
-func (p *partition) Resume()     { p.addPauses(-1) }
+func (p *partition) Pause()      { p.pauses.Add(1) }
 
-func (p *partition) addPauses(n int) {
+func (p *partition) Resume() {
+	p.pauses.Add(-1)
 	p.holdings.mu.Lock()
 	defer p.holdings.mu.Unlock()
-	p.pauses += n
 	p.holdings.enlist(p)
 }

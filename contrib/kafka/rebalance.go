@@ -95,6 +95,7 @@ func (h *holdings) revoke(ids []partitionID) (leaving []*partition) {
 	for _, id := range ids {
 		if p := h.owned[id]; p != nil {
 			p.revoked.Store(true)
+			p.watched.Store(true)
 			p.backlog, p.bytes = queue.FIFO[*fetch]{}, 0
 			h.relieve(p) // a pause would outlast the assignment
 			leaving = append(leaving, p)
@@ -107,7 +108,7 @@ func (h *holdings) revoke(ids []partitionID) (leaving []*partition) {
 func (h *holdings) awaitIdle(ctx context.Context, partitions []*partition) {
 	for ctx.Err() == nil {
 		h.mu.Lock()
-		busy := slices.ContainsFunc(partitions, func(p *partition) bool { return p.inFlight > 0 })
+		busy := slices.ContainsFunc(partitions, (*partition).busy)
 		h.mu.Unlock()
 		if !busy {
 			return

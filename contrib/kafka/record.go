@@ -6,8 +6,8 @@ import "github.com/twmb/franz-go/pkg/kgo"
 type Record struct {
 	*kgo.Record
 
-	from   *partition
-	number int64 // in the window of from
+	block  *block
+	number int64 // in its partition's window
 }
 
 // HeaderMap returns the headers by key. To continue the trace that they name, pass
