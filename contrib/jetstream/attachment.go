@@ -13,6 +13,7 @@ import (
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 const (
@@ -63,7 +64,7 @@ func attach(ctx context.Context, at address, s settings) (*attachment, error) {
 	}
 	a.lastSeen.Store(new(at.js.Conn().LastError()))
 	a.open, a.shut = context.WithCancel(context.Background())
-	dead := &deadLetters{address: at, ctx: context.WithoutCancel(ctx), handle: s.onFailure, abort: a.abort}
+	dead := &deadLetters{address: at, ctx: ctx, handle: s.onFailure, abort: a.abort}
 	a.ledger = &ledger{address: at, settings: s, config: config, dead: dead, abort: a.abort}
 	if config.MaxDeliver > 0 {
 		if a.unwatch, err = dead.watch(); err != nil {
@@ -104,7 +105,7 @@ func (a *attachment) messages() flux.Flux[*Message] {
 		return f, nil
 	}
 	use := func(f *fetcher) flux.Flux[*Message] {
-		return flux.FromChan(f.queue).ConcatWith(flux.Defer(f.ending)).DoOnRequest(f.requested).DoOnNext(f.delivered)
+		return flux.Generate(struct{}{}, f.next).SubscribeOn(schedulers.Goroutines()).DoOnRequest(f.requested)
 	}
 	// DoFinally would run after the end, and so the end would not wait for close.
 	return flux.Using(start, use, func(_ context.Context, f *fetcher) error { f.stop(); return nil })

@@ -2,13 +2,13 @@ package jetstream_test
 
 import (
 	"context"
-	"slices"
 	"testing"
 	"time"
 
 	natsjs "github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace-go/millrace/contrib/internal/brokertest"
 	"github.com/millrace-go/millrace/delivery"
 )
 
@@ -53,9 +53,9 @@ func BenchmarkConsume(b *testing.B) {
 				ratios, byHand, byPipeline = append(ratios, piped/hand), append(byHand, hand), append(byPipeline, piped)
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(byHand), "hand-msgs/s")
-			b.ReportMetric(median(byPipeline), "msgs/s")
-			b.ReportMetric(median(ratios), "ratio")
+			b.ReportMetric(brokertest.Median(byHand), "hand-msgs/s")
+			b.ReportMetric(brokertest.Median(byPipeline), "msgs/s")
+			b.ReportMetric(brokertest.Median(ratios), "ratio")
 		})
 	}
 }
@@ -85,9 +85,4 @@ func (b *broker) throughput(run func(consumer natsjs.Consumer, done func())) flo
 	run(fresh, func() { took = time.Since(start) })
 	b.await(settled)
 	return benchMessages / took.Seconds()
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return values[len(values)/2]
 }

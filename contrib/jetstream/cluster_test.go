@@ -58,7 +58,7 @@ func TestAConsumerOutlastsAChangeOfLeader(t *testing.T) {
 	b, nodes := newCluster(t, patient)
 	seen := make(chan int, 20)
 	wait := numbers(t, b.consume().MapAsync(work, 16).DoOnNext(func(m *message) { seen <- numberOf(m) }), 20)
-	for round := range 2 {
+	for round := range uint64(2) {
 		leader := b.await(fetching).Cluster.Leader
 		require.NoError(t, nodes[leader].server.JetStreamStepdownConsumer(server.DEFAULT_GLOBAL_ACCOUNT, stream, consumer))
 		b.await(func(info *natsjs.ConsumerInfo) bool { return info.Cluster.Leader != leader && fetching(info) })
@@ -66,8 +66,9 @@ func TestAConsumerOutlastsAChangeOfLeader(t *testing.T) {
 		for want := range 10 {
 			assert.Equal(t, want, <-seen)
 		}
-		// A leader that steps down may not have replicated the acks of the round before.
-		b.await(func(info *natsjs.ConsumerInfo) bool { return info.NumPending == 0 && info.NumAckPending <= 10*round })
+		// The leader counts an ack at once, and forgets it if it steps down before the others have it.
+		// Only the floor tells what is replicated.
+		b.await(func(info *natsjs.ConsumerInfo) bool { return settled(info) && info.AckFloor.Stream == 10*(round+1) })
 	}
 	assert.Len(t, wait(), 20)
 }

@@ -15,8 +15,9 @@ import (
 //
 // A message that fails in a callback is logged and delivered again after a growing delay,
 // and the flow goes on: see [RedeliverAfter]. After the consumer's MaxDeliver it goes to
-// [OnFailure], or is logged. However the flow ends, what is unfinished is handed back at
-// once, and the end waits for the server to have read every ack.
+// [OnFailure], or is logged as an error. Without a MaxDeliver that happens at its 20th delivery,
+// and one that is only logged still comes again. However the flow ends, what is unfinished
+// is handed back at once, and the end waits for the server to have read every ack.
 //
 // It fetches what the stages ask for, and ahead of that what they have lately taken in
 // 10 ms, up to [MaxFetch]. So slow work is shared fairly between processes.
@@ -36,7 +37,7 @@ func Consume(js natsjs.JetStream, stream, consumer string, options ...Option) de
 		return attach(ctx, address{js, stream, consumer}, settings)
 	}
 	use := func(a *attachment) delivery.Flow[*Message] {
-		return delivery.From(a.messages(), a.ledger.settle, delivery.OnFailure(a.ledger.fail), func(s *flow.Settings) { s.Log = a.ledger })
+		return delivery.From(a.messages(), a.ledger.settle, delivery.OnFailure(a.ledger.fail), func(s *flow.Settings) { s.Log = a })
 	}
 	return delivery.Using(open, use, func(_ context.Context, a *attachment) error { return a.close() })
 }

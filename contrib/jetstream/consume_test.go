@@ -16,6 +16,7 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/contrib/jetstream"
+	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/mono"
 )
 
@@ -99,6 +100,26 @@ func TestABatchDoesNotWaitForMoreThanTheServerWillSend(t *testing.T) {
 	batches, err := take(bounded(t), b.consume().Map(numberOf).Buffer(100), 1)
 	require.NoError(t, err)
 	assert.Equal(t, [][]int{upTo(10)}, batches)
+}
+
+func TestABatchDoesNotWaitForRoomThatOtherProcessesHold(t *testing.T) {
+	for name, batched := range map[string]func(delivery.Flow[int]) delivery.Flow[[]int]{
+		"Buffer":        func(f delivery.Flow[int]) delivery.Flow[[]int] { return f.Buffer(8) },
+		"BufferTimeout": func(f delivery.Flow[int]) delivery.Flow[[]int] { return f.BufferTimeout(8, time.Hour) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Hour, MaxAckPending: 10}, 11)
+			rival, err := b.js.Consumer(t.Context(), stream, consumer)
+			require.NoError(t, err)
+			for range 5 {
+				_, err := rival.Next()
+				require.NoError(t, err)
+			}
+			batches, err := take(bounded(t), batched(b.consume().Map(numberOf)), 1)
+			require.NoError(t, err)
+			assert.Equal(t, upTo(10)[5:], batches[0])
+		})
+	}
 }
 
 func TestAMessageIsNotRedeliveredWhileItIsRetried(t *testing.T) {

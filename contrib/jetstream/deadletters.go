@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/millrace-go/millrace"
+	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/internal/fault"
 )
@@ -24,12 +25,13 @@ const gaveUp = "jetstream: giving up on a message"
 // deadLetters gives the user's handler, or the log, each message that will not come again.
 type deadLetters struct {
 	address
-	ctx    context.Context // has the values of the run, and does not end
+	ctx    context.Context // of the run
 	handle func(context.Context, *Message, error) error
 	abort  func(error)
 
 	pending sync.WaitGroup
 	serial  sync.Mutex // keeps those that come in hundreds from swamping the handler
+	overdue bool       // under serial: a call has outlasted its grace
 }
 
 // bury returns the handler's error.
@@ -51,8 +53,15 @@ func (d *deadLetters) buryLater(m *Message, why error) {
 	d.pending.Go(func() {
 		d.serial.Lock()
 		defer d.serial.Unlock()
+		ctx := d.ctx
+		if !d.overdue { // a cancellation must neither skip the handler nor wait on it for ever
+			var cancel context.CancelFunc
+			ctx, cancel = streamctx.WithGrace(d.ctx, d.js.Options().DefaultTimeout)
+			defer cancel()
+			defer func() { d.overdue = ctx.Err() != nil }()
+		}
 		fault.Guard(func() {
-			v, err := d.bury(d.ctx, m, why)
+			v, err := d.bury(ctx, m, why)
 			if err != nil {
 				d.abort(err)
 			}
@@ -97,11 +106,12 @@ func (d *deadLetters) expired(notice *nats.Msg) {
 }
 
 func (d *deadLetters) load(m *Message) error {
-	stream, err := d.js.Stream(d.ctx, d.stream)
+	ctx := context.WithoutCancel(d.ctx) // with no deadline, the client sets its own
+	stream, err := d.js.Stream(ctx, d.stream)
 	if err != nil {
 		return err
 	}
-	raw, err := stream.GetMsg(d.ctx, m.stored.Sequence.Stream)
+	raw, err := stream.GetMsg(ctx, m.stored.Sequence.Stream)
 	if err != nil {
 		return err
 	}

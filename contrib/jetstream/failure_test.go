@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/contrib/jetstream"
 	"github.com/millrace-go/millrace/delivery"
 )
@@ -47,6 +49,46 @@ func TestAMessageThatFailsComesAgainAloneUntilItIsADeadLetter(t *testing.T) {
 	first, second := <-letters, <-letters
 	assert.Equal(t, map[int]string{7: "boom", 9: "jetstream: permanent failure: unreadable"}, map[int]string{first.number: first.why.Error(), second.number: second.why.Error()})
 	assert.EqualValues(t, 402, b.await(settled).Delivered.Consumer)
+}
+
+func TestWithoutMaxDeliverAMessageThatKeepsFailingIsADeadLetter(t *testing.T) {
+	b := parallelBroker(t, patient, 1)
+	stop, drain := context.WithCancel(t.Context())
+	defer drain()
+	tries := 0
+	bury := jetstream.OnFailure(func(_ context.Context, _ *message, why error) error {
+		assert.ErrorIs(t, why, errBoom)
+		drain()
+		return nil
+	})
+	require.NoError(t, b.consume(bury, jetstream.RedeliverAfter(time.Nanosecond)).DrainOn(stop).ForEach(bounded(t), func(*message) error {
+		tries++
+		return errBoom
+	}))
+	assert.Equal(t, 20, tries)
+	b.await(settled)
+}
+
+func TestAHandlerThatNeverReturnsDoesNotHoldUpACancelledFlow(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Hour, MaxDeliver: 1}, 50)
+	ctx, cancel := context.WithCancel(bounded(t))
+	defer cancel()
+	var calls, live atomic.Int64
+	stuck := jetstream.OnFailure(func(ctx context.Context, _ *message, _ error) error {
+		if calls.Add(1); ctx.Err() == nil {
+			live.Add(1)
+		}
+		<-ctx.Done()
+		return context.Cause(ctx)
+	})
+	js := b.connect(natsjs.WithDefaultTimeout(2 * time.Second))
+	err := jetstream.Consume(js, stream, consumer, stuck).Buffer(50).ForEach(ctx, func([]*message) error {
+		cancel()
+		return context.Canceled
+	})
+	assert.ErrorIs(t, err, millrace.ErrTimeout)
+	assert.EqualValues(t, 50, calls.Load())
+	assert.EqualValues(t, 1, live.Load())
 }
 
 func TestTheDelayGrowsAsPromised(t *testing.T) {
@@ -125,10 +167,29 @@ func TestTheLastDeliveryOfAProcessThatDiedIsADeadLetter(t *testing.T) {
 	wait()
 }
 
+// captureLog is for a test that is not parallel.
+func captureLog(t *testing.T) fmt.Stringer {
+	log, before := new(strings.Builder), slog.Default()
+	t.Cleanup(func() { slog.SetDefault(before) })
+	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
+	return log
+}
+
+func TestWithNeitherHandlerNorMaxDeliverAMessageThatKeepsFailingIsReportedAndKept(t *testing.T) {
+	log, b := captureLog(t), newBroker(t, patient)
+	b.fill(1)
+	tries := 0
+	numbers(t, b.consume(jetstream.RedeliverAfter(time.Nanosecond)).TryMap(func(_ context.Context, m *message) (*message, error) {
+		if tries++; tries <= 21 {
+			return nil, errBoom
+		}
+		return m, nil
+	}), 1)()
+	assert.Equal(t, 2, strings.Count(log.String(), `level=ERROR msg="jetstream: a message keeps failing`))
+}
+
 func TestWithoutAHandlerADeadLetterIsLogged(t *testing.T) {
-	var log strings.Builder
-	defer slog.SetDefault(slog.Default())
-	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	log := captureLog(t)
 	b := newBroker(t, natsjs.ConsumerConfig{MaxDeliver: 1})
 	b.fill(2)
 	numbers(t, b.consume().TryMap(func(_ context.Context, m *message) (*message, error) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/delivery"
-	"github.com/millrace-go/millrace/flux"
 )
 
 // A fetcher turns demand into pulls. They overlap, to hide the round trip, and
@@ -62,11 +61,25 @@ func (f *fetcher) requested(n int64) {
 	f.update(func() { f.demand += min(n, millrace.Unbounded-f.demand) })
 }
 
-func (f *fetcher) delivered(*Message) {
+// next waits for the next message of the flow.
+func (f *fetcher) next(ctx context.Context, _ *struct{}) (m *Message, open bool, _ error) {
+	select {
+	case m, open = <-f.queue: // a receive that need not wait costs half as much by itself
+	default:
+		select {
+		case m, open = <-f.queue:
+		case <-ctx.Done():
+			return nil, false, ctx.Err()
+		}
+	}
+	if !open {
+		return nil, false, f.failure
+	}
 	f.update(func() {
 		f.demand, f.queued = f.demand-1, f.queued-1
 		f.pace.record(1)
 	})
+	return m, true, nil
 }
 
 // update makes a change, and pulls if that would at least double what is on its
@@ -80,7 +93,7 @@ func (f *fetcher) update(change func()) {
 		return
 	}
 	coming := in.asked + f.queued
-	size := min(int(min(f.demand, int64(f.maxFetch)))+f.pace.estimate, f.maxFetch) - coming
+	size := min(int(min(f.demand, int64(f.maxFetch)))+f.pace.estimate, f.ceiling()) - coming
 	if size < max(coming, 1) || !f.js.Conn().IsConnected() {
 		return
 	}
@@ -91,10 +104,21 @@ func (f *fetcher) update(change func()) {
 	}
 }
 
+// ceiling is maxFetch, or where pulls can have no limit in bytes, as many of the largest
+// messages as the server will queue for a client.
+func (f *fetcher) ceiling() int {
+	if f.mayLimitBytes() {
+		return f.maxFetch
+	}
+	return min(f.maxFetch, int(max(mostQueuedBytes/max(f.js.Conn().MaxPayload(), 1), 1)))
+}
+
+func (f *fetcher) mayLimitBytes() bool { return capped(f.maxBytes, f.bytesAllowed) == f.maxBytes }
+
 // byteLimit returns 0 if the consumer would refuse the limit, or if the pull cannot
 // reach it: one that has a limit costs a further notice from the server.
 func (f *fetcher) byteLimit(size int) int {
-	if capped(f.maxBytes, f.bytesAllowed) < f.maxBytes || int64(size)*f.js.Conn().MaxPayload() <= int64(f.maxBytes) {
+	if !f.mayLimitBytes() || int64(size)*f.js.Conn().MaxPayload() <= int64(f.maxBytes) {
 		return 0
 	}
 	return f.maxBytes
@@ -132,12 +156,4 @@ func (f *fetcher) heed(in *inbox, notice *nats.Msg) {
 		f.maxBytes *= 2
 	}
 	in.asked, in.heard = max(in.asked-left.messages, 0), true
-}
-
-// ending is what follows the closed queue.
-func (f *fetcher) ending(context.Context) flux.Flux[*Message] {
-	if f.failure == nil {
-		return flux.Empty[*Message]()
-	}
-	return flux.Error[*Message](f.failure)
 }

@@ -8,13 +8,13 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace-go/millrace/delivery"
-	"github.com/millrace-go/millrace/internal/flow"
 )
 
 // answered is the index of a message that is no longer held.
@@ -22,6 +22,10 @@ const answered = -1
 
 // longestDelay is where a delay stops doubling, unless the first is longer.
 const longestDelay = 5 * time.Minute
+
+// persistent is the count of deliveries from which a failure no longer passes for an
+// outage, if the consumer has no MaxDeliver. The default delays add up to about an hour by then.
+const persistent = 20
 
 // A ledger knows every message that one run has fetched, and answers the server once for each.
 //
@@ -34,8 +38,12 @@ type ledger struct {
 	dead   *deadLetters
 	abort  func(error)
 
-	mu   sync.Mutex
-	held []*Message // in no order; each knows its index
+	flush   func()
+	awaited atomic.Pointer[Message] // by watchLimit
+
+	mu    sync.Mutex
+	held  []*Message // in no order; each knows its index
+	added int64
 }
 
 func (l *ledger) add(delivered *nats.Msg) *Message {
@@ -43,6 +51,7 @@ func (l *ledger) add(delivered *nats.Msg) *Message {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	m.index, l.held = len(l.held), append(l.held, m)
+	l.added++
 	m.filled = len(l.held) == l.config.MaxAckPending
 	return m
 }
@@ -78,12 +87,18 @@ func (l *ledger) isLast(m *Message) bool {
 
 // fail is the flow's failure handler. The answer waits for settle, as other values of m may be in flight.
 func (l *ledger) fail(ctx context.Context, m *Message, err error) error {
-	if l.isLast(m) || errors.Is(err, ErrPermanent) {
+	_, deliveries := m.place()
+	endless := l.config.MaxDeliver <= 0 && deliveries >= persistent
+	if l.isLast(m) || errors.Is(err, ErrPermanent) || endless && l.onFailure != nil {
 		m.verdict, err = l.dead.bury(ctx, m, err)
 		return err
 	}
 	m.verdict = retry
-	l.log(ctx, slog.LevelWarn, "jetstream: a message failed, and will be delivered again", m, err)
+	if endless {
+		l.log(ctx, slog.LevelError, "jetstream: a message keeps failing, and will come for ever without OnFailure or MaxDeliver", m, err)
+	} else {
+		l.log(ctx, slog.LevelWarn, "jetstream: a message failed, and will be delivered again", m, err)
+	}
 	return nil
 }
 
@@ -182,16 +197,4 @@ func (l *ledger) mark(m *Message) {
 	if m.index != answered {
 		_ = m.delivery.InProgress()
 	}
-}
-
-// These implement flow.Log, so that a Buffer does not wait for more than the server will send.
-
-func (*ledger) Join(flow.Stages)        {}
-func (*ledger) Awaited(m *Message) bool { return m.filled }
-func (*ledger) Withdrawn(*Message) bool { return false }
-
-func (l *ledger) Lag() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return len(l.held)
 }

@@ -27,12 +27,14 @@ func MaxFetch(n int) Option {
 }
 
 // OnFailure sets the handler of dead letters, in place of the log. It gets each message
-// that fails on the last delivery that the consumer's MaxDeliver allows, or with
-// [ErrPermanent]. If it returns nil the message is done with; its error fails the flow.
-// Its calls may overlap.
+// that fails on the last delivery that the consumer's MaxDeliver allows, on its 20th if
+// there is no such limit, or with [ErrPermanent]. If it returns nil the message is done with;
+// its error fails the flow. Its calls may overlap.
 //
 // It also gets, with delivery.ErrUnfinished, a message that has used up its deliveries
 // without failing: because flows ended, or processes were killed, while they held it.
+// Once the flow's ctx has ended, each such call has the default timeout of the JetStream.
+// If one runs out, the ctx of the rest has ended too. What the handler refuses is logged.
 func OnFailure(handle func(ctx context.Context, m *Message, err error) error) Option {
 	return Option{func(s *settings) error {
 		if handle == nil {

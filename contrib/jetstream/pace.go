@@ -6,6 +6,9 @@ import "time"
 // round trip, and too little to keep slow work from other processes.
 const readAhead = 10 * time.Millisecond
 
+// fastPace is the estimate from which the clock is read for only one message in eight.
+const fastPace = 256
+
 // A pace estimates how many messages a flow takes within readAhead.
 type pace struct {
 	since    time.Time
@@ -15,6 +18,9 @@ type pace struct {
 
 func (p *pace) record(taken int) {
 	p.taken += taken
+	if taken > 0 && p.estimate >= fastPace && p.taken%8 != 0 {
+		return
+	}
 	if elapsed := time.Since(p.since); elapsed >= readAhead/4 {
 		// It falls by halves, since one pause of the process or the server says little.
 		*p = pace{since: time.Now(), estimate: max(int(time.Duration(p.taken)*readAhead/elapsed), p.estimate/2)}

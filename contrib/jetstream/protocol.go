@@ -49,7 +49,8 @@ func (a address) isPullOrAck(text string) bool {
 const (
 	// The server writes a pull's messages as fast as it can read them, and cuts off
 	// a client that falls 64 MiB behind. A few pulls of mostPullBytes stay below that.
-	mostPullBytes = 8 << 20
+	mostPullBytes   = 8 << 20
+	mostQueuedBytes = 32 << 20
 	// A pull that meets its limit to the byte ends with no notice, and so counts as
 	// lost. With a limit below leastPullBytes that would be common.
 	leastPullBytes = 1 << 20

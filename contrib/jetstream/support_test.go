@@ -2,10 +2,7 @@ package jetstream_test
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
 	"net"
-	"os"
 	"strconv"
 	"testing"
 	"time"
@@ -14,8 +11,8 @@ import (
 	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/goleak"
 
+	"github.com/millrace-go/millrace/contrib/internal/brokertest"
 	"github.com/millrace-go/millrace/contrib/internal/fleet"
 	"github.com/millrace-go/millrace/contrib/jetstream"
 	"github.com/millrace-go/millrace/delivery"
@@ -36,17 +33,7 @@ type (
 	messages = delivery.Flow[*message]
 )
 
-func TestMain(m *testing.M) {
-	slog.SetDefault(slog.New(slog.DiscardHandler))
-	if url := fleet.Address(); url != "" {
-		if err := runWorker(url); err != nil {
-			fmt.Fprintln(os.Stderr, "worker:", err)
-			os.Exit(1)
-		}
-		return
-	}
-	goleak.VerifyTestMain(m)
-}
+func TestMain(m *testing.M) { fleet.Main(m, runWorker) }
 
 // A broker is a real server on loopback, with one stream and one consumer.
 type broker struct {
@@ -205,16 +192,6 @@ func settled(info *natsjs.ConsumerInfo) bool { return info.NumPending == 0 && in
 
 func fetching(info *natsjs.ConsumerInfo) bool { return info.NumWaiting > 0 }
 
-func bounded(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	t.Cleanup(cancel)
-	return ctx
-}
+func bounded(t testing.TB) context.Context { return brokertest.Within(t, patience) }
 
-func upTo(count int) []int {
-	numbers := make([]int, count)
-	for n := range numbers {
-		numbers[n] = n
-	}
-	return numbers
-}
+var upTo = brokertest.UpTo

@@ -170,6 +170,16 @@ func TestLargeMessagesDoNotGetTheConnectionCutOff(t *testing.T) {
 	assert.Zero(t, b.server.NumSlowConsumers())
 }
 
+func TestPullsThatCanHaveNoLimitInBytesAskForFewMessages(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{MaxRequestMaxBytes: 100}, 1)
+	requests, err := b.js.Conn().SubscribeSync(pulls)
+	require.NoError(t, err)
+	b.first(1)
+	request, err := requests.NextMsg(patience)
+	require.NoError(t, err)
+	assert.Contains(t, string(request.Data), `"batch":32,`, "messages of up to 1 MiB")
+}
+
 // A slowLink reads at less than 256 MB a second, as a network does and loopback does not.
 type slowLink struct{ net.Conn }
 

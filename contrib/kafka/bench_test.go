@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"runtime"
-	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/millrace-go/millrace/contrib/internal/brokertest"
 	"github.com/millrace-go/millrace/contrib/kafka"
 )
 
@@ -75,8 +75,7 @@ func compare(b *testing.B, turn func() (byHand, byFlow *meter)) {
 	}
 	b.ReportMetric(0, "ns/op")
 	for unit, values := range map[string][]float64{"ratio": ratios, "hand-records/s": hands, "records/s": flows} {
-		slices.Sort(values)
-		b.ReportMetric(values[len(values)/2], unit)
+		b.ReportMetric(brokertest.Median(values), unit)
 	}
 }
 

@@ -24,6 +24,12 @@ func isRebalance(err error) bool {
 	return slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) })
 }
 
+// isRefusal reports whether the broker has answered that a later commit would fail too.
+func isRefusal(err error) bool {
+	answer, answered := errors.AsType[*kerr.Error](err)
+	return answered && !answer.Retriable && !isRebalance(err)
+}
+
 func (m *member) commitRegularly() {
 	ticker := time.NewTicker(commitInterval)
 	defer ticker.Stop()
@@ -34,9 +40,12 @@ func (m *member) commitRegularly() {
 		case <-ticker.C:
 		}
 		// A commit that was cancelled could still arrive, after the next and undoing it.
-		if err := m.commit(context.WithoutCancel(m.ctx)); err != nil && !isRebalance(err) {
+		switch err := m.commit(context.WithoutCancel(m.ctx)); {
+		case isRefusal(err):
 			m.held.abort(err)
 			return
+		case err != nil && !isRebalance(err):
+			m.warn("kafka: a commit failed, and will be made again", err)
 		}
 	}
 }

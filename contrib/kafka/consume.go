@@ -15,23 +15,25 @@ import (
 
 // Consume returns the flow of one member of a consumer group. Each run makes a client of
 // its own from config, which names the brokers and the credentials. The flow sets the
-// options for the group, the topics, commits and the rebalance callbacks itself.
+// options for the group, the topics, commits and the rebalance callbacks itself, and refuses
+// BlockRebalanceOnPoll.
 //
 // Partitions take turns, each in its own order, so MapAsyncByKey runs many records of one
 // partition at once and keeps the order of each key. Once a second, and at the end, the
 // longest finished prefix of each partition is committed. A record that fails goes to
 // [OnFailure], or fails the flow.
 //
-// A partition that is slow is paused, and the others go on: see [Window]. If the first
-// stage that holds records is a MapAsyncByKey, one partition of several gets at most three
-// quarters of its concurrency.
+// A partition that is slow is paused, and the others go on: see [Window]. One partition of
+// several gets at most three quarters of the concurrency of each MapAsyncByKey,
+// MapAsyncUnordered and FlatMap that comes before any batch, and its other records wait
+// above that stage. A stage that keeps the order of all records waits for the slowest.
 //
 // When a partition is revoked, its records in flight get half of the client's
 // RebalanceTimeout to finish, and are committed before it is handed over. Those that are
 // left then, or when a partition is lost, start no further call and are never committed.
 //
-// The flow fails if no broker answers at the start, if a topic does not exist, if a commit
-// fails other than by a rebalance, or on an error that the client cannot retry.
+// The flow fails if no broker answers at the start, if a topic does not exist, if the broker
+// refuses a commit for good, if the last commit fails, or on an error that the client cannot retry.
 func Consume(config []kgo.Opt, group string, topics []string, options ...Option) delivery.Flow[*Record] {
 	s, err := configure(fault.Check("kafka.Consume").
 		That(group != "", "group", "empty", "a name").

@@ -207,11 +207,12 @@ func TestACallContinuesTheTraceOfItsRecord(t *testing.T) {
 func TestConsumeNamesBadInput(t *testing.T) {
 	tp := filledTopic(t, 0, 1, 1)
 	for want, bad := range map[string]records{
-		"group is empty":   kafka.Consume(config(tp.brokers), "", []string{tp.name}),
-		"topics is []":     kafka.Consume(config(tp.brokers), tp.name, nil),
-		"Window is 0":      tp.consume(kafka.Window(0)),
-		"OnFailure is nil": tp.consume(kafka.OnFailure(nil)),
-		"an option is nil": tp.consume(nil),
+		"group is empty":       kafka.Consume(config(tp.brokers), "", []string{tp.name}),
+		"topics is []":         kafka.Consume(config(tp.brokers), tp.name, nil),
+		"Window is 0":          tp.consume(kafka.Window(0)),
+		"OnFailure is nil":     tp.consume(kafka.OnFailure(nil)),
+		"an option is nil":     tp.consume(nil),
+		"BlockRebalanceOnPoll": kafka.Consume(config(tp.brokers, kgo.BlockRebalanceOnPoll()), tp.name, []string{tp.name}),
 	} {
 		err := bad.ForEach(bounded(t), ignore)
 		assert.ErrorIs(t, err, millrace.ErrInvalidArgument)

@@ -13,6 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/millrace-go/millrace/internal/fault"
 )
 
 // A member is what one run of Consume holds: a client in the group, with a goroutine
@@ -47,9 +49,15 @@ func join(ctx context.Context, config []kgo.Opt, group string, topics []string, 
 	}
 	m.client, m.held.client = client, client
 	close(m.ready)
-	if err := checkTopics(ctx, client, topics); err != nil {
+	// Polls would wait for a callback, which holds up every partition, and assigned waits for a poll.
+	blocks, _ := client.OptValue(kgo.BlockRebalanceOnPoll).(bool)
+	err = fault.Check("kafka.Consume").That(!blocks, "an option of config", "BlockRebalanceOnPoll", "left out, as the flow hands partitions over itself").Err
+	if err == nil {
+		err = checkTopics(ctx, client, topics)
+	}
+	if err != nil {
 		m.stop()
-		client.CloseAllowingRebalance()
+		client.Close()
 		return nil, m.blame(err)
 	}
 	m.running.Go(func() { m.pollAll(m.ctx) })
@@ -83,7 +91,7 @@ func (m *member) leave(ctx context.Context) error {
 	m.stop()
 	m.running.Wait()
 	err := m.commitLast(ctx)
-	m.client.CloseAllowingRebalance()
+	m.client.Close()
 	m.held.mu.Lock()
 	defer m.held.mu.Unlock()
 	return cmp.Or(m.held.err, err)

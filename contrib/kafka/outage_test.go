@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/millrace-go/millrace/contrib/kafka"
 )
@@ -21,7 +22,14 @@ func TestAFlowOutlastsARestartOfTheBroker(t *testing.T) {
 	tp := createTopic(t, fake.ListenAddrs(), 1, nil)
 	tp.fill(10, 1, 1)
 	release := make(chan struct{})
-	f := tp.consume()
+	// The outage outlasts the retries of a commit.
+	retries := kgo.RetryTimeoutFn(func(key int16) time.Duration {
+		if key == kmsg.OffsetCommit.Int16() {
+			return 300 * time.Millisecond
+		}
+		return patience
+	})
+	f := kafka.Consume(config(tp.brokers, retries), tp.name, []string{tp.name})
 	c := tp.start(f.MapAsync(holding(release, func(*kafka.Record) bool { return true }), 10))
 	tp.await("the records", func() bool { return f.Lag() == 10 })
 

@@ -40,7 +40,6 @@ func (m *member) pollOnce(ctx context.Context) error {
 	}))
 
 	fetches := m.client.PollFetches(ctx)
-	defer m.client.AllowRebalance() // in case the user's config blocks them
 	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
 		if len(p.Records) > 0 {
 			m.held.add(partitionID{p.Topic, p.Partition}, newFetch(p.Records))

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -27,7 +28,7 @@ type Produced[T any] struct {
 //
 // The stream fails if encode does, or if the client gives up on a record, which during an
 // outage it does only after its RecordDeliveryTimeout. It discards a T that was never given
-// to the client, and a Produced[T] that was. Such a one may have been stored.
+// to the client, and a Produced[T] that was. Such a one may be stored, even later.
 func Produce[T any](client *kgo.Client, source millrace.Publisher[T], encode func(T) (*kgo.Record, error), maxUnconfirmed int) flux.Flux[Produced[T]] {
 	if err := checkProduce("kafka.Produce", client, encode != nil, maxUnconfirmed); err != nil {
 		return flux.Error[Produced[T]](err)
@@ -45,7 +46,12 @@ func Forward[T any](client *kgo.Client, source delivery.Flow[T], encode func(T) 
 }
 
 func checkProduce(name string, client *kgo.Client, canEncode bool, maxUnconfirmed int) error {
-	return fault.Check(name).Given("client", client != nil).Given("encode", canEncode).AtLeast("maxUnconfirmed", maxUnconfirmed, 1).Err
+	args := fault.Check(name).Given("client", client != nil).Given("encode", canEncode).AtLeast("maxUnconfirmed", maxUnconfirmed, 1)
+	if args.Err != nil {
+		return args.Err
+	}
+	manual, _ := client.OptValue(kgo.ManualFlushing).(bool)
+	return args.That(!manual, "an option of client", "ManualFlushing", "left out, or no record is ever sent").Err
 }
 
 func sending[T any](client *kgo.Client, encode func(T) (*kgo.Record, error)) func(context.Context, T) (Produced[T], error) {
@@ -59,7 +65,18 @@ func sending[T any](client *kgo.Client, encode func(T) (*kgo.Record, error)) fun
 		}
 		// The client writes to the record, which may be a consumed one that a failure handler will get.
 		record, result := *encoded, make(chan error, 1)
-		client.Produce(ctx, &record, func(_ *kgo.Record, err error) { result <- err })
+		// When the context of a record ends, the client fails all that it has for the partition,
+		// those of other streams too. So the record's cannot end, and a goroutine waits for room.
+		record.Context = context.WithoutCancel(cmp.Or(record.Context, ctx))
+		buffered := make(chan struct{})
+		go func() {
+			defer close(buffered)
+			client.Produce(record.Context, &record, func(_ *kgo.Record, err error) { result <- err })
+		}()
+		select {
+		case <-buffered:
+		case <-ctx.Done():
+		}
 		return Produced[T]{Element: element, record: &record, result: result}, nil
 	}
 }

@@ -48,6 +48,40 @@ func TestProduceStopsAtItsBound(t *testing.T) {
 	assert.EqualValues(t, 8, encoded.Load())
 }
 
+func TestCancellingAStreamFailsNoOtherOnItsClient(t *testing.T) {
+	tp := filledTopic(t, 0, 1, 1)
+	client := tp.connect(kgo.ProducerLinger(time.Minute))
+	produce := func(ctx context.Context, nth int64) <-chan error {
+		ended := make(chan error, 1)
+		go func() { ended <- kafka.Produce(client, flux.Just(1), encode, 1).ForEach(ctx, ignore) }()
+		tp.await("the record", func() bool { return client.BufferedProduceRecords() == nth })
+		return ended
+	}
+	ctx, cancel := context.WithCancel(bounded(t))
+	first, second := produce(ctx, 1), produce(bounded(t), 2)
+	cancel()
+	assert.ErrorIs(t, <-first, context.Canceled)
+	require.NoError(t, client.Flush(bounded(t)))
+	assert.NoError(t, <-second)
+}
+
+func TestProduceCanBeCancelledWhileItsClientIsFull(t *testing.T) {
+	t.Parallel()
+	tp := newFakeTopic(t, 1, nil)
+	tp.fake.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		tp.fake.KeepControl()
+		return nil, nil, true // no answer
+	})
+	ctx, cancel := context.WithCancel(bounded(t))
+	defer cancel()
+	source := flux.Range(0, 3).DoOnNext(func(n int) {
+		if n == 1 {
+			time.AfterFunc(10*time.Millisecond, cancel)
+		}
+	})
+	assert.ErrorIs(t, kafka.Produce(tp.connect(kgo.MaxBufferedRecords(1)), source, encode, 8).ForEach(ctx, ignore), context.Canceled)
+}
+
 func TestProduceNamesWhatWentWrong(t *testing.T) {
 	tp := filledTopic(t, 0, 1, 1)
 	returning := func(r *kgo.Record, err error) func(int) (*kgo.Record, error) {
@@ -59,6 +93,7 @@ func TestProduceNamesWhatWentWrong(t *testing.T) {
 	}{
 		"no client":    {kafka.Produce(nil, flux.Just(1), encode, 1), millrace.ErrInvalidArgument},
 		"no room":      {kafka.Produce(tp.client, flux.Just(1), encode, 0), millrace.ErrInvalidArgument},
+		"no flushes":   {kafka.Produce(tp.connect(kgo.ManualFlushing()), flux.Just(1), encode, 1), millrace.ErrInvalidArgument},
 		"no record":    {kafka.Produce(tp.client, flux.Just(1), returning(nil, nil), 1), millrace.ErrInvalidArgument},
 		"encode fails": {kafka.Produce(tp.client, flux.Just(1), returning(nil, errBoom), 1), errBoom},
 		"too large":    {kafka.Produce(tp.client, flux.Just(1), returning(&kgo.Record{Value: make([]byte, 2<<20)}, nil), 1), kerr.MessageTooLarge},

@@ -46,10 +46,10 @@ func (m *member) revoked(ids []partitionID) {
 
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(m.ctx), m.handOverTime())
 	defer cancel()
-	if err := m.commit(ctx); isRebalance(err) {
-		m.warn("kafka: revoked partitions were not committed, so their last records will come again", err)
-	} else if err != nil {
+	if err := m.commit(ctx); isRefusal(err) {
 		m.held.abort(err)
+	} else if err != nil {
+		m.warn("kafka: revoked partitions were not committed, so their last records will come again", err)
 	}
 	m.held.forget(leaving)
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"strconv"
@@ -20,8 +19,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"go.uber.org/goleak"
 
+	"github.com/millrace-go/millrace/contrib/internal/brokertest"
 	"github.com/millrace-go/millrace/contrib/internal/fleet"
 	"github.com/millrace-go/millrace/contrib/kafka"
 	"github.com/millrace-go/millrace/delivery"
@@ -34,17 +33,7 @@ var errBoom = errors.New("boom")
 
 type records = delivery.Flow[*kafka.Record]
 
-func TestMain(m *testing.M) {
-	slog.SetDefault(slog.New(slog.DiscardHandler))
-	if address := fleet.Address(); address != "" {
-		if err := runWorker(address); err != nil {
-			fmt.Fprintln(os.Stderr, "worker:", err)
-			os.Exit(1)
-		}
-		return
-	}
-	goleak.VerifyTestMain(m)
-}
+func TestMain(m *testing.M) { fleet.Main(m, runWorker) }
 
 // A topic is a new one, with a group of the same name. It is on the cluster that
 // KAFKA_BROKERS names, or else on a kfake cluster of its own.
@@ -200,19 +189,9 @@ func holding(release <-chan struct{}, held func(*kafka.Record) bool) func(contex
 	}
 }
 
-func bounded(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
-	t.Cleanup(cancel)
-	return ctx
-}
+func bounded(t testing.TB) context.Context { return brokertest.Within(t, 2*patience) }
 
-func upTo(count int) []int {
-	numbers := make([]int, count)
-	for n := range numbers {
-		numbers[n] = n
-	}
-	return numbers
-}
+var upTo = brokertest.UpTo
 
 func sorted(lists ...[]int) []int { return slices.Sorted(slices.Values(slices.Concat(lists...))) }
 

@@ -47,9 +47,6 @@ func fate(n int) byte {
 	return stored
 }
 
-// Address returns the broker that this process is to work for, or "" if it is no worker.
-func Address() string { return os.Getenv(addressVariable) }
-
 // Bury is the worker's handler of dead letters.
 func Bury(n int) error {
 	_, err := fmt.Printf("%c%d\n", buried, n)
