@@ -46,7 +46,7 @@ func decodeCSV[T, R any](name string, in Input, options []LineOption, fill func(
 	return fromInput(check, in, func(r io.Reader) decoder[R] {
 		value := new(T)
 		table := &csvTable{columns: columns, row: reflect.ValueOf(value).Elem(), records: &recordReader{lines: lineReader{r: r, maxBytes: settings.maxBytes, loneCR: true}, number: 1}}
-		return func(ctx context.Context, mayWait bool, to *R) error {
+		return decoderFunc[R](func(ctx context.Context, mayWait bool, to *R) error {
 			table.records.lines.mayWait = mayWait
 			for {
 				*value = *new(T)
@@ -66,7 +66,7 @@ func decodeCSV[T, R any](name string, in Input, options []LineOption, fill func(
 					return err
 				}
 			}
-		}
+		})
 	})
 }
 

@@ -68,7 +68,7 @@ func Chunks(in Input, size int) flux.Flux[[]byte] {
 	return pullUnbuffered(check.Given("in", in != nil), inputCursors(in, func(r io.Reader) decoder[[]byte] {
 		buffer := make([]byte, size)
 		var err error // may come with the last bytes
-		return func(_ context.Context, _ bool, to *[]byte) error {
+		return decoderFunc[[]byte](func(_ context.Context, _ bool, to *[]byte) error {
 			for err == nil {
 				var n int
 				if n, err = r.Read(buffer); n > 0 {
@@ -77,12 +77,24 @@ func Chunks(in Input, size int) flux.Flux[[]byte] {
 				}
 			}
 			return err
-		}
+		})
 	}))
 }
 
-// A decoder fills in the next element of an input, or returns io.EOF, as the next of a cursor does.
-type decoder[T any] func(ctx context.Context, mayWait bool, to *T) error
+// A decoder makes elements of an input.
+type decoder[T any] interface {
+	// next fills in an element, or returns io.EOF, as the next of a cursor does.
+	next(ctx context.Context, mayWait bool, to *T) error
+	// stop ends any work that goes on between calls of next.
+	stop()
+}
+
+type decoderFunc[T any] func(ctx context.Context, mayWait bool, to *T) error
+
+func (f decoderFunc[T]) next(ctx context.Context, mayWait bool, to *T) error {
+	return f(ctx, mayWait, to)
+}
+func (decoderFunc[T]) stop() {}
 
 // fromInput sends what a new decoder makes of in.
 func fromInput[T any](check fault.Args, in Input, newDecoder func(io.Reader) decoder[T]) flux.Flux[T] {
@@ -99,7 +111,7 @@ type inputCursor[T any] struct {
 	in         Input
 	newDecoder func(io.Reader) decoder[T]
 	opened     *openInput
-	decode     decoder[T]
+	decoder    decoder[T]
 }
 
 func (c *inputCursor[T]) next(ctx context.Context, mayWait bool, to *T) (ok bool, err error) {
@@ -107,9 +119,9 @@ func (c *inputCursor[T]) next(ctx context.Context, mayWait bool, to *T) (ok bool
 		if c.opened, err = open(ctx, c.in); err != nil {
 			return false, err
 		}
-		c.decode = c.newDecoder(c.opened)
+		c.decoder = c.newDecoder(c.opened)
 	}
-	if err = c.decode(ctx, mayWait, to); isEnd(err) {
+	if err = c.decoder.next(ctx, mayWait, to); isEnd(err) {
 		return false, c.opened.close()
 	}
 	return err == nil, err
@@ -118,6 +130,7 @@ func (c *inputCursor[T]) next(ctx context.Context, mayWait bool, to *T) (ok bool
 // close drops the error of Close: next has returned it, or the stream ended for another reason.
 func (c *inputCursor[T]) close() {
 	if c.opened != nil {
+		c.decoder.stop()
 		_ = c.opened.close()
 	}
 }

@@ -89,16 +89,21 @@ func WriteJSONLines[T any](ctx context.Context, w io.Writer, src millrace.Publis
 }
 
 // newJSONEncoder passes a pointer, so that a MarshalJSON method on *T is used, as
-// UnmarshalJSON is by JSONLines. One variable serves all elements.
+// UnmarshalJSON is by JSONLines. One variable and one encoder serve all elements.
 func newJSONEncoder[T any]() encoder[T] {
-	var current T
+	var (
+		current T
+		out     struct{ io.Writer }
+		lines   = jsontext.NewEncoder(&out, json.DefaultOptionsV1()) // it ends each value with a newline
+	)
 	return func(to *bytes.Buffer, element T) error {
-		current = element
+		current, out.Writer = element, to
 		start := to.Len()
-		if err := jsonv2.MarshalWrite(to, &current, json.DefaultOptionsV1()); err != nil {
+		err := jsonv2.MarshalEncode(lines, &current)
+		if err != nil {
 			to.Truncate(start)
-			return err
+			lines.Reset(&out, json.DefaultOptionsV1())
 		}
-		return to.WriteByte('\n')
+		return err
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
@@ -13,7 +14,7 @@ import (
 
 const (
 	maxBatchLines = 1024
-	linesPerCore  = 64 // fewer are not worth a goroutine
+	linesPerPart  = 64 // fewer are not worth a goroutine
 )
 
 // A lineFormat makes elements of lines.
@@ -27,17 +28,27 @@ func decodeLines[T any](name string, in Input, options []LineOption, format line
 	settings, check := configureLines(name, options)
 	return fromInput(check, in, func(r io.Reader) decoder[T] {
 		b := &lineBatch[T]{lineFormat: format, lineSettings: settings, reader: lineReader{r: r, maxBytes: settings.maxBytes}}
-		return b.next
+		return b
 	})
 }
 
-// A lineBatch decodes the lines that were read together, and hands them out in order.
+// A lineBatch decodes the lines that were read together, and hands them out in order. It
+// decodes them in parts, so helpers on other cores can work on the next ones meanwhile.
 type lineBatch[T any] struct {
 	lineFormat[T]
 	lineSettings
 	reader lineReader
 	lines  []decodedLine[T]
 	taken  int
+
+	claimed atomic.Int64 // how many parts somebody has begun to decode
+	parts   [maxBatchLines / linesPerPart]linePart
+	helpers sync.WaitGroup
+}
+
+type linePart struct {
+	decoded  atomic.Bool
+	decoding sync.WaitGroup
 }
 
 type decodedLine[T any] struct {
@@ -54,7 +65,10 @@ func (b *lineBatch[T]) next(ctx context.Context, mayWait bool, to *T) error {
 			if err := b.gather(mayWait); err != nil {
 				return err
 			}
-			b.decodeAll()
+			b.startDecoding()
+		}
+		if b.taken%linesPerPart == 0 {
+			b.await(&b.parts[b.taken/linesPerPart])
 		}
 		line := &b.lines[b.taken]
 		b.taken++
@@ -73,6 +87,7 @@ func (b *lineBatch[T]) next(ctx context.Context, mayWait bool, to *T) error {
 
 // gather takes at least one line. It reads only for the first, so the buffer stays as it is.
 func (b *lineBatch[T]) gather(mayWait bool) error {
+	b.helpers.Wait()
 	clear(b.lines)
 	b.lines, b.taken, b.reader.mayWait = b.lines[:0], 0, mayWait
 	for len(b.lines) < maxBatchLines {
@@ -94,18 +109,46 @@ func (b *lineBatch[T]) gather(mayWait bool) error {
 	return nil
 }
 
-func (b *lineBatch[T]) decodeAll() {
-	parts := 1
-	if b.costly && len(b.lines) >= 2*linesPerCore {
-		parts = min(runtime.GOMAXPROCS(0), len(b.lines)/linesPerCore)
+func (b *lineBatch[T]) startDecoding() {
+	b.claimed.Store(0)
+	for i := 0; i*linesPerPart < len(b.lines); i++ {
+		b.parts[i].decoded.Store(false)
+		b.parts[i].decoding.Add(1)
 	}
-	var others sync.WaitGroup
-	defer others.Wait()
-	for i := 1; i < parts; i++ {
-		part := b.lines[i*len(b.lines)/parts : (i+1)*len(b.lines)/parts]
-		others.Go(func() { b.decodePart(part) })
+	if b.costly && len(b.lines) >= 2*linesPerPart {
+		for range min(runtime.GOMAXPROCS(0), len(b.lines)/linesPerPart) - 1 {
+			b.helpers.Go(func() {
+				for b.decodeNextPart() {
+				}
+			})
+		}
 	}
-	b.decodePart(b.lines[:len(b.lines)/parts])
+}
+
+// await decodes what nobody has claimed until part is ready.
+func (b *lineBatch[T]) await(part *linePart) {
+	for !part.decoded.Load() && b.decodeNextPart() {
+	}
+	part.decoding.Wait()
+}
+
+// decodeNextPart reports whether a part was left.
+func (b *lineBatch[T]) decodeNextPart() bool {
+	i := int(b.claimed.Add(1) - 1)
+	start := i * linesPerPart
+	if start >= len(b.lines) {
+		return false
+	}
+	defer b.parts[i].decoding.Done()
+	defer b.parts[i].decoded.Store(true)
+	b.decodePart(b.lines[start:min(start+linesPerPart, len(b.lines))])
+	return true
+}
+
+// stop returns when no helper decodes any more.
+func (b *lineBatch[T]) stop() {
+	b.claimed.Store(int64(len(b.parts)))
+	b.helpers.Wait()
 }
 
 // decodePart stops at a panic, which fails the stream when its line is reached.

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -354,4 +355,46 @@ func TestLinesDecodedOnSeveralCoresKeepTheirOrder(t *testing.T) {
 	})
 	assert.ErrorAs(t, err, new(*millrace.PanicError))
 	assert.Equal(t, want, got)
+}
+
+// A tracked value takes a second to decode.
+type tracked struct{}
+
+var decoding atomic.Int64
+
+func (*tracked) UnmarshalJSON([]byte) error {
+	decoding.Add(1)
+	defer decoding.Add(-1)
+	time.Sleep(time.Second)
+	return nil
+}
+
+func TestNoDecodingOutlivesAStreamThatLeavesEarly(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	synctest.Test(t, func(t *testing.T) {
+		assert.NoError(t, failure(connect.JSONLines[tracked](text(strings.Repeat("1\n", 2000))).Take(1)))
+		assert.Zero(t, decoding.Load())
+	})
+}
+
+func TestJSONIsWrittenAsByMarshalAlsoAfterASkip(t *testing.T) {
+	type row struct {
+		Text  string
+		Set   map[string]int
+		None  []int
+		Raw   json.RawMessage
+		Wait  time.Duration
+		Empty int `json:",omitempty"`
+		Last  odd
+	}
+	var rows []row
+	var want, got strings.Builder
+	for n := range odd(5) {
+		r := row{Text: strings.Repeat("<\u2028\xff", 5000), Set: map[string]int{"c": 1, "a": 2, "b": 3}, Raw: []byte("[\n1]"), Last: n}
+		if rows = append(rows, r); n.check() == nil {
+			require.NoError(t, json.NewEncoder(&want).Encode(r))
+		}
+	}
+	require.NoError(t, connect.WriteJSONLines(strict(t), &got, flux.FromSlice(rows)))
+	assert.Equal(t, want.String(), got.String())
 }
