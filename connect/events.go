@@ -140,6 +140,9 @@ func (e *eventRequest) prepare(request *http.Request) {
 	if request.Header.Get("Accept") == "" {
 		request.Header.Set("Accept", eventStream)
 	}
+	if request.Header.Get("Cache-Control") == "" {
+		request.Header.Set("Cache-Control", "no-cache") // as the standard asks, or a cache could replay old events
+	}
 	switch {
 	case !e.sent:
 		*e.lastID = request.Header.Get("Last-Event-ID") // the caller may be resuming

@@ -24,6 +24,7 @@ func TestEventsAreReadAsTheStandardSays(t *testing.T) {
 		"event: x\nid: 7\n\ndata: a\nid: \x00\n\n":             {{Data: "a", ID: "7"}},
 		"event: x\ndata: a\n\nData: b\ndata : c\ndata: d\n\n":  {{Data: "a", Name: "x"}, {Data: "d"}},
 		"retry: 20\n\nretry: +5\nretry:\nretry: 1s\ndata:\n\n": {{Retry: 20 * time.Millisecond}},
+		"retry: 99999999999999999999s\ndata: a\n\n":            {{Data: "a"}},
 		"data: \xffa\n\n":   {{Data: "\uFFFDa"}},
 		"data: cut short\n": nil,
 	} {
@@ -105,5 +106,15 @@ func TestReconnectGivesUp(t *testing.T) {
 			assert.ErrorContains(t, failure(connect.Events(start(script(&lastIDs, handlers...)).get(), connect.Reconnect(2, time.Second))), want)
 			assert.Len(t, lastIDs, len(handlers))
 		}
+	})
+}
+
+func TestEventsAreRequestedAsABrowserDoes(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, start func(handler) site) {
+		s := start(script(new([]string), func(_ http.ResponseWriter, r *http.Request) {
+			assert.Equal(t, "text/event-stream", r.Header.Get("Accept"))
+			assert.Equal(t, "no-cache", r.Header.Get("Cache-Control"))
+		}))
+		assert.NoError(t, failure(connect.Events(s.get())))
 	})
 }

@@ -1,12 +1,12 @@
 package connect
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -54,9 +54,9 @@ func (e *StatusError) RetryAfter() (time.Duration, bool) {
 
 // parseDuration reads a count of units that is only digits. One that is too large saturates.
 func parseDuration(digits string, unit time.Duration) (time.Duration, bool) {
-	count, err := strconv.ParseUint(digits, 10, 64)
-	if err != nil && !errors.Is(err, strconv.ErrRange) {
+	if digits == "" || strings.Trim(digits, "0123456789") != "" {
 		return 0, false
 	}
+	count, _ := strconv.ParseUint(digits, 10, 64) // out of range, it is the largest
 	return time.Duration(min(count, uint64(math.MaxInt64/unit))) * unit, true
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/failsafe-go/failsafe-go/adaptivelimiter"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/resilience"
 )
@@ -21,6 +20,7 @@ import (
 //
 // The limit follows the latency of calls that succeed or time out. Other failures are
 // left out, because a dependency that fails fast would seem to have room for more.
+// failsafe-go suggests leaving timeouts out too, but then the limit would not fall when most calls time out.
 type AdaptiveLimit struct {
 	name               string
 	limiter            adaptivelimiter.AdaptiveLimiter[struct{}]
@@ -31,8 +31,9 @@ type AdaptiveLimit struct {
 type Builder = adaptivelimiter.Builder[struct{}]
 
 // NewAdaptiveLimit returns a guard whose limit starts at 20, and moves between 1 and 200.
-// The functions in tune may change the limiter's settings, apart from its queue, which
-// the guard never joins. It panics on a bad argument, as resilience's constructors do.
+// The functions in tune may change the limiter's settings. Those for its queue have no effect,
+// since the guard never waits, and neither has OnLimitExceeded: [AdaptiveLimit.Stats] counts the
+// refusals. It panics on a bad argument, as resilience's constructors do.
 func NewAdaptiveLimit(name string, tune ...func(Builder)) *AdaptiveLimit {
 	fault.Check("NewAdaptiveLimit").That(name != "", "name", "empty", "one to show in errors").Must()
 	// With failsafe-go's own settings, the latency of an overload soon becomes the baseline.
@@ -60,7 +61,7 @@ func (a *AdaptiveLimit) Enter(context.Context) (*resilience.Permit, error) {
 	var sample atomic.Bool
 	return &resilience.Permit{
 		Record: func(outcome error) {
-			sample.Store(outcome == nil || errors.Is(outcome, millrace.ErrTimeout) || errors.Is(outcome, context.DeadlineExceeded))
+			sample.Store(outcome == nil || errors.Is(outcome, context.DeadlineExceeded))
 		},
 		Release: func() {
 			if sample.Load() {
