@@ -62,6 +62,18 @@ func TestPostgresKeepsTheTransactionOfAStreamThatLeavesEarly(t *testing.T) {
 	}
 }
 
+func TestPostgresCommitsAWriteWhoseRowsAreLeftEarly(t *testing.T) {
+	db := postgres(t)
+	db.SetMaxOpenConns(1) // a temporary table lasts only as long as its connection
+	_, err := db.ExecContext(t.Context(), "CREATE TEMPORARY TABLE numbers (n int)")
+	require.NoError(t, err)
+	_, err = connect.Rows(db, scanInt, "INSERT INTO numbers SELECT generate_series(1, 1000000) RETURNING n").BlockFirst(t.Context())
+	require.NoError(t, err)
+	count, err := connect.Rows(db, scanInt, "SELECT count(*) FROM numbers").BlockFirst(t.Context())
+	assert.NoError(t, err)
+	assert.Equal(t, 1_000_000, count)
+}
+
 func TestPostgresStopsAQueryWhoseContextEnds(t *testing.T) {
 	db := postgres(t)
 	tx, err := db.BeginTx(t.Context(), nil)
