@@ -162,3 +162,18 @@ func TestReplayWithATTLIsPacedByASlowSubscriber(t *testing.T) {
 		assert.Less(t, produced.Load(), int64(1000))
 	})
 }
+
+func TestAWindowThatIsDiscardedInAQueueDoesNotHoldUpARelease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		firstOfAll := flux.Range(0, 6).Window(2).LimitRate(8).ConcatMap(func(w ints) ints { return w.DelayElements(time.Second) }).Take(1)
+		began := time.Now()
+		got, err := flux.Using(
+			func(context.Context) (int, error) { return 0, nil },
+			func(int) ints { return firstOfAll },
+			func(context.Context, int) error { return nil },
+		).DoOnDiscard(func(int) {}).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []int{0}, got)
+		assert.Equal(t, time.Second, time.Since(began))
+	})
+}

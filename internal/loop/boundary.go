@@ -95,7 +95,7 @@ func newBoundary[T any](sc *scope.Scope, down stream.Receiver[T], scheduler *poo
 func attachQueued[T any](sc *scope.Scope, src *stream.Plan[T], down stream.Receiver[T], scheduler *pool.Target, prefetch int) stream.Subscription {
 	b, m, in := newBoundary(sc, down, scheduler)
 	receiver, first := in.receiver(false, true), int64(prefetch)
-	in.prefetch, in.expected, in.detached = first, first, true
+	in.prefetch, in.expected, in.detached, in.traits = first, first, true, src.Facts().Traits
 	if src.Is(meta.Detached) {
 		m.source = src.Attach(&m.scope, receiver)
 		b.begin = func() { m.source.Request(first) }

@@ -72,6 +72,7 @@ func (in *Inlet[T]) Reopen[_ lazy](sc *scope.Scope, plan *stream.Plan[T], prefet
 }
 
 func (in *Inlet[T]) connect[_ lazy](plan *stream.Plan[T], sc *scope.Scope, hops bool) {
+	in.traits = plan.Facts().Traits
 	in.detached, in.prompt = plan.Is(meta.Detached), plan.Is(meta.Inline) && !plan.Is(meta.Blocking)
 	in.up = plan.Attach(sc, in.receiver(plan.Is(meta.Single), hops))
 }
@@ -245,6 +246,6 @@ func (in *Inlet[T]) collect(atRest bool) {
 
 func (in *Inlet[T]) discardReady() {
 	for ; in.ready > 0; in.ready-- {
-		in.loop.scope.Discard(in.pop())
+		stream.DiscardOf(&in.loop.scope, in.traits, in.pop())
 	}
 }

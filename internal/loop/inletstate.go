@@ -2,6 +2,7 @@ package loop
 
 import (
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
@@ -29,10 +30,11 @@ type inletState struct {
 	prefetch  int64 // 0 if the operator requests by hand
 	arrival   flag
 	loop      *Loop
-	inner     bool // opened while the Loop was running
-	detached  bool // Request is safe behind the gate
-	hops      bool // signals come from outside the Loop's scheduler
-	direct    bool // the upstream itself entered the gate to end
+	traits    meta.Traits // of the upstream
+	inner     bool        // opened while the Loop was running
+	detached  bool        // Request is safe behind the gate
+	hops      bool        // signals come from outside the Loop's scheduler
+	direct    bool        // the upstream itself entered the gate to end
 	ended     bool
 	failed    bool // with an error that is about to close the Loop
 	requested bool // at least once

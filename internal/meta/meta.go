@@ -62,6 +62,7 @@ type Stage struct {
 	MayEnd      bool          // it may complete before its Upstream does
 	Internal    bool          // it is only part of how another stage is built
 	Guard       insight.Guard // of a Guard stage
+	OnDiscard   func()        // of a group or a window: it is told when a stage discards it
 	Mark        *Mark         // set if it only says something about its Upstream
 }
 

@@ -86,7 +86,7 @@ func (r *Router[T, K]) announced(b *Branch[T, K], taken bool) {
 	if b.place == nil || b.claimed.Load() {
 		return
 	}
-	b.dropped, b.handle = !taken, weak.Make(sent)
+	b.dropped, b.handle = b.dropped || !taken, weak.Make(sent)
 	if b.dropped {
 		b.waiting = r.unclaimed.PushFront(b)
 	} else {
@@ -96,8 +96,17 @@ func (r *Router[T, K]) announced(b *Branch[T, K], taken bool) {
 
 // arrived notes whether the stage below took the oldest branch that was waiting for the scheduler.
 func (r *Router[T, K]) arrived(taken bool) {
-	if b := r.inTransit.Pop(); !taken && b.waiting != nil && !b.claimed.Load() {
-		b.dropped = true
-		r.unclaimed.MoveToFront(b.waiting)
+	if b := r.inTransit.Pop(); !taken {
+		b.drop()
+	}
+}
+
+// drop notes that a stage below has left b out.
+func (b *Branch[T, K]) drop() {
+	if b.claimed.Load() {
+		return
+	}
+	if b.dropped = true; b.waiting != nil {
+		b.router.unclaimed.MoveToFront(b.waiting)
 	}
 }

@@ -61,7 +61,8 @@ func (r *Router[T, K]) add(key K) *Branch[T, K] {
 
 func (b *Branch[T, K]) plan() *stream.Plan[T] {
 	b.sent = &handle[T, K]{b}
-	return loop.Hosted(meta.Stage{Name: BranchStage, Traits: meta.Tied | meta.Direct | meta.Volatile}, false, b.sent.attach)
+	stage := meta.Stage{Name: BranchStage, Traits: meta.Tied | meta.Direct | meta.Volatile, OnDiscard: func() { b.router.Post(b.drop) }}
+	return loop.Hosted(stage, false, b.sent.attach)
 }
 
 func (h *handle[T, K]) attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {

@@ -34,7 +34,7 @@ func ConcatMap[T, R any](name string, src *stream.Plan[T], inner func(T) *stream
 			c.mu.Unlock()
 			var plan *stream.Plan[R]
 			if over {
-				sc.Discard(v)
+				stream.DiscardOf(sc, src.Facts().Traits, v)
 				receiver.End(scope.ErrCancelled)
 			} else if fault.Guard(func() { plan = inner(v) }, func(err error) { sc.DiscardAs(v, millrace.DiscardFailed); receiver.End(err) }) {
 				up := attachInner(scheduler, consumer.InnerScope(c.scope, plan.Facts()), plan, receiver)
