@@ -17,9 +17,6 @@ import (
 // DefaultWriteTimeout is how long a client may stall without [WriteTimeout].
 const DefaultWriteTimeout = time.Minute
 
-// blockedStart is how long a source that blocks in place can hold the header of ServeSSE back.
-const blockedStart = time.Second
-
 // A ServeOption changes how [ServeNDJSON] and [ServeSSE] respond.
 type ServeOption func(*serveSettings)
 
@@ -84,7 +81,6 @@ func serve[T any](name string, w http.ResponseWriter, r *http.Request, src millr
 	defer out.stop() // after a panic too
 	if settings.headerFirst {
 		src = announce(src, out.sendHeader)
-		defer time.AfterFunc(blockedStart, out.sendHeader).Stop()
 	}
 	var buffer bytes.Buffer
 	return out.finish(consume(ctx, src, func(element T) error {
@@ -96,13 +92,13 @@ func serve[T any](name string, w http.ResponseWriter, r *http.Request, src millr
 	}))
 }
 
-// announce calls started once src has had its first request, unless it has ended by
-// then, as it has if a guard refused it.
+// announce calls started once src has had its first request or a source in it may wait, unless
+// it has ended by then, as it has if a guard refused it.
 func announce[T any](src millrace.Publisher[T], started func()) millrace.Publisher[T] {
 	plan := stream.PlanOf(src)
 	return stream.Wire(meta.Stage{Name: "ServeSSE", Upstream: plan}, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 		a := &announcer{down: down.Ender, started: started}
-		a.Subscription = plan.Attach(sc, stream.To(down.Next, a))
+		a.Subscription = plan.Attach(sc.WithNote(scope.Plain, new(scope.BeforeWait(a.announce))), stream.To(down.Next, a))
 		return a
 	}).WithFacts(plan.Facts())
 }
@@ -116,7 +112,13 @@ type announcer struct {
 
 func (a *announcer) Request(n int64) {
 	a.Subscription.Request(n)
-	if n > 0 && !a.settled.Swap(true) {
+	if n > 0 {
+		a.announce()
+	}
+}
+
+func (a *announcer) announce() {
+	if !a.settled.Swap(true) {
 		a.started()
 	}
 }

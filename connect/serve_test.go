@@ -46,12 +46,21 @@ func TestARefusedSSEStreamGetsItsStatus(t *testing.T) {
 
 func TestASourceThatBlocksDoesNotHoldTheHeaderBack(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, start func(handler) site) {
-		s := start(sse(flux.Create(func(ctx context.Context, _ func(connect.Event) bool) error {
+		created := flux.Create(func(ctx context.Context, _ func(connect.Event) bool) error {
 			<-ctx.Done()
 			return nil
-		})))
-		assert.NoError(t, s.open().Close())
-		assert.ErrorIs(t, <-s.served, context.Canceled)
+		})
+		generated := flux.Generate(0, func(ctx context.Context, _ *int) (connect.Event, bool, error) {
+			<-ctx.Done()
+			return connect.Event{}, false, nil
+		})
+		inner := flux.Just(1).FlatMap(func(int) flux.Flux[connect.Event] { return created }, 2)
+		for _, src := range []flux.Flux[connect.Event]{created, generated, inner, created.Guard(resilience.NewBulkhead("free", 1, 0))} {
+			s, began := start(sse(src)), time.Now()
+			assert.NoError(t, s.open().Close())
+			assert.Zero(t, time.Since(began))
+			assert.ErrorIs(t, <-s.served, context.Canceled)
+		}
 	})
 }
 

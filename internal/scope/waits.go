@@ -106,3 +106,13 @@ func (s *Scope) Late() (late *Scope, done func()) {
 	late.waits = &waits{&RefCount{Owner: IdleFunc(nil)}, s.waits.lease, s.waits.run}
 	return late, func() {}
 }
+
+// BeforeWait is the note of a consumer that must act before a source starts to wait in place.
+type BeforeWait func()
+
+// MayWait is called by such a source when it is first asked for an element.
+func (s *Scope) MayWait() {
+	if before := s.Note[BeforeWait](); before != nil {
+		(*before)()
+	}
+}

@@ -18,7 +18,12 @@ func Generate[T any](stage meta.Stage, setup func() func(context.Context) (v T, 
 		if stage.Traits&meta.Volatile != 0 {
 			m.OnStart = func() { sc.CannotReplay(stage.Name) }
 		}
+		asked := false
 		return func() {
+			if !asked && m.Wanted() {
+				asked = true
+				sc.MayWait()
+			}
 			for budget := loop.Budget; m.Wanted(); budget-- {
 				if budget == 0 {
 					m.Pause()

@@ -58,6 +58,7 @@ func (p *producer[T]) step() {
 }
 
 func (p *producer[T]) run() {
+	p.m.Scope().MayWait()
 	fault.Try(func() error { return p.produce(p.m.Scope(), p.emit) }, func(err error) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
