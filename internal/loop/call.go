@@ -120,11 +120,11 @@ func (e *slotEnd) Run(w single.Worker) single.Step {
 	case w.On != nil && w.On.Pool.Hot():
 		s.direct = true
 		if lp.gate.post(&s.answer) && !w.On.Pool.OfferOwn((*round)(lp)) {
-			lp.drain()
+			drain(lp)
 		}
 	case lp.gate.enter():
 		s.direct, lp.gate.backlog = true, &s.answer
-		lp.drain()
+		drain(lp)
 	default:
 		lp.post(&s.answer)
 	}
@@ -157,11 +157,11 @@ type round Loop
 
 func (r *round) Run() {
 	r.inRound = true
-	(*Loop)(r).drain()
+	drain((*Loop)(r))
 }
 
 // Reject gives the gate back when the pool is closed under a round. The answers still count.
-func (r *round) Reject(error) { (*Loop)(r).drain() }
+func (r *round) Reject(error) { drain((*Loop)(r)) }
 
 // InRound reports whether answers come so fast that Step should send on all it
 // has before it starts more.

@@ -240,7 +240,7 @@ func (lp *Loop) flushRequests[_ lazy]() {
 	makeCall := func() {
 		defer func() {
 			if next.serial && lp.reenter(next) {
-				lp.drain()
+				drain(lp)
 			}
 		}()
 		next.make()

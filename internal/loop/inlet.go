@@ -92,7 +92,7 @@ func (in *Inlet[T]) pass[_ lazy](v T) {
 	in.Through.Emit(v)
 	returned = true
 	if lp.calls.pending() || !lp.gate.leave() {
-		lp.drain()
+		drain(lp)
 	}
 }
 

@@ -196,7 +196,7 @@ func (p *inletState) land[_ lazy]() {
 	if p.hops {
 		lp.task.dispatch()
 	} else {
-		lp.drain()
+		drain(lp)
 	}
 }
 
@@ -208,7 +208,7 @@ func (p *inletState) announce[_ lazy]() {
 	case p.hops:
 		p.loop.postRemote(&p.arrival.event)
 	case p.loop.gate.post(&p.arrival.event):
-		p.loop.drain()
+		drain(p.loop)
 	case p.inner && p.detached: // any other might be sending from behind this very gate
 		pool.Spin(2)
 	}
@@ -253,7 +253,7 @@ func (e *inletEnding) End(outcome error) {
 	if lp := p.loop; !p.hops && lp.gate.enter() {
 		lp.gate.backlog = &p.ending
 		p.direct = true
-		lp.drain()
+		drain(lp)
 	} else {
 		p.signal(&p.ending)
 	}

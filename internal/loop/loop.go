@@ -95,7 +95,7 @@ func (lp *Loop) Poster[_ lazy](fn func()) (post func()) {
 			return
 		}
 		lp.gate.backlog = e
-		lp.drain()
+		drain(lp)
 	}
 }
 
@@ -173,7 +173,7 @@ func (lp *Loop) releaseIfLast[_ lazy]() {
 // post handles e in place if the gate is free.
 func (lp *Loop) post[_ lazy](e *event) {
 	if lp.gate.post(e) {
-		lp.drain()
+		drain(lp)
 	}
 }
 
@@ -184,12 +184,13 @@ func (lp *Loop) postRemote[_ lazy](e *event) {
 	case lp.task != nil:
 		lp.task.dispatch()
 	default:
-		lp.drain()
+		drain(lp)
 	}
 }
 
-// drain runs the Loop until it has nothing to do. The caller owns the gate.
-func (lp *Loop) drain[_ lazy]() {
+// drain runs the Loop until it has nothing to do. The caller owns the gate. As a generic
+// method it would be compiled in users' packages, where Go does not inline what it calls.
+func drain(lp *Loop) {
 	var outside call // the call that is being made outside the gate
 	returned := false
 	defer func() {
@@ -275,14 +276,14 @@ func (lp *Loop) iterate[_ lazy]() {
 func (lp *Loop) resumeAfterPanic[_ lazy](recovered any, outside call) {
 	if outside.isNone() {
 		lp.closeFirst(fault.Panic(recovered))
-		lp.drain()
+		drain(lp)
 		return
 	}
 	if recovered != nil { // only a Goexit should get through a call
 		lp.scope.Report(fault.Panic(recovered))
 	}
 	if lp.reenter(outside) {
-		lp.drain()
+		drain(lp)
 	}
 }
 

@@ -123,7 +123,7 @@ func (l *outletSubscription) Cancel() {
 
 func (t *outletState) wake[_ lazy]() {
 	if t.OnSignal == nil && t.loop.gate.enter() {
-		t.loop.drain()
+		drain(t.loop)
 	} else if t.signal.raise() {
 		t.loop.post(&t.signal.event)
 	}

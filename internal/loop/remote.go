@@ -122,7 +122,7 @@ func (lp *Loop) postAsync[_ lazy](e *event) {
 
 func (lp *Loop) drainAsync() {
 	pool.GrowStack()
-	lp.drain()
+	drain(lp)
 }
 
 // handleOnly handles e for the owner of the gate, and leaves other events to a goroutine.

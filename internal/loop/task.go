@@ -36,7 +36,7 @@ func newLoopTask(lp *Loop, scheduler *pool.Target) *loopTask {
 // dispatch sends the gate, which the caller owns, to the scheduler.
 func (l *loopTask) dispatch() {
 	if l.loop.closed {
-		l.loop.drain() // only sweeping up is left, and that runs anywhere
+		drain(l.loop) // only sweeping up is left, and that runs anywhere
 		return
 	}
 	l.queued.Store(true)
@@ -57,7 +57,7 @@ func (l *loopTask) Run() {
 		pool.GrowStack()
 	}
 	l.spent, l.deep, l.wasDeep = 0, false, l.deep
-	l.loop.drain()
+	drain(l.loop)
 }
 
 func (l *loopTask) Reject(err error) {
@@ -67,14 +67,14 @@ func (l *loopTask) Reject(err error) {
 	if !l.loop.cancelled() {
 		l.loop.closeFirst(err)
 	}
-	l.loop.drain()
+	drain(l.loop)
 }
 
 // steal runs a cancelled Loop in place if it is waiting in the queue.
 func (l *loopTask) steal() {
 	if l.claim() {
 		l.scheduler.Withdraw(&l.task)
-		l.loop.drain()
+		drain(l.loop)
 	}
 }
 

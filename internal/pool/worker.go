@@ -7,7 +7,7 @@ import "runtime"
 // fast only watches it, and a worker that finds another keeping up, or keeps
 // meeting it at the lock, steps back to watch.
 const (
-	hotMoves        = 3  // in each microsecond of a watch
+	hotMoves        = 1  // in each microsecond of a watch
 	longestWatch    = 16 // in microseconds
 	hotStreak       = 32 // tasks that one worker takes under the spinning worker's watch to make a pool hot
 	spinPatience    = 32 // watches of an empty queue before the spinning worker of a hot pool leaves
