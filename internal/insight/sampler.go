@@ -12,7 +12,7 @@ import (
 // fall in step with a pattern in the input.
 const (
 	timedInterval = 20 * time.Microsecond
-	runLength     = 256
+	runLength     = 64
 	mostSkipped   = 1024
 )
 

@@ -177,7 +177,9 @@ func (g *Gauge) begin() {
 
 // Ended notes the outcome. The Gauge may serve another run as soon as it returns.
 func (g *Gauge) Ended(outcome error) {
-	g.listed.Do(g.list)
+	if !g.Meter.Single { // a Flux may end with no Request
+		g.listed.Do(g.list)
+	}
 	g.Meter.End()
 	if g.timing != nil {
 		g.timeEnd(outcome)

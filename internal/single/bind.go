@@ -43,6 +43,7 @@ func outcomeOf(err error) outcomes {
 }
 
 type bind[T, R any, F continuation[T, R]] struct {
+	Detailed
 	node Node[R]
 	kind *kind
 	src  *Node[T]
@@ -68,7 +69,7 @@ func allocBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *
 	return b
 }
 
-func (b *bind[T, R, F]) Describe() meta.Stage {
+func (b *bind[T, R, F]) Stage() meta.Stage {
 	stage := meta.Stage{Name: b.kind.name, Upstream: b.src}
 	if known, ok := any(b.fn).(interface{ other() meta.Node }); ok {
 		stage.Others = []meta.Node{known.other()}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -22,6 +23,7 @@ func Lazy[T any, F Factory[T]](name string, src *Node[T], factory F) *Node[T] {
 }
 
 type deferred[T any, F Factory[T]] struct {
+	Detailed
 	node    Node[T]
 	name    string
 	src     *Node[T]
@@ -29,7 +31,7 @@ type deferred[T any, F Factory[T]] struct {
 	frame   frame[T]
 }
 
-func (l *deferred[T, F]) Describe() meta.Stage {
+func (l *deferred[T, F]) Stage() meta.Stage {
 	if known, ok := any(l.factory).(interface{ other() meta.Node }); ok {
 		return meta.Stage{Name: l.name, Others: []meta.Node{known.other()}}
 	}
@@ -96,7 +98,7 @@ type hooked[T any] struct {
 	hook scope.DiscardHook
 }
 
-func (h *hooked[T]) Describe() meta.Stage { return meta.Stage{Name: h.name, Upstream: h.src} }
+func (h *hooked[T]) Describe() (string, meta.Node, *pool.Target) { return h.name, h.src, nil }
 
 func (h *hooked[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	return h.src.Start(sc.WithDiscardHook(h.hook), k)

@@ -3,6 +3,7 @@ package single
 import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -42,7 +43,7 @@ type finally[T any] struct {
 	rest   Step
 }
 
-func (f *finally[T]) Describe() meta.Stage { return meta.Stage{Name: f.name, Upstream: f.src} }
+func (f *finally[T]) Describe() (string, meta.Node, *pool.Target) { return f.name, f.src, nil }
 
 func (f *finally[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	if !f.node.Claim() {

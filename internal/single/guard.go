@@ -21,6 +21,7 @@ func Guard[T any](src *Node[T], guard permit.Guard) *Node[T] {
 }
 
 type guarded[T any] struct {
+	Detailed
 	node Node[T]
 	src  *Node[T]
 
@@ -29,7 +30,7 @@ type guarded[T any] struct {
 	passage passage
 }
 
-func (g *guarded[T]) Describe() meta.Stage {
+func (g *guarded[T]) Stage() meta.Stage {
 	return meta.Stage{Name: "Guard", Upstream: g.src, Guard: g.passage.guard}
 }
 

@@ -32,6 +32,7 @@ func Hedge[R, T, P any, PR Race[R, P]](src *Node[T], policy P) *Node[T] {
 }
 
 type hedge[T, R, P any, PR Race[R, P]] struct {
+	Detailed
 	node   Node[T]
 	policy P
 	race   R
@@ -39,7 +40,7 @@ type hedge[T, R, P any, PR Race[R, P]] struct {
 	first  attempt[T]
 }
 
-func (h *hedge[T, R, P, PR]) Describe() meta.Stage {
+func (h *hedge[T, R, P, PR]) Stage() meta.Stage {
 	return meta.Stage{Name: "Hedge", Upstream: h.run.src, Overlaps: true}
 }
 

@@ -15,13 +15,14 @@ func Marked[T any](src *Node[T], mark *meta.Mark) *Node[T] {
 }
 
 type marked[T any] struct {
+	Detailed
 	node  Node[T]
 	src   *Node[T]
 	mark  *meta.Mark
 	frame frame[T]
 }
 
-func (m *marked[T]) Describe() meta.Stage { return m.mark.On(m.src) }
+func (m *marked[T]) Stage() meta.Stage { return m.mark.On(m.src) }
 
 func (m *marked[T]) marked() meta.Node { return m.src }
 

@@ -62,7 +62,21 @@ type Node[T any] struct {
 // An Operator is one kind of Node.
 type Operator[T any] interface {
 	Begin(sc *scope.Scope, k Cont[T]) Step
-	Describe() meta.Stage
+	// Describe returns no meta.Stage, because a watched run asks each stage, and copying one is dear.
+	// A stage of which there is more to say embeds Detailed.
+	Describe() (name string, upstream meta.Node, scheduler *pool.Target)
+}
+
+// Detailed is embedded by an Operator that has a method Stage, which returns its meta.Stage.
+type Detailed struct{}
+
+// Describe implements Operator.
+func (Detailed) Describe() (string, meta.Node, *pool.Target) { return "", nil, nil }
+
+func (n *Node[T]) describe[_ lazy](s *meta.Stage) {
+	if s.Name, s.Upstream, s.Scheduler = n.op.Describe(); s.Name == "" {
+		*s = n.op.(interface{ Stage() meta.Stage }).Stage() //nolint:errcheck // see Detailed
+	}
 }
 
 // Init makes n the head of op.
@@ -78,7 +92,10 @@ func (n *Node[T]) Claim[_ lazy]() bool { return !n.claimed.Load() && !n.claimed.
 func (n *Node[T]) Operator[_ lazy]() Operator[T] { return n.op }
 
 // Stage implements meta.Node.
-func (n *Node[T]) Stage() meta.Stage { return n.op.Describe() }
+func (n *Node[T]) Stage() (s meta.Stage) {
+	n.describe(&s)
+	return s
+}
 
 // Facts implements meta.Node.
 func (n *Node[T]) Facts() meta.Facts { return meta.Facts{Scheduler: n.scheduler, Traits: n.traits} }

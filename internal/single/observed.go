@@ -10,7 +10,7 @@ import (
 // startObserved is Start for a Scope that somebody watches.
 func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
 	var d observe.Description
-	d.Stage = n.op.Describe()
+	n.describe(&d.Stage)
 	gauge, sc := observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeFor[T]())
 	if gauge == nil {
 		return n.op.Begin(sc, k)

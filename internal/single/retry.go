@@ -2,6 +2,7 @@ package single
 
 import (
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -32,7 +33,7 @@ type retry[T, A, P any, PA rule.Attempts[A, P]] struct {
 	last     error // the failure, while it waits after it
 }
 
-func (r *retry[T, A, P, PA]) Describe() meta.Stage { return meta.Stage{Name: r.name, Upstream: r.src} }
+func (r *retry[T, A, P, PA]) Describe() (string, meta.Node, *pool.Target) { return r.name, r.src, nil }
 
 func (r *retry[T, A, P, PA]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	if !r.node.Claim() {

@@ -30,8 +30,8 @@ type subscribeOn[T any] struct {
 	hop hop // its Scope is that of src
 }
 
-func (s *subscribeOn[T]) Describe() meta.Stage {
-	return meta.Stage{Name: "SubscribeOn", Upstream: s.src, Scheduler: s.target}
+func (s *subscribeOn[T]) Describe() (string, meta.Node, *pool.Target) {
+	return "SubscribeOn", s.src, s.target
 }
 
 func (s *subscribeOn[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
@@ -116,6 +116,7 @@ func publishOn[T any](src *Node[T], target *pool.Target, internal bool) *Node[T]
 }
 
 type publisher[T any] struct {
+	Detailed
 	node     Node[T]
 	src      *Node[T]
 	target   *pool.Target
@@ -125,7 +126,7 @@ type publisher[T any] struct {
 	delivery delivery[T]
 }
 
-func (p *publisher[T]) Describe() meta.Stage {
+func (p *publisher[T]) Stage() meta.Stage {
 	return meta.Stage{Name: "PublishOn", Upstream: p.src, Scheduler: p.target, Buffer: 1, Internal: p.internal}
 }
 

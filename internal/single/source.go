@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -21,7 +22,7 @@ type just[T any] struct {
 	value T
 }
 
-func (*just[T]) Describe() meta.Stage { return meta.Stage{Name: "Just"} }
+func (*just[T]) Describe() (string, meta.Node, *pool.Target) { return "Just", nil, nil }
 
 // Begin discards an unwanted value, which has often been handed over by a stage that
 // counts on it coming back.
@@ -63,11 +64,11 @@ type ended[T any] struct {
 	err  error
 }
 
-func (e *ended[T]) Describe() meta.Stage {
+func (e *ended[T]) Describe() (string, meta.Node, *pool.Target) {
 	if e.err == nil {
-		return meta.Stage{Name: "Empty"}
+		return "Empty", nil, nil
 	}
-	return meta.Stage{Name: "Error"}
+	return "Error", nil, nil
 }
 
 func (e *ended[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
@@ -124,14 +125,14 @@ type call[T any, F Function[T]] struct {
 	frame frame[T]
 }
 
-func (c *call[T, F]) Describe() meta.Stage {
+func (c *call[T, F]) Describe() (string, meta.Node, *pool.Target) {
 	if !c.node.needsDemand {
-		return meta.Stage{Name: "FromRunnable"}
+		return "FromRunnable", nil, nil
 	}
 	if _, spawned := any(c.fn).(Spawned[T]); spawned {
-		return meta.Stage{Name: "Go"}
+		return "Go", nil, nil
 	}
-	return meta.Stage{Name: "FromFunc"}
+	return "FromFunc", nil, nil
 }
 
 func (*call[T, F]) isCall() {}

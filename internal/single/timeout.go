@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -35,7 +36,7 @@ type timeout[T any] struct {
 	deadline deadline
 }
 
-func (t *timeout[T]) Describe() meta.Stage { return meta.Stage{Name: "Timeout", Upstream: t.src} }
+func (t *timeout[T]) Describe() (string, meta.Node, *pool.Target) { return "Timeout", t.src, nil }
 
 func (t *timeout[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	if !t.node.Claim() {

@@ -24,7 +24,7 @@ type transform[T, R any, F rule.Element[T, R]] struct {
 	apply application[T, R, F]
 }
 
-func (t *transform[T, R, F]) Describe() meta.Stage { return meta.Stage{Name: t.name, Upstream: t.src} }
+func (t *transform[T, R, F]) Describe() (string, meta.Node, *pool.Target) { return t.name, t.src, nil }
 
 func (t *transform[T, R, F]) Begin(sc *scope.Scope, k Cont[R]) Step {
 	a := &t.apply

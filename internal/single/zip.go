@@ -74,6 +74,7 @@ func Zip[A, B, C, D, R any, F Combiner[A, B, C, D, R]](kind ZipKind, a *Node[A],
 }
 
 type zip[A, B, C, D, R any, F Combiner[A, B, C, D, R]] struct {
+	Detailed
 	node Node[R]
 	kind ZipKind
 	fn   F
@@ -97,7 +98,7 @@ func (z *zip[A, B, C, D, R, F]) count[_ lazy]() int {
 	return 4
 }
 
-func (z *zip[A, B, C, D, R, F]) Describe() meta.Stage {
+func (z *zip[A, B, C, D, R, F]) Stage() meta.Stage {
 	return z.kind.stage([]meta.Node{z.a.src, z.b.src, z.c.src, z.d.src}[:z.count()])
 }
 
@@ -144,6 +145,7 @@ func ZipAll[T any, M Mono[T]](kind ZipKind, sources []M) *Node[[]T] {
 }
 
 type zipAll[T any] struct {
+	Detailed
 	node Node[[]T]
 	kind ZipKind
 	arms []arm[T]
@@ -152,7 +154,7 @@ type zipAll[T any] struct {
 	join  join
 }
 
-func (z *zipAll[T]) Describe() meta.Stage {
+func (z *zipAll[T]) Stage() meta.Stage {
 	nodes := make([]meta.Node, len(z.arms))
 	for i := range z.arms {
 		nodes[i] = z.arms[i].src

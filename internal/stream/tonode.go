@@ -23,12 +23,13 @@ func ToNode[T any](plan *Plan[T]) *single.Node[T] {
 type planHolder interface{ heldPlan() meta.Node }
 
 type planNode[T any] struct {
+	single.Detailed
 	node single.Node[T]
 	plan *Plan[T]
 }
 
-func (n *planNode[T]) heldPlan() meta.Node  { return n.plan }
-func (n *planNode[T]) Describe() meta.Stage { return meta.Adapter.On(n.plan) }
+func (n *planNode[T]) heldPlan() meta.Node { return n.plan }
+func (n *planNode[T]) Stage() meta.Stage   { return meta.Adapter.On(n.plan) }
 
 func (n *planNode[T]) Begin(sc *scope.Scope, k single.Cont[T]) single.Step {
 	r := &planRun[T]{plan: n.plan, k: k}
