@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -25,13 +26,16 @@ type shares[T any] struct {
 	wake              func()
 
 	mu      sync.Mutex
-	inside  map[flow.Partition]int // passed on, and not yet left
-	waiting []*waitingItems[T]     // none is empty
+	of      map[flow.Partition]*portion[T]
+	sweepAt int           // the size of that map at which it drops the idle ones
+	backed  []*portion[T] // those that have items waiting
 }
 
-type waitingItems[T any] struct {
-	queue.FIFO[item[T]]
+// A portion is what shares know of one partition.
+type portion[T any] struct {
 	partition flow.Partition
+	inside    int // passed on, and not yet left
+	waiting   queue.FIFO[item[T]]
 	paused    bool
 }
 
@@ -41,7 +45,7 @@ func share[T any](r *run, in flux.Flux[item[T]], concurrency int) (flux.Flux[ite
 	if !r.partitioned || concurrency < 2 {
 		return in, nil
 	}
-	s := &shares[T]{limit: concurrency - (concurrency-1)/4 - 1, inside: map[flow.Partition]int{}}
+	s := &shares[T]{limit: concurrency - (concurrency-1)/4 - 1, of: map[flow.Partition]*portion[T]{}}
 	// What waits must keep the stage busy until the stages above have filled again.
 	s.pauseAt, s.resumeAt = addSlots(r.slots, s.limit), addSlots(r.slots, s.limit/2)
 	var wakes flux.Flux[struct{}]
@@ -73,46 +77,54 @@ func (s *shares[T]) step(m *loop.Machine[item[T]], in *loop.Inlet[item[T]]) {
 	// Only this goroutine changes what waits, so it needs no lock to read it.
 	switch {
 	case !m.Live():
-	case in.Done() && len(s.waiting) == 0:
+	case in.Done() && len(s.backed) == 0:
 		m.Close(nil)
-	case !slices.ContainsFunc(s.waiting, s.overflows):
+	case !slices.ContainsFunc(s.backed, s.overflows):
 		in.Follow(m.Room())
 	}
 }
 
 // overflows bounds what waits where a pause cannot: one message may give any number of values.
-func (s *shares[T]) overflows(w *waitingItems[T]) bool { return w.Len()-s.pauseAt >= DefaultWindow }
+func (s *shares[T]) overflows(p *portion[T]) bool { return p.waiting.Len()-s.pauseAt >= DefaultWindow }
 
 // next returns an item whose partition has room, and counts it as inside.
 func (s *shares[T]) next(in *loop.Inlet[item[T]]) (it item[T], found bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for i, w := range s.waiting {
-		if s.enter(w.partition) {
+	for i, p := range s.backed {
+		if s.enter(p) {
 			return s.pop(i), true
 		}
 	}
 	for in.Ready() {
 		it = in.Take()
-		p := it.receipt.partition()
-		i := s.indexOf(p)
-		if i < 0 && s.enter(p) {
+		p := s.portionOf(it.receipt.partition())
+		if p.waiting.Len() == 0 && s.enter(p) {
 			return it, true
 		}
-		if i < 0 {
-			i, s.waiting = len(s.waiting), append(s.waiting, &waitingItems[T]{partition: p})
-		}
-		s.push(s.waiting[i], it)
+		s.push(p, it)
 	}
 	return item[T]{}, false
 }
 
-func (s *shares[T]) enter(p flow.Partition) bool {
-	inside := s.inside[p]
-	if inside >= s.limit && !p.Alone() {
+func (s *shares[T]) portionOf(partition flow.Partition) *portion[T] {
+	p := s.of[partition]
+	if p == nil {
+		if len(s.of) >= s.sweepAt { // each rebalance brings new partitions
+			maps.DeleteFunc(s.of, func(_ flow.Partition, p *portion[T]) bool { return p.inside+p.waiting.Len() == 0 })
+			s.sweepAt = 2*len(s.of) + 64
+		}
+		p = &portion[T]{partition: partition}
+		s.of[partition] = p
+	}
+	return p
+}
+
+func (s *shares[T]) enter(p *portion[T]) bool {
+	if p.inside >= s.limit && !p.partition.Alone() {
 		return false
 	}
-	s.inside[p] = inside + 1
+	p.inside++
 	return true
 }
 
@@ -138,49 +150,46 @@ func (s *shares[T]) expanding[R any](inner func(item[T]) flux.Flux[R]) func(item
 	}
 }
 
-func (s *shares[T]) leave(p flow.Partition) {
+func (s *shares[T]) leave(partition flow.Partition) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if inside := s.inside[p]; inside > 1 {
-		s.inside[p] = inside - 1
-	} else {
-		delete(s.inside, p)
-	}
-	if s.indexOf(p) >= 0 {
+	p := s.of[partition]
+	if p.inside--; p.waiting.Len() > 0 {
 		s.wake()
 	}
 }
 
-func (s *shares[T]) indexOf(p flow.Partition) int {
-	return slices.IndexFunc(s.waiting, func(w *waitingItems[T]) bool { return w.partition == p })
-}
-
-func (s *shares[T]) push(w *waitingItems[T], it item[T]) {
-	if w.Push(it); !w.paused && w.Len() >= s.pauseAt {
-		w.paused = true
-		w.partition.Pause()
+func (s *shares[T]) push(p *portion[T], it item[T]) {
+	if p.waiting.Push(it); p.waiting.Len() == 1 {
+		s.backed = append(s.backed, p)
+	}
+	if !p.paused && p.waiting.Len() >= s.pauseAt {
+		p.paused = true
+		p.partition.Pause()
 	}
 }
 
 func (s *shares[T]) pop(i int) item[T] {
-	w := s.waiting[i]
-	it := w.Pop()
-	if w.paused && w.Len() <= s.resumeAt {
-		w.paused = false
-		w.partition.Resume()
+	p := s.backed[i]
+	it := p.waiting.Pop()
+	if p.paused && p.waiting.Len() <= s.resumeAt {
+		p.paused = false
+		p.partition.Resume()
 	}
-	if w.Len() == 0 {
-		s.waiting = slices.Delete(s.waiting, i, i+1)
+	if p.waiting.Len() == 0 {
+		s.backed = slices.Delete(s.backed, i, i+1)
 	}
 	return it
 }
 
 func (s *shares[T]) discard(m *loop.Machine[item[T]]) {
-	for _, w := range s.waiting {
-		for w.Len() > 0 {
-			m.Scope().Discard(w.Pop())
-		}
+	s.mu.Lock()
+	var rest []item[T]
+	for len(s.backed) > 0 {
+		rest = append(rest, s.pop(0))
 	}
+	s.mu.Unlock()
+	m.Scope().DiscardAll(rest)
 }
 
 // addSlots is a sum that does not overflow, for a concurrency may be math.MaxInt.
