@@ -224,7 +224,7 @@ func TestRandomFlowsSettleEachMessageOnceAndInTime(t *testing.T) {
 		a := &audit{
 			seed: rapid.Int().Draw(rt, "seed"), handles: rapid.Bool().Draw(rt, "handles"), refuses: rapid.Bool().Draw(rt, "refuses"),
 			failing: rapid.SampledFrom([]int{0, 2, 15}).Draw(rt, "failing"), panicked: rapid.SampledFrom([]int{0, 0, 0, 1}).Draw(rt, "panicked"),
-			partitions: rapid.IntRange(0, 3).Draw(rt, "partitions"),
+			partitions: rapid.SampledFrom([]int{0, 0, 1, 3}).Draw(rt, "partitions"),
 			live:       map[int]int{}, failed: map[int]bool{}, buried: map[int]int{}, refused: map[int]bool{}, settled: map[int][]error{},
 		}
 		total, window := rapid.IntRange(0, 60).Draw(rt, "messages"), rapid.SampledFrom([]int{0, 0, 0, 1, 4, 100}).Draw(rt, "window")

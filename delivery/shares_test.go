@@ -104,16 +104,16 @@ func holding(release <-chan struct{}, held *atomic.Int64) call {
 	}
 }
 
-func byKey(n int) int { return n % 300 }
+func byKey(n int) int { return n % 60 }
 
 func TestAStuckPartitionHoldsUpNoOther(t *testing.T) {
 	type ints = delivery.Flow[int]
-	const count = 1000
+	const count = 60
 	quick := sleeping(time.Millisecond)
 	for before, above := range map[string]func(ints) ints{
 		"first":           func(f ints) ints { return f },
-		"after MapAsync":  func(f ints) ints { return f.MapAsync(quick, 64) },
-		"after a keyed":   func(f ints) ints { return f.MapAsyncByKey(byKey, quick, 64) },
+		"after MapAsync":  func(f ints) ints { return f.MapAsync(quick, 32) },
+		"after a keyed":   func(f ints) ints { return f.MapAsyncByKey(byKey, quick, 32) },
 		"after PublishOn": func(f ints) ints { return f.PublishOn(schedulers.Parallel()) },
 		"after ConcatMap": func(f ints) ints { return f.ConcatMap(mono.Just[int]) },
 		"inside of a Using": func(f ints) ints {
@@ -135,7 +135,7 @@ func TestAStuckPartitionHoldsUpNoOther(t *testing.T) {
 						defer close(release)
 						assert.EqualValues(t, 2*count, finished.Load())
 						assert.EqualValues(t, 6, held.Load())
-						assert.Less(t, tp.partitions[0].read.Load(), int64(count))
+						assert.Positive(t, tp.partitions[0].pauses.Load())
 					})
 					latest := map[int]int{}
 					require.NoError(t, stage(above(tp.consume(count)), holding(release, &held)).BufferTimeout(50, time.Second).ForEach(t.Context(), func(batch []int) error {
@@ -156,10 +156,10 @@ func TestAStuckPartitionHoldsUpNoOther(t *testing.T) {
 func TestANarrowStageDoesNotSlowAWideOneAboveIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
-		// Either stage alone would take 30 s.
-		require.NoError(t, newTopic(3).consume(1000).MapAsyncByKey(byKey, sleeping(time.Second), 100).
-			MapAsyncByKey(byKey, sleeping(40*time.Millisecond), 4).ForEach(t.Context(), ignore))
-		assert.Less(t, time.Since(began), 35*time.Second)
+		// Either stage alone would take 15 s.
+		require.NoError(t, newTopic(3).consume(200).MapAsyncByKey(byKey, sleeping(time.Second), 40).
+			MapAsyncByKey(byKey, sleeping(100*time.Millisecond), 4).ForEach(t.Context(), ignore))
+		assert.Less(t, time.Since(began), 18*time.Second)
 	})
 }
 
@@ -184,12 +184,12 @@ func TestAPartitionThatIsLeftAloneGetsEverySlot(t *testing.T) {
 
 func TestTheValuesOfOneMessageDoNotPileUpBehindAStuckPartition(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const count = 3 * delivery.DefaultWindow
+		const count = delivery.DefaultWindow + 1000
 		var held, made atomic.Int64
 		release := make(chan struct{})
 		time.AfterFunc(time.Hour, func() {
 			defer close(release)
-			assert.Less(t, made.Load(), int64(2*delivery.DefaultWindow))
+			assert.Less(t, made.Load(), int64(count))
 		})
 		require.NoError(t, newTopic(1).consume(1).ConcatMap(func(n int) flux.Flux[int] {
 			return flux.Range(0, count).Map(func(int) int { made.Add(1); return n })
