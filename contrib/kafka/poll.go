@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -25,6 +26,9 @@ func (m *member) pollAll(ctx context.Context) {
 			m.held.abort(m.blame(err))
 			return
 		}
+		// The flow goes on from here, where the records are in the cache. On a thread that has
+		// to be woken it could take the CPU from the client, and so delay the next fetch.
+		runtime.Gosched()
 		m.held.pauseBackedUp(ctx)
 	}
 }
