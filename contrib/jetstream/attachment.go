@@ -65,7 +65,8 @@ func attach(ctx context.Context, at address, s settings) (*attachment, error) {
 	a.lastSeen.Store(new(at.js.Conn().LastError()))
 	a.open, a.shut = context.WithCancel(context.Background())
 	dead := &deadLetters{address: at, ctx: ctx, handle: s.onFailure, abort: a.abort}
-	a.ledger = &ledger{address: at, settings: s, config: config, dead: dead, abort: a.abort}
+	acks := newAcks(config.MaxAckPending, func(err error) { a.abort(at.blame(fmt.Errorf("sending an ack: %w", err))) })
+	a.ledger = &ledger{address: at, settings: s, config: config, dead: dead, acks: acks}
 	if config.MaxDeliver > 0 {
 		if a.unwatch, err = dead.watch(); err != nil {
 			return nil, at.blame(err)
@@ -126,6 +127,7 @@ func (a *attachment) close() error {
 	a.shut()
 	a.running.Wait()
 	a.unwatch()
+	a.ledger.acks.flush()
 	a.ledger.handBackAll()
 	a.ledger.dead.pending.Wait()
 	if err := cmp.Or(a.js.Conn().FlushTimeout(a.js.Options().DefaultTimeout), a.forbidden()); err != nil {

@@ -39,8 +39,11 @@ func isFirstDelivery(m *message) bool {
 
 func TestConsumeAcksInOrder(t *testing.T) {
 	b := parallelBroker(t, patient, 1200)
-	assert.Equal(t, upTo(1200), b.first(1200))
-	assert.EqualValues(t, 1200, b.await(settled).Delivered.Consumer)
+	wait := numbers(t, b.consume(), 1201)
+	b.await(settled) // no ack waits for the next message, or for the end
+	b.fill(1)
+	assert.Equal(t, append(upTo(1200), 0), wait())
+	assert.EqualValues(t, 1201, b.await(settled).Delivered.Consumer)
 }
 
 func TestTheFirstFetchIsTheDemand(t *testing.T) {

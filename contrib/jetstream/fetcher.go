@@ -77,9 +77,16 @@ func (f *fetcher) next(ctx context.Context, _ *struct{}) (m *Message, open bool,
 	}
 	f.update(func() {
 		f.demand, f.queued = f.demand-1, f.queued-1
-		f.pace.record(1)
+		f.record(1)
 	})
 	return m, true, nil
+}
+
+func (f *fetcher) record(taken int) {
+	before := f.pace.estimate
+	if f.pace.record(taken); f.pace.estimate != before {
+		f.ledger.acks.pace.Store(int64(f.pace.estimate))
+	}
 }
 
 // update makes a change, and pulls if that would at least double what is on its
@@ -141,7 +148,7 @@ func (f *fetcher) receive(in *inbox, msg *nats.Msg) {
 
 // heed takes the server's notice that a pull has ended.
 func (f *fetcher) heed(in *inbox, notice *nats.Msg) {
-	f.pace.record(0)
+	f.record(0)
 	left, err := readStatus(notice.Header)
 	if errors.Is(err, errCrowded) {
 		slot, _ := strconv.Atoi(strings.TrimPrefix(notice.Subject, in.prefix))

@@ -36,7 +36,7 @@ type ledger struct {
 	settings
 	config natsjs.ConsumerConfig
 	dead   *deadLetters
-	abort  func(error)
+	acks   *acks
 
 	flush   func()
 	awaited atomic.Pointer[Message] // by watchLimit
@@ -115,8 +115,8 @@ func (l *ledger) settle(m *Message, outcome error) {
 	if m.verdict == retry {
 		_, deliveries := m.place()
 		_ = m.delivery.Respond(l.delayedNak(deliveries))
-	} else if err := m.answer(m.verdict); err != nil {
-		l.abort(l.blame(fmt.Errorf("sending an ack: %w", err)))
+	} else {
+		l.acks.add(m)
 	}
 }
 

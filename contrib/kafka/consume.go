@@ -43,10 +43,7 @@ func Consume(config []kgo.Opt, group string, topics []string, options ...Option)
 	}
 	open := func(ctx context.Context) (*member, error) { return join(ctx, config, group, topics, s.window) }
 	use := func(m *member) delivery.Flow[*Record] {
-		records := flux.Generate(struct{}{}, func(ctx context.Context, _ *struct{}) (*Record, bool, error) {
-			r, err := m.held.next(ctx)
-			return r, true, err
-		})
+		records := flux.Generate(struct{}{}, m.held.next)
 		options := []delivery.Option{func(s *flow.Settings) { s.Log = m.held }}
 		if s.onFailure != nil {
 			options = append(options, delivery.OnFailure(s.onFailure))

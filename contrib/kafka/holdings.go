@@ -57,15 +57,15 @@ func newHoldings(window int) *holdings {
 }
 
 // next waits for the next record of the flow.
-func (h *holdings) next(ctx context.Context) (*Record, error) {
+func (h *holdings) next(ctx context.Context, _ *struct{}) (_ *Record, more bool, _ error) {
 	for {
 		if r, err := h.poll(); r != nil || err != nil {
-			return r, err
+			return r, true, err
 		}
 		select {
 		case <-h.sendable:
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return nil, false, ctx.Err()
 		}
 	}
 }
