@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/flow"
@@ -79,18 +78,18 @@ func (f Flow[T]) ForEach[_ lazy](ctx context.Context, fn func(T) error) (err err
 	r := newRun(ctx)
 	defer f.runs.add(r)()
 	defer func() { err = r.end(err) }()
-	consume := attempt(r, func(_ context.Context, value T) (struct{}, error) { return struct{}{}, fn(value) })
 	items := f.assemble(r)
 	if r.join != nil {
 		r.join(flow.Stages{Flush: r.flush, Batches: r.batches})
 	}
 	return items.ForEach(r.ctx, func(it item[T]) error {
-		_, err := consume(r.ctx, it)
-		if err == nil {
-			it.receipt.release()
-		} else if !errors.Is(err, millrace.ErrSkip) {
-			return err
+		if dropWithdrawn(it.receipt) {
+			return nil
 		}
+		if err := fn(it.value); err != nil {
+			return r.conclude(r.ctx, it.receipt, err)
+		}
+		it.receipt.release()
 		return nil
 	})
 }

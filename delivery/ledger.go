@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
 
-	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/flow"
 )
 
@@ -15,8 +12,7 @@ const blockSize = 32
 
 // A ledger issues the receipts of one run, and settles each of its messages once.
 type ledger[M any] struct {
-	run        *run
-	settle     func(M, error)
+	settle     func(M, error)                        // its calls may overlap
 	onFailure  func(context.Context, M, error) error // may be nil
 	original   func(M) any
 	log        flow.Log[M]         // may be nil
@@ -25,10 +21,6 @@ type ledger[M any] struct {
 	// issued holds every open entry in order, and settled ones until it next fills. They are
 	// allocated in blocks. Only the source's stage uses it, until the run has ended.
 	issued [][]entry[M]
-
-	// A log has a lag and a lock of its own.
-	unsettled atomic.Int64
-	settling  sync.Mutex
 }
 
 func (l *ledger[M]) issue(message M) *entry[M] {
@@ -39,9 +31,6 @@ func (l *ledger[M]) issue(message M) *entry[M] {
 	*block = (*block)[:len(*block)+1]
 	e := &(*block)[len(*block)-1]
 	e.ledger, e.message = l, message
-	if l.log == nil {
-		l.unsettled.Add(1)
-	}
 	return e
 }
 
@@ -67,15 +56,9 @@ func (l *ledger[M]) close(e *entry[M], outcome error) {
 	if rejection := e.rejection.Load(); rejection != nil {
 		outcome = *rejection
 	}
-	if l.log == nil {
-		l.unsettled.Add(-1)
-		l.settling.Lock()
-		defer l.settling.Unlock()
-	}
 	message := e.message
 	e.message = *new(M) // or an open entry would keep the messages of its whole block in memory
-	// The stage that happens to release the receipt must not take a panic for its own.
-	fault.Guard(func() { l.settle(message, outcome) }, l.run.abort)
+	l.settle(message, outcome)
 }
 
 // closeRest settles what is open when the run has ended.
@@ -93,5 +76,3 @@ func (l *ledger[M]) closeRest(_ context.Context, outcome error) error {
 	}
 	return nil
 }
-
-func (l *ledger[M]) lag() int { return int(l.unsettled.Load()) }

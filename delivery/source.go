@@ -2,6 +2,8 @@ package delivery
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
@@ -24,9 +26,36 @@ func From[T any](src millrace.Publisher[T], settle func(T, error), options ...Op
 	}
 	return newFlow(func(r *run) flux.Flux[item[T]] {
 		l := &ledger[T]{settle: settle, onFailure: s.onFailure, log: s.log, original: func(message T) any { return message }}
-		return l.serve(r, drained(r, src).Map(func(message T) item[T] { return item[T]{message, l.issue(message)} }))
+		if s.log != nil {
+			return l.serve(r, drained(r, src).Map(func(message T) item[T] { return item[T]{message, l.issue(message)} }))
+		}
+		user := &settler[T]{run: r, callback: settle}
+		l.settle = user.settle
+		r.lag.Store(new(user.lag))
+		return l.serve(r, drained(r, src).Map(func(message T) item[T] {
+			user.unsettled.Add(1)
+			return item[T]{message, l.issue(message)}
+		}))
 	})
 }
+
+// A settler calls a user's settle function, and keeps the lag of a source that has no log.
+type settler[T any] struct {
+	run       *run
+	callback  func(T, error)
+	unsettled atomic.Int64
+	serial    sync.Mutex
+}
+
+func (s *settler[T]) settle(message T, outcome error) {
+	s.unsettled.Add(-1)
+	s.serial.Lock()
+	defer s.serial.Unlock()
+	// The stage that happens to release the receipt must not take a panic for its own.
+	fault.Guard(func() { s.callback(message, outcome) }, s.run.abort)
+}
+
+func (s *settler[T]) lag() int { return int(s.unsettled.Load()) }
 
 func drained[T any](r *run, src millrace.Publisher[T]) flux.Flux[T] {
 	messages := flux.From(src)
@@ -38,10 +67,8 @@ func drained[T any](r *run, src millrace.Publisher[T]) flux.Flux[T] {
 
 // serve makes l the ledger of the run, whose source is items.
 func (l *ledger[M]) serve[T any](r *run, items flux.Flux[item[T]]) flux.Flux[item[T]] {
-	l.run = r
 	r.onEnd(l.closeRest)
 	if l.log == nil {
-		r.lag.Store(new(l.lag))
 		return items
 	}
 	r.lag.Store(new(l.log.Lag))
