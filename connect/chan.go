@@ -5,19 +5,27 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // ToChan runs src on a goroutine of its own, and sends its elements to an
 // unbuffered channel, which is closed when the stream has ended.
 //
 // Always call stop. It cancels the stream if that is still running, waits for it,
-// and returns its error: nil only if every element was received.
+// and returns its error: nil only if every element was received. An element that was
+// waiting for the receiver goes to a DoOnDiscard at the end of src.
 func ToChan[T any](ctx context.Context, src millrace.Publisher[T]) (elements <-chan T, stop func() error) {
 	ctx, cancel := context.WithCancel(ctx)
 	ch, done := make(chan T), make(chan struct{})
 	var err error
 	go fault.Try(func() error {
-		return consume(ctx, src, func(element T) error { return send(ctx, ch, element) })
+		return consume(ctx, src, func(element T) error {
+			err := send(ctx, ch, element)
+			if err != nil {
+				stream.DiscardAtEnd(stream.PlanOf(src), element)
+			}
+			return err
+		})
 	}, func(outcome error) {
 		err = outcome
 		close(ch)

@@ -110,6 +110,12 @@ func (t *csvTable) next() (line Line, bad, err error) {
 		if filled := t.records.filled(); filled > 0 {
 			return line, t.decode(filled), nil
 		}
+		if t.records.isMarkedBlank(len(t.header.cells)) {
+			if t.decode(0) == nil {
+				return line, nil, nil
+			}
+			t.row.SetZero() // no value is written like that, so it is padding after all
+		}
 	}
 }
 

@@ -180,3 +180,14 @@ func TestNumbersAsSpreadsheetsSaveThem(t *testing.T) {
 		assert.ErrorContains(t, failure(connect.CSV[row](text(input))), want)
 	}
 }
+
+func TestARowOfBlankValuesIsReadBack(t *testing.T) {
+	type pair struct{ A, B string }
+	rows := []pair{{"a", "b"}, {}, {" ", ""}, {"", "c"}}
+	var file bytes.Buffer
+	require.NoError(t, connect.WriteCSV(t.Context(), &file, flux.FromSlice(rows)))
+	file.WriteString(",\n\"\",\"\"\n\n") // a spreadsheet's padding
+	got, err := connect.CSV[pair](connect.Reader(&file)).ToSlice(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, rows, got)
+}

@@ -116,6 +116,12 @@ func (r *recordReader) filled() int {
 	return n
 }
 
+// isMarkedBlank tells a blank record as WriteCSV writes one, with quotes around its first field
+// alone, from the padding that other programs leave.
+func (r *recordReader) isMarkedBlank(width int) bool {
+	return len(r.spans) == width && strings.HasPrefix(r.text, `"`) && (width == 1 || !strings.HasSuffix(r.text, `""`))
+}
+
 // startsWith reports whether the first fields are cells. There must be enough of them.
 func (r *recordReader) startsWith(cells []string) bool {
 	for i, cell := range cells {

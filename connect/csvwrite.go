@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
@@ -57,8 +59,15 @@ type cellWriter struct {
 	format cellFormatter
 }
 
-// endRow puts a newline in place of the last comma.
-func endRow(row []byte) []byte { return append(row[:len(row)-1], '\n') }
+// endRow puts a newline in place of the last comma. A blank row gets quotes around its
+// first cell, or a reader would skip it.
+func endRow(row []byte) []byte {
+	if (row[0] == ',' || mayBeSpace(row[0])) && !bytes.ContainsFunc(row, func(c rune) bool { return c != ',' && c != '"' && !unicode.IsSpace(c) }) {
+		end := bytes.IndexByte(row, ',')
+		row = slices.Concat([]byte{'"'}, row[:end], []byte{'"'}, row[end:])
+	}
+	return append(row[:len(row)-1], '\n')
+}
 
 // Unlike csv.Writer, appendCell also quotes the separators of other locales, where
 // a spreadsheet would start a new cell and so a formula.

@@ -100,3 +100,14 @@ func TestASinkEndsAlikeWhereverItsSourceRuns(t *testing.T) {
 		assert.ErrorIs(t, connect.WriteLines(t.Context(), closed, src), io.ErrClosedPipe)
 	}
 }
+
+func TestToChanDiscardsTheElementThatWasWaiting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var discarded []int
+		elements, stop := connect.ToChan(t.Context(), flux.Range(0, 5).DoOnDiscard(func(v int) { discarded = append(discarded, v) }).Name("numbers"))
+		assert.Equal(t, 0, <-elements)
+		synctest.Wait()
+		assert.ErrorIs(t, stop(), context.Canceled)
+		assert.Equal(t, []int{1}, discarded)
+	})
+}

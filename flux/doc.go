@@ -37,7 +37,7 @@
 //     millrace.ErrSkip. That drops the element, and the stream goes on.
 //   - Recovery: a channel, a sink or a group cannot send an element twice. If a failure takes
 //     other elements of such a source with it, a retry or a fallback fails with
-//     millrace.ErrLost. It goes ahead if a DoOnDiscard takes those elements.
+//     millrace.ErrLost. It goes ahead if a DoOnDiscard gets all those elements.
 //   - A panic or runtime.Goexit in a callback is a *millrace.PanicError. A full or
 //     closed scheduler is schedulers.ErrRejected. A bad argument is
 //     millrace.ErrInvalidArgument. All three arrive as the stream's error.

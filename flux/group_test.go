@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 func remainder(n int) func(int) int { return func(v int) int { return v % n } }
@@ -175,5 +176,44 @@ func TestAWindowThatIsDiscardedInAQueueDoesNotHoldUpARelease(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []int{0}, got)
 		assert.Equal(t, time.Second, time.Since(began))
+	})
+}
+
+func TestOverlappingSpansLeaveNoGapForASlowConsumer(t *testing.T) {
+	source := flux.Interval(100*time.Millisecond + 1).Take(100)
+	openings, closing := flux.IntervalAfter(0, time.Second), func(int64) mono.Mono[int64] { return mono.Delay(1500 * time.Millisecond) }
+	for name, batches := range map[string]flux.Flux[[]int64]{
+		"BufferWhen": source.BufferWhen(openings, closing, 4),
+		"WindowWhen": source.WindowWhen(openings, closing, 4).FlatMap(func(w flux.Flux[int64]) mono.Mono[[]int64] { return w.CollectList() }, 4),
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			for range 200 { // the consumer returns at the instant of an opening, and either may come first
+				seen := map[int64]bool{}
+				require.NoError(t, batches.ForEach(t.Context(), func(batch []int64) error {
+					for _, v := range batch {
+						seen[v] = true
+					}
+					time.Sleep(5 * time.Second)
+					return nil
+				}))
+				require.Equal(t, 100, len(seen)) //nolint:testifylint // Len would print them all
+			}
+		})
+	}
+}
+
+func TestALongListSharesItsPoolHoweverItIsAsked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool := schedulers.NewBoundedElastic("io", 1, 10)
+		defer pool.Close()
+		slow := flux.Range(0, 20_000).DoOnNext(func(int) { time.Sleep(time.Millisecond) })
+		long := slow.ConcatMap(func(v int) ints { return flux.Just(v, v) }).SubscribeOn(pool).Count().ToFuture(t.Context())
+		began := time.Now()
+		_, err := mono.Just(1).SubscribeOn(pool).Block(t.Context())
+		require.NoError(t, err)
+		assert.Less(t, time.Since(began), 2*time.Second)
+		count, err := long.Get()
+		require.NoError(t, err)
+		assert.EqualValues(t, 40_000, count)
 	})
 }

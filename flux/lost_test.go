@@ -308,3 +308,15 @@ func TestARoundThatIsFilteredOutEndsTheRetries(t *testing.T) {
 		assert.Equal(t, 3, attempts)
 	})
 }
+
+func TestARetryOverGroupsGoesOnIfAHookGetsTheirElements(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var discarded atomic.Int64
+		call := failsOnceAt(3)
+		got, err := flux.FromChan(filledChan(100)).GroupBy(func(v int) int { return v % 4 }).
+			FlatMap(func(g flux.Group[int, int]) ints { return g.MapAsync(call, 2) }, 4).
+			Retry(1).DoOnDiscard(func(int) { discarded.Add(1) }).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, 100, len(got)+int(discarded.Load()))
+	})
+}

@@ -164,7 +164,7 @@ func TestPlantedStalls(t *testing.T) {
 		inPlant(t, pace+" bulkhead", func(t *testing.T, p *plant) {
 			p.exhaustedBulkhead(d)
 			pipeline := p.expect(`Guard "payments"`, inspect.WaitingForPermit)
-			assert.Equal(t, `Guard "payments" has none free: 5 waiting here, 3 holding one.`, pipeline.Bottleneck.Detail)
+			assert.Equal(t, `Guard "payments" has none free: 5 waiting here, 3 in progress.`, pipeline.Bottleneck.Detail)
 			assert.Equal(t, []string{"Range", "FromFunc", "SubscribeOn", "Guard", "Retry", "FlatMap", "PublishOn", "Subscriber"}, operators(pipeline))
 			assert.Equal(t, inspect.Usage{Running: 3, Waiting: 5}, p.Report().Guards[0].Usage)
 		})

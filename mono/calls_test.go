@@ -15,7 +15,9 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/resilience"
 	"github.com/millrace-go/millrace/schedulers"
+	"github.com/millrace-go/millrace/sinks"
 )
 
 type number = mono.Mono[int]
@@ -282,16 +284,7 @@ func TestAFailedReleaseIsReturnedBelowAnyStage(t *testing.T) {
 func TestATaskOfAnExecutorMayBlockOnItsOwnExecutor(t *testing.T) {
 	for _, workers := range []int{1, 3} {
 		inBubble(t, fmt.Sprint(workers), func(t *testing.T) {
-			tasks := make(chan func(), 100)
-			defer close(tasks)
-			for range workers {
-				go func() {
-					for task := range tasks {
-						task()
-					}
-				}()
-			}
-			executor := schedulers.FromExecutor("other", func(task func()) error { tasks <- task; return nil })
+			executor := executorOf(t, workers, 100)
 			nested := mono.FromFunc(oneAfterASecond).SubscribeOn(executor)
 			for range 2 {
 				nested = mono.FromFunc(nested.Block).SubscribeOn(executor)
@@ -303,4 +296,81 @@ func TestATaskOfAnExecutorMayBlockOnItsOwnExecutor(t *testing.T) {
 			assert.GreaterOrEqual(t, time.Since(began), time.Duration(12/workers)*time.Second, "no more run at once than it has workers")
 		})
 	}
+}
+
+func TestATaskLendsItsSlotWhileItWaitsForAPermitOrForRoom(t *testing.T) {
+	inBubble(t, "permit", func(t *testing.T) {
+		pool, bulkhead := schedulers.NewBoundedElastic("io", 1, 100), resilience.NewBulkhead("db", 1, time.Minute)
+		defer pool.Close()
+		query := mono.FromRunnable(func(ctx context.Context) error {
+			return bulkhead.Do(ctx, func(ctx context.Context) error {
+				_, err := mono.FromFunc(oneAfterASecond).SubscribeOn(pool).Block(ctx)
+				return err
+			})
+		}).SubscribeOn(pool)
+		began := time.Now()
+		_, err := mono.When[struct{}](query, query, query).Block(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, 3*time.Second, time.Since(began))
+	})
+	inBubble(t, "room", func(t *testing.T) {
+		pool, sink := schedulers.NewBoundedElastic("io", 1, 100), sinks.NewUnicast[int](sinks.Buffer(1))
+		defer pool.Close()
+		count := sink.Flux().PublishOn(pool, flux.Prefetch(1)).Count().ToFuture(t.Context())
+		_, err := mono.FromRunnable(func(ctx context.Context) (err error) {
+			for i := 0; i < 10 && err == nil; i++ {
+				err = sink.Emit(ctx, i)
+			}
+			return errors.Join(err, sink.Complete())
+		}).SubscribeOn(pool).Block(t.Context())
+		require.NoError(t, err)
+		got, err := count.Get()
+		require.NoError(t, err)
+		assert.EqualValues(t, 10, got)
+	})
+}
+
+// executorOf returns another library's pool, with a bounded queue.
+func executorOf(t *testing.T, workers, queue int) schedulers.Scheduler {
+	tasks := make(chan func(), queue)
+	t.Cleanup(func() { close(tasks) })
+	for range workers {
+		go func() {
+			for task := range tasks {
+				task()
+			}
+		}()
+	}
+	return schedulers.FromExecutor("other", func(task func()) error {
+		select {
+		case tasks <- task:
+			return nil
+		default:
+			return errors.New("full")
+		}
+	})
+}
+
+func TestNestedCallsLeaveNothingInAnExecutorsQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		executor := executorOf(t, 1, 4)
+		inner := flux.Range(0, 100).ConcatMap(func(int) number { return mono.FromFunc(oneAfterASecond).SubscribeOn(executor) })
+		total, err := mono.FromFunc(flux.Sum(inner).Block).SubscribeOn(executor).Block(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, 100, total)
+	})
+}
+
+func TestANestedTimeoutIsOnTimeWhileAnExecutorHasIdleWorkers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		executor := executorOf(t, 8, 8)
+		deaf := mono.FromSupplier(func() int { time.Sleep(time.Hour); return 1 }).SubscribeOn(executor).Timeout(time.Second)
+		began := time.Now()
+		for range 7 {
+			_, err := mono.FromFunc(deaf.Block).SubscribeOn(executor).Block(t.Context())
+			assert.ErrorIs(t, err, millrace.ErrTimeout)
+		}
+		assert.Equal(t, 7*time.Second, time.Since(began))
+		time.Sleep(time.Hour)
+	})
 }

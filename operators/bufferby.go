@@ -67,6 +67,7 @@ func BufferWhen[T, U, V any, S ~[]T, P millrace.Publisher[V]](src millrace.Publi
 	stage.Concurrency = maxOpen
 	return loop.NewMachine(stage, func(m *loop.Machine[S]) func() {
 		starts, in := m.Open(opener, 1), m.Open(plan, innerPrefetch)
+		starts.Leads = true
 		open := spans[*sharedBatch[T], V]{loop: &m.Loop, name: stage.Name, limit: maxOpen}
 		var due queue.FIFO[*sharedBatch[T]]
 		end := func(b *sharedBatch[T]) {

@@ -31,7 +31,7 @@ func withDiscardHook[T any](name string, src millrace.Publisher[T], hook scope.D
 	if node := stream.NodeOf(plan); node != nil {
 		return stream.FromNode(single.WithDiscardHook(name, node, hook))
 	}
-	return stream.NewRelay(meta.Stage{Name: name}, plan, func(r *stream.Relay[T]) func(T) bool {
+	return stream.NewRelay(meta.Stage{Name: name, Hook: hook}, plan, func(r *stream.Relay[T]) func(T) bool {
 		r.Above = r.Scope().WithDiscardHook(hook)
 		return r.Emit
 	})

@@ -77,6 +77,7 @@ func flatten[T, R any](stage meta.Stage, src *stream.Plan[T], how flattening, se
 	if stage.Others == nil {
 		stage.Upstream, stage.Keeps = src, meta.Tied
 	}
+	how.usesUp = how.usesUp && !src.Is(meta.Streams) // a group accounts for its own elements
 	return loop.NewMachine(stage, func(m *loop.Machine[R]) func() {
 		f := &flattener[T, R]{m: m, flattening: how, limit: stage.Concurrency, freed: int64(stage.Concurrency)}
 		f.outer, f.consumer = m.OpenOuter(src, f.limit)

@@ -34,7 +34,7 @@ func (f *Future[T]) Done() <-chan struct{} { return f.ended.Done() }
 
 // Get waits for Done, and returns the result.
 func (f *Future[T]) Get() (T, error) {
-	pool.Await(f.Done())
+	pool.Await(context.Background(), f.Done())
 	return f.value, f.err
 }
 

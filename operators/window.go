@@ -208,8 +208,9 @@ func WindowWhen[T, U, V, W any, P millrace.Publisher[V]](src millrace.Publisher[
 	args := fault.Check(stage.Name).Given("closing", closing != nil).AtLeast("maxOpen", maxOpen, 1)
 	return windowed(stage, args, src, wrap, options, func(r *windowRouter[T]) windowPolicy[T] {
 		w := &openWindows[T, U, V]{router: r, openings: r.Trigger(plan), maxOpen: maxOpen}
+		w.openings.Leads = true
 		w.closing = func(u U) millrace.Publisher[V] { return closing(u) }
-		return windowPolicy[T]{Route: func(T) { r.SendAll(w.windows) }, Step: w.step, Stop: w.stop}
+		return windowPolicy[T]{Route: func(T) { r.SendAll(w.windows) }, Ready: w.ready, Step: w.step, Stop: w.stop}
 	})
 }
 
@@ -242,6 +243,9 @@ func (w *openWindows[T, U, V]) step() {
 		r.Again()
 	}
 }
+
+// ready keeps an element from finding no window while the next opening is being asked for.
+func (w *openWindows[T, U, V]) ready() bool { return len(w.windows) > 0 || !w.router.Starting() }
 
 func (w *openWindows[T, U, V]) stop() {
 	w.openings.Cancel()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
 )
 
 // ErrClosed is the error of a lookup that a [Batcher] refused or gave up because it was closed.
@@ -52,10 +53,7 @@ func (b *Batcher[K, V]) Load(ctx context.Context, key K) (V, error) {
 		var zero V
 		return zero, err
 	}
-	select {
-	case <-joined.answered.Done():
-	case <-ctx.Done():
-	}
+	pool.Await(ctx, joined.answered.Done())
 	return b.leave(ctx, joined, key)
 }
 

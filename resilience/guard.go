@@ -8,6 +8,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/permit"
+	"github.com/millrace-go/millrace/internal/pool"
 )
 
 // Refusals arrive wrapped in the guard's name and figures, so match them with [errors.Is].
@@ -82,10 +83,7 @@ func Do(ctx context.Context, guard Guard, fn func(context.Context) error) error 
 	}
 	defer call.Leave()
 	if turn := call.Turn(); turn != nil {
-		select {
-		case <-turn.Done():
-		case <-ctx.Done():
-		}
+		pool.Await(ctx, turn.Done())
 		if err := call.Resume(ctx); err != nil {
 			return err
 		}

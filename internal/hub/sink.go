@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -151,11 +152,20 @@ func (s *Sink[T]) Emit(ctx context.Context, v T) error {
 	}
 	s.waiting++
 	s.intake.Unlock()
+	var err error
+	new(pool.Caller).Park(ctx, func() { err = s.awaitGrant(ctx) })
+	if err != nil {
+		return err
+	}
+	s.intake.Lock()
+	s.pending--
+	return s.acceptAndUnlock(v, false)
+}
+
+func (s *Sink[T]) awaitGrant(ctx context.Context) error {
 	select {
 	case <-s.grants:
-		s.intake.Lock()
-		s.pending--
-		return s.acceptAndUnlock(v, false)
+		return nil
 	case <-s.closed:
 		s.stopWaiting()
 		return ErrClosed

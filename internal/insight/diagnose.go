@@ -52,7 +52,7 @@ func Examine(s *Stage) Finding {
 	case s.Wanted == 0:
 		return found(NoDemand, "The stage below is not ready for more.")
 	case s.AwaitingPermit > 0:
-		return found(WaitingForPermit, "Guard %q has none free: %d waiting here, %d holding one.", s.GuardName(), s.AwaitingPermit, above.Active)
+		return found(WaitingForPermit, "Guard %q has none free: %d waiting here, %d in progress.", s.GuardName(), s.AwaitingPermit, above.Active)
 	case s.isQueued(above):
 		if stats, known := s.SchedulerStats(); known {
 			return found(Queued, "Scheduler %q is full: %d of %d running, %d queued.",

@@ -122,7 +122,7 @@ func (in *Inlet[T]) receiver[_ lazy](isSingle, hops bool) stream.Receiver[T] {
 	}
 	if in.next == nil {
 		in.next = func(v T) bool {
-			entered := (!in.hops || !in.arrival.raised.Load()) && in.loop.gate.enter()
+			entered := (!in.hops || !in.arrival.raised.Load()) && !in.staysOut() && in.loop.gate.enter()
 			if entered && !in.hops && in.Through != nil && in.ready == 0 && in.Through.Wanted() && !in.cancelled {
 				in.pass(v)
 			} else {

@@ -15,6 +15,9 @@ type inletState struct {
 	// DelayError keeps an error for Err, behind the queued elements. Otherwise
 	// an error closes the Loop.
 	DelayError bool
+	// Leads is for a stream that says what becomes of the main one's elements. Starting reports its
+	// requests, and a slow consumer never runs on its goroutine, where it would hold back its next element.
+	Leads bool
 
 	contents contents
 	request
@@ -207,12 +210,17 @@ func (p *inletState) announce[_ lazy]() {
 	switch {
 	case p.hops:
 		p.loop.postRemote(&p.arrival.event)
+	case p.staysOut():
+		p.loop.postAsync(&p.arrival.event)
 	case p.loop.gate.post(&p.arrival.event):
 		drain(p.loop)
 	case p.inner && p.detached: // any other might be sending from behind this very gate
 		pool.Spin(2)
 	}
 }
+
+// staysOut reports whether the upstream must leave the Loop to another goroutine.
+func (p *inletState) staysOut[_ lazy]() bool { return p.Leads && !p.hops && p.traits&meta.Inline == 0 }
 
 // signal posts e for an upstream that found the gate taken, or must not enter it.
 func (p *inletState) signal[_ lazy](e *event) {
@@ -285,7 +293,7 @@ func (p *inletState) isSerial[_ lazy]() bool {
 	p.requested = true
 	switch {
 	case !p.inner:
-		return false
+		return p.Leads
 	case !refill:
 		q.refills = 0
 	case p.loop.scope.Has(scope.Unpaced):

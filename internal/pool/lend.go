@@ -121,7 +121,12 @@ func (p *Pool) unregister() {
 	}
 }
 
-// Await waits for done as a blocking call does.
-func Await(done <-chan struct{}) {
-	new(Caller).Park(context.Background(), func() { <-done })
+// Await waits, as a blocking call does, until done is closed or ctx has ended.
+func Await(ctx context.Context, done <-chan struct{}) {
+	new(Caller).Park(ctx, func() {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+	})
 }

@@ -169,7 +169,7 @@ func TestALenderGetsItsSlotBackAheadOfTheQueue(t *testing.T) {
 		var order []string
 		answer := make(chan struct{})
 		require.NoError(t, p.SubmitFunc(func() {
-			Await(answer)
+			Await(context.Background(), answer)
 			order = append(order, "lender")
 		}))
 		free := occupy(t, p)

@@ -38,7 +38,7 @@ func (x *run) planned(err error) bool {
 var (
 	lifecycle = regexp.MustCompile(`Using|Guard|DoOnCancel|DoOnRequest|DoFinally`)
 	// A new attempt may join a shared stream before the last has left, so that both get an item.
-	rejoins = regexp.MustCompile(`(Share|RefCount).*(Retry|Repeat)`)
+	rejoins = regexp.MustCompile(`(Share|RefCount|Replay).*(Retry|Repeat|Hedge)`)
 )
 
 func drawChain(rt *rapid.T) row {

@@ -54,6 +54,11 @@ func (s *Scope) DiscardAs[T any](element T, reason millrace.DiscardReason) {
 	}
 }
 
+// DiscardUncounted is Discard for a group or a window, which is no loss in itself.
+func (s *Scope) DiscardUncounted(element any) {
+	s.hooks.discard.offer(element, millrace.DiscardCancelled)
+}
+
 // Discard accounts for an element that was on its way when its stream stopped.
 func (s *Scope) Discard[T any](element T) { s.DiscardAs(element, millrace.DiscardCancelled) }
 

@@ -91,8 +91,12 @@ func (l *Losses) Veto(operator string, failure error) error {
 		return failure
 	}
 	if lost := l.Take(); lost != "" {
-		return fmt.Errorf("%w: %s does not recover, because %s; handle the error for each element, or take those elements with DoOnDiscard: %w",
-			millrace.ErrLost, operator, lost, failure)
+		advice := "or take those elements with DoOnDiscard"
+		if l.hooks.discard != nil {
+			advice = "since DoOnDiscard did not get them: they were of another type, or a stage such as FlatMap had used them up"
+		}
+		return fmt.Errorf("%w: %s does not recover, because %s; handle the error for each element, %s: %w",
+			millrace.ErrLost, operator, lost, advice, failure)
 	}
 	return nil
 }

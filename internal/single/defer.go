@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace/internal/meta"
-	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -92,13 +91,16 @@ func WithDiscardHook[T any](name string, src *Node[T], hook scope.DiscardHook) *
 }
 
 type hooked[T any] struct {
+	Detailed
 	node Node[T]
 	name string
 	src  *Node[T]
 	hook scope.DiscardHook
 }
 
-func (h *hooked[T]) Describe() (string, meta.Node, *pool.Target) { return h.name, h.src, nil }
+func (h *hooked[T]) Stage() meta.Stage {
+	return meta.Stage{Name: h.name, Upstream: h.src, Hook: h.hook}
+}
 
 func (h *hooked[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	return h.src.Start(sc.WithDiscardHook(h.hook), k)

@@ -23,6 +23,7 @@ type cursor struct {
 	scheduler *pool.Target
 	demand    stream.Demand
 	at, size  int
+	pause     int // where it next yields
 	signals   atomic.Int32
 	cancelled atomic.Bool
 	queued    atomic.Pointer[pool.Task] // whoever takes it out goes on
@@ -35,7 +36,7 @@ type emitter interface {
 
 //go:noinline
 func (c *cursor) init(sc *scope.Scope, down scope.Ender, list emitter, size int) stream.Subscription {
-	c.list, c.down, c.scheduler, c.size = list, down, sc.Scheduler(), size
+	c.list, c.down, c.scheduler, c.size, c.pause = list, down, sc.Scheduler(), size, listRun
 	return c
 }
 
@@ -72,21 +73,21 @@ func (c *cursor) run() {
 
 // send reports whether it has stopped only for lack of demand.
 func (c *cursor) send() (starved bool) {
-	for budget := listRun; ; {
-		run := int(min(int64(min(c.size-c.at, budget)), c.demand.Room()))
+	for {
+		run := int(min(int64(min(c.size, c.pause)-c.at), c.demand.Room()))
 		switch {
 		case c.cancelled.Load():
 			c.end(scope.ErrCancelled)
 		case c.at == c.size:
 			c.end(nil)
-		case budget == 0:
-			if budget = listRun; !c.yield() {
+		case c.at == c.pause:
+			if c.pause += min(listRun, c.size-c.at); !c.yield() {
 				continue
 			}
 		case run == 0:
 			return true
 		default:
-			c.at, budget = c.list.emit(c.at, c.at+run), budget-run
+			c.at = c.list.emit(c.at, c.at+run)
 			continue
 		}
 		return false

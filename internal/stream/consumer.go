@@ -1,9 +1,6 @@
 package stream
 
 import (
-	"reflect"
-
-	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -44,23 +41,4 @@ func (c *Consumer) InnerScope(sc *scope.Scope, inner meta.Facts) *scope.Scope {
 		return sc
 	}
 	return sc.WithNote(scope.Plain, &TiedSlot{c})
-}
-
-// DiscardOf is Discard for an element of a stream with the given traits. A group or a window is told, so
-// that its source need not wait to find out that nobody has it.
-func DiscardOf[T any](sc *scope.Scope, from meta.Traits, element T) {
-	if from&meta.Streams != 0 {
-		defer tellDiscarded(element)
-	}
-	sc.Discard(element)
-}
-
-func tellDiscarded(element any) {
-	ref, ok := element.(interface{ untyped() meta.Node })
-	if !ok || !isOurs(reflect.TypeOf(element)) || fault.IsNilPointer(ref.untyped()) {
-		return
-	}
-	if tell := ref.untyped().Stage().OnDiscard; tell != nil {
-		tell()
-	}
 }

@@ -60,7 +60,7 @@ func (h *Handle) Done() <-chan struct{} {
 // Wait waits for Done. It returns nil if the stream completed, its error if it
 // failed, and context.Canceled if Cancel stopped it.
 func (h *Handle) Wait() error {
-	pool.Await(h.Done())
+	pool.Await(context.Background(), h.Done())
 	if verdict := h.subscription.verdict.Load(); verdict != &scope.ErrCancelled {
 		return *verdict
 	}

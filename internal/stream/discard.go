@@ -1,0 +1,40 @@
+package stream
+
+import (
+	"reflect"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
+)
+
+// DiscardOf is Discard for an element of a stream with the given traits. A group or a window is told, so
+// that its source need not wait to find out that nobody has it. Its elements count as lost, and not itself.
+func DiscardOf[T any](sc *scope.Scope, from meta.Traits, element T) {
+	if from&meta.Streams != 0 {
+		if tell := onDiscard(element); tell != nil {
+			defer tell()
+			sc.DiscardUncounted(element)
+			return
+		}
+	}
+	sc.Discard(element)
+}
+
+func onDiscard(element any) func() {
+	ref, ok := element.(interface{ untyped() meta.Node })
+	if !ok || !isOurs(reflect.TypeOf(element)) || fault.IsNilPointer(ref.untyped()) {
+		return nil
+	}
+	return ref.untyped().Stage().OnDiscard
+}
+
+// DiscardAtEnd hands the DoOnDiscards at the end of plan an element that its consumer could not pass on.
+func DiscardAtEnd[T any](plan *Plan[T], element T) {
+	for stage := plan.Stage(); stage.Hook != nil || stage.Mark != nil; stage = stage.Upstream.Stage() {
+		if stage.Hook != nil {
+			stage.Hook(element, millrace.DiscardCancelled)
+		}
+	}
+}
