@@ -83,8 +83,7 @@ func TestRecordsSplitAsInEncodingCSV(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"x", "é", ";", ",", `"`, `""`, `","`, "\n", "\n\"x\",x\n"})
 	rapid.Check(t, func(r *rapid.T) {
 		file := "A,B\n" + strings.Join(rapid.SliceOfN(piece, 0, 12).Draw(r, "pieces"), "")
-		reader := csv.NewReader(strings.NewReader(file))
-		records, malformed := reader.ReadAll()
+		records, malformed := csv.NewReader(strings.NewReader(file)).ReadAll()
 		got, err := connect.CSV[pair](text(file), connect.OnBadLine(func(context.Context, *connect.LineError) error { return malformed })).ToSlice(t.Context())
 		if malformed != nil { // some of those we can read
 			require.True(r, err == nil || assert.ErrorIs(r, err, malformed))
@@ -92,8 +91,14 @@ func TestRecordsSplitAsInEncodingCSV(t *testing.T) {
 		}
 		require.NoError(r, err)
 		var want []pair
-		for _, record := range records[1:] {
-			if strings.TrimSpace(record[0]+record[1]) != "" {
+		reader := csv.NewReader(strings.NewReader(file))
+		for i, record := range records {
+			start := reader.InputOffset()
+			_, err := reader.Read()
+			require.NoError(r, err)
+			row := strings.Trim(file[start:reader.InputOffset()], "\n")
+			marked := strings.HasPrefix(row, `"`) && !strings.HasSuffix(row, `""`) // as WriteCSV marks blank values
+			if i > 0 && (marked || strings.TrimSpace(record[0]+record[1]) != "") {
 				want = append(want, pair{record[0], record[1]})
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/flow"
+	"github.com/millrace-go/millrace/internal/permit"
 	"github.com/millrace-go/millrace/mono"
 )
 
@@ -22,9 +23,9 @@ import (
 //	commit            2         5
 //
 // Commits run beside the flow, one at a time, whenever the prefix has grown. However the
-// flow ends, commit is called for what is finished by then. Each call has the ctx of
-// [Flow.ForEach], even if that has ended, so a deadline or a grace period bounds the last
-// commit too. A failed commit is the flow's error, and the last commit.
+// flow ends, commit is called for what is finished by then. After a cancellation that
+// last call gets a ctx that is still live, but a deadline or a grace period bounds it too.
+// A failed commit is the flow's error, and the last commit.
 //
 // It stops reading while [DefaultWindow] messages are uncommitted. It takes [Window]
 // and [OnFailure].
@@ -123,7 +124,7 @@ func (c *committer[T]) settle(n numbered[T], err error) {
 func (c *committer[T]) catchUp() {
 	fault.Try(func() (err error) {
 		for due := true; due && err == nil && c.run.ctx.Err() == nil; {
-			due, err = c.commitPrefix()
+			due, err = c.commitPrefix(c.run.ctx)
 		}
 		return err
 	}, func(err error) {
@@ -138,7 +139,7 @@ func (c *committer[T]) catchUp() {
 }
 
 // commitPrefix reports whether the prefix had grown, and commits it if so.
-func (c *committer[T]) commitPrefix() (due bool, _ error) {
+func (c *committer[T]) commitPrefix(ctx context.Context) (due bool, _ error) {
 	c.mu.Lock()
 	prefix, last := c.window.finished()
 	due = prefix > c.committed
@@ -147,8 +148,8 @@ func (c *committer[T]) commitPrefix() (due bool, _ error) {
 	if !due {
 		return false, nil
 	}
-	if err := c.commit(c.run.ctx, last); err != nil {
-		return true, fmt.Errorf("delivery: commit: %w", join(err, context.Cause(c.run.ctx)))
+	if err := c.commit(ctx, last); err != nil {
+		return true, fmt.Errorf("delivery: commit: %w", join(err, context.Cause(ctx)))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -166,8 +167,22 @@ func (c *committer[T]) close(context.Context, error) error {
 		return c.err
 	}
 	c.resume = nil
-	_, err := c.commitPrefix()
+	ctx, cancel := pastCancellation(c.run.ctx)
+	defer cancel()
+	_, err := c.commitPrefix(ctx)
 	return err
+}
+
+// pastCancellation returns ctx, unless that has been cancelled for a reason other than time.
+// It then returns one that is live until the same deadline.
+func pastCancellation(ctx context.Context) (context.Context, context.CancelFunc) {
+	if ctx.Err() == nil || permit.IsTimeout(context.Cause(ctx)) || permit.IsTimeout(ctx.Err()) {
+		return ctx, func() {}
+	}
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	}
+	return context.WithCancel(context.WithoutCancel(ctx))
 }
 
 // These implement flow.Log.

@@ -219,7 +219,26 @@ func TestAGracePeriodBoundsACommitThatWouldNeverReturn(t *testing.T) {
 	}
 }
 
-func TestWhatIsFinishedGoesToCommitEvenAfterACancellation(t *testing.T) {
+func TestTheLastCommitAfterACancellationHasALiveContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Second, cancel)
+		committed := 0
+		err := delivery.Committed(flux.Just(1, 2, 3).ConcatWith(flux.Never[int]()), func(ctx context.Context, n int) error {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(time.Minute):
+				committed = n
+				return nil
+			}
+		}).ForEach(ctx, ignore)
+		assert.Equal(t, context.Canceled, err)
+		assert.Equal(t, 3, committed)
+	})
+}
+
+func TestWhatIsFinishedGoesToCommitEvenAfterADeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()

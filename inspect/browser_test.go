@@ -141,7 +141,7 @@ func blamesTheSlowGuard(t *testing.T, b *browser) {
 		s.sms.latency.Store(int64(2 * time.Second))
 		return []inspect.Report{s.serve(25, 6, s.get(), s.pay())}
 	})[0])
-	tab.expect("main > .bad:first-child .verdict", `Bottleneck at Guard "sms"`, "16 holding", `Errors arise at Timeout above Guard "sms"`)
+	tab.expect("main > .bad:first-child .verdict", `Bottleneck at Guard "sms"`, "16 in progress", `Errors arise at Timeout above Guard "sms"`)
 	assert.NotContains(t, b.text(t, "header, .verdict"), "push")
 	assert.Equal(t, "sms", b.text(t, "main .limiter h3"))
 }

@@ -209,7 +209,7 @@ func TestInnerStreamsWithOtherGuardsAreOtherStages(t *testing.T) {
 		for range 5 {
 			found := s.serve(25, 4, s.pay()).Pipelines[0].Bottleneck
 			assert.Equal(t, `Guard "sms"`, found.Title)
-			assert.Contains(t, found.Detail, "16 holding")
+			assert.Contains(t, found.Detail, "16 in progress")
 		}
 		assert.Equal(t, map[string]int64{"circuit": 0, "payment": 0, "email": 0, "sms": 550, "push": 0}, raisedBy(s.settled()))
 	})

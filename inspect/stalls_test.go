@@ -216,7 +216,7 @@ func TestOtherBottlenecks(t *testing.T) {
 		for range 5 {
 			p.run(flux.Interval(time.Hour).Guard(p.payments).Name("p"), 0)
 		}
-		assert.Contains(t, p.expect(`Guard "payments"`, inspect.WaitingForPermit).Bottleneck.Detail, "2 waiting here, 3 holding")
+		assert.Contains(t, p.expect(`Guard "payments"`, inspect.WaitingForPermit).Bottleneck.Detail, "2 waiting here, 3 in progress")
 	})
 	inPlant(t, "many subscriptions behind one bulkhead", func(t *testing.T, p *plant) {
 		for range 50 {
