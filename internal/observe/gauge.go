@@ -85,22 +85,22 @@ func NewGauge(n meta.Node, d *Description, known meta.Facts, sc *scope.Scope, el
 		here.keep(g, d)
 	}
 	if !g.traits.isCall || g.pipeline.Tracer == nil {
-		g.remember(d, g.scopes.Child(sc, &g.above))
+		g.remember(d.node, d.Upstream, d.Others, g.scopes.Child(sc, &g.above))
 		return g, g.scope
 	}
 	values, end := here.below.traceCall(sc, here.takeElement(d))
 	above := sc.WithNote(scope.Plain, &g.above)
 	above.SetValues(values)
-	g.remember(d, above)
+	g.remember(d.node, d.Upstream, d.Others, above)
 	g.onEnd = end
 	return g, above
 }
 
 // remember sets the fields of one run. Like forget, it writes only those that change.
-func (g *Gauge) remember(d *Description, sc *scope.Scope) {
-	g.node = d.node
-	if d.Upstream != nil {
-		g.upstream = d.Upstream
+func (g *Gauge) remember(n, upstream meta.Node, others []meta.Node, sc *scope.Scope) {
+	g.node = n
+	if upstream != nil {
+		g.upstream = upstream
 	}
 	if g.scope != sc {
 		g.scope = sc
@@ -109,8 +109,8 @@ func (g *Gauge) remember(d *Description, sc *scope.Scope) {
 	if g.traits.isCall {
 		timing = g.below.timeCall(g)
 	}
-	if d.Others != nil || timing != nil {
-		g.others, g.timing = d.Others, timing
+	if others != nil || timing != nil {
+		g.others, g.timing = others, timing
 	}
 }
 

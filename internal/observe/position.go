@@ -15,6 +15,7 @@ type position struct {
 
 	keeps bool // only Monos start here, one at a time
 	kept  []*Gauge
+	last  *Gauge
 
 	isSlot  bool
 	element any // of a Slot, for the tracer

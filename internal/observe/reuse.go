@@ -4,6 +4,11 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
+	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // The inner Monos of one slot mostly have the same stages, so their gauges are kept, and
@@ -35,14 +40,43 @@ const mostKept = 16
 // reuse returns a Gauge that has served the same kind of stage here, or nil.
 func (p *position) reuse(d *Description) *Gauge {
 	for _, g := range p.kept {
-		if d.fits(g) && g.reuse.state.CompareAndSwap(idle, busy) {
-			if g.inputFailed.Load() {
-				g.inputFailed.Store(false)
-			}
+		if d.fits(g) && g.claim() {
+			p.noteLast(g, d)
 			return g
 		}
 	}
 	return nil
+}
+
+func (g *Gauge) claim() bool {
+	claimed := g.reuse.state.CompareAndSwap(idle, busy)
+	if claimed && g.inputFailed.Load() {
+		g.inputFailed.Store(false)
+	}
+	return claimed
+}
+
+// noteLast offers g to LastGauge, if what that compares is all that tells its stage from others.
+func (p *position) noteLast(g *Gauge, d *Description) {
+	if d.label == "" && !d.known.Is(meta.Guarded) && g.pipeline.Tracer == nil && (p.isSlot || d.role == insight.Upstream) {
+		p.last = g
+	}
+}
+
+// LastGauge is NewGauge for a Mono that is like the one that ran here last, as most are. For any
+// other it returns nil.
+func LastGauge(n meta.Node, name string, upstream meta.Node, scheduler *pool.Target, known meta.Facts, sc *scope.Scope) (*Gauge, *scope.Scope) {
+	here := sc.Note[position]()
+	if here == nil || here.last == nil {
+		return nil, nil
+	}
+	g := here.last
+	if known != g.placement.known || scheduler != g.scheduler || sc.Scheduler() != g.placement.requester || name != g.facts.Operator ||
+		!here.isSlot && n != here.below.upstream || !g.claim() {
+		return nil, nil
+	}
+	g.remember(n, upstream, nil, g.scopes.Child(sc, &g.above))
+	return g, g.scope
 }
 
 // keep remembers a new Gauge, if it can be used again. That of a zip or a hedge cannot:

@@ -9,10 +9,14 @@ import (
 
 // startObserved is Start for a Scope that somebody watches.
 func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
-	var d observe.Description
-	n.describe(&d.Stage)
-	gauge, sc := observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeFor[T]())
+	name, upstream, scheduler := n.op.Describe()
+	gauge, above := observe.LastGauge(n, name, upstream, scheduler, n.Facts(), sc)
 	if gauge == nil {
+		var d observe.Description
+		n.describe(&d.Stage)
+		gauge, above = observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeFor[T]())
+	}
+	if sc = above; gauge == nil {
 		return n.op.Begin(sc, k)
 	}
 	g, _ := gauge.Cont.(*gauged[T])
