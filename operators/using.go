@@ -96,5 +96,8 @@ func (h *holdings[D]) releaseAll(outcome error, release func(D, error) millrace.
 	for _, resource := range h.unused {
 		add(resource, scope.ErrCancelled)
 	}
+	if len(releases) == 1 {
+		return stream.PlanOf(releases[0])
+	}
 	return stream.PlanOf(ConcatDelayError(releases))
 }
