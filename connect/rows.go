@@ -107,7 +107,7 @@ func watchOnlyConnection(ctx context.Context, pool *sql.DB, moved *atomic.Int64)
 				return
 			case <-time.After(stallNotice):
 			}
-			if moved.Load() == seen && pool.Stats().WaitCount > waits {
+			if moved.Load() == seen && pool.Stats().WaitCount > waits && ctx.Err() == nil { // a wait after the end is not for this stream
 				slog.WarnContext(ctx, "millrace: Rows holds the only connection of its pool, and may be stuck",
 					"cause", "a stage below it may be waiting for that connection; collect the rows first, or raise SetMaxOpenConns")
 				return
