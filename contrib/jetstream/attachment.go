@@ -64,7 +64,7 @@ func attach(ctx context.Context, at address, s settings) (*attachment, error) {
 	}
 	a.lastSeen.Store(new(at.js.Conn().LastError()))
 	a.open, a.shut = context.WithCancel(context.Background())
-	dead := &deadLetters{address: at, ctx: ctx, handle: s.onFailure, abort: a.abort}
+	dead := &deadLetters{address: at, ctx: ctx, handle: s.onFailure, abort: a.abort, owed: map[uint64]bool{}}
 	acks := newAcks(config.MaxAckPending, func(err error) { a.abort(at.blame(fmt.Errorf("sending an ack: %w", err))) })
 	a.ledger = &ledger{address: at, settings: s, config: config, dead: dead, acks: acks}
 	if config.MaxDeliver > 0 {
@@ -130,8 +130,12 @@ func (a *attachment) close() error {
 	a.ledger.acks.flush()
 	a.ledger.handBackAll()
 	a.ledger.dead.pending.Wait()
+	lost := a.ledger.dead.lost()
 	if err := cmp.Or(a.js.Conn().FlushTimeout(a.js.Options().DefaultTimeout), a.forbidden()); err != nil {
-		return errors.Join(a.abortedWith(), a.blame(fmt.Errorf("the last acks may not have arrived: %w", err)))
+		return errors.Join(a.abortedWith(), lost, a.blame(fmt.Errorf("the last acks may not have arrived: %w", err)))
+	}
+	if lost != nil {
+		return errors.Join(a.abortedWith(), lost)
 	}
 	return a.abortedWith()
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -32,6 +34,48 @@ type deadLetters struct {
 	pending sync.WaitGroup
 	serial  sync.Mutex // keeps those that come in hundreds from swamping the handler
 	overdue bool       // under serial: a call has outlasted its grace
+
+	// owed has the sequence of each message that has no delivery left, from when the handler
+	// gets it until the handler has taken it. Any that remain are the flow's error.
+	owed   map[uint64]bool
+	owedMu sync.Mutex
+}
+
+// buryLast is bury for a message that has no delivery left. The flow's end, or the server's
+// notice, may bring one here that the handler has refused or is still working on.
+func (d *deadLetters) buryLast(ctx context.Context, m *Message, why error) (verdict, error) {
+	if d.handle == nil {
+		return d.bury(ctx, m, why)
+	}
+	sequence, _ := m.place()
+	if !d.owe(sequence) {
+		return refused, nil
+	}
+	if _, err := d.bury(ctx, m, why); err != nil {
+		return refused, err
+	}
+	d.owedMu.Lock()
+	defer d.owedMu.Unlock()
+	delete(d.owed, sequence)
+	return buried, nil
+}
+
+// owe reports whether the message was not owed already.
+func (d *deadLetters) owe(sequence uint64) bool {
+	d.owedMu.Lock()
+	defer d.owedMu.Unlock()
+	before := d.owed[sequence]
+	d.owed[sequence] = true
+	return !before
+}
+
+// lost names the messages that are owed, once no handler is running.
+func (d *deadLetters) lost() error {
+	if len(d.owed) == 0 {
+		return nil
+	}
+	sequences := slices.Sorted(maps.Keys(d.owed))
+	return d.blame(fmt.Errorf("OnFailure did not take the messages with the sequences %v, and they will not be delivered again: read them from the stream with GetMsg", sequences))
 }
 
 // bury returns the handler's error.
@@ -61,7 +105,7 @@ func (d *deadLetters) buryLater(m *Message, why error) {
 			defer func() { d.overdue = ctx.Err() != nil }()
 		}
 		fault.Guard(func() {
-			v, err := d.bury(ctx, m, why)
+			v, err := d.buryLast(ctx, m, why)
 			if err != nil {
 				d.abort(err)
 			}

@@ -91,6 +91,81 @@ func TestAHandlerThatNeverReturnsDoesNotHoldUpACancelledFlow(t *testing.T) {
 	assert.EqualValues(t, 1, live.Load())
 }
 
+func TestALastDeliveryThatTheHandlerRefusesIsNamedAndStaysInTheStream(t *testing.T) {
+	for name, c := range map[string]struct {
+		retention natsjs.RetentionPolicy
+		refuse    func() error
+	}{
+		"limits":     {natsjs.LimitsPolicy, func() error { return errBoom }},
+		"interest":   {natsjs.InterestPolicy, func() error { return errBoom }},
+		"work queue": {natsjs.WorkQueuePolicy, func() error { return errBoom }},
+		"panic":      {natsjs.LimitsPolicy, func() error { panic(errBoom) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := parallelBroker(t, patient, 0)
+			require.NoError(t, b.js.DeleteStream(t.Context(), stream))
+			jobs, err := b.js.CreateStream(t.Context(), natsjs.StreamConfig{Name: stream, Subjects: []string{subject}, Retention: c.retention})
+			require.NoError(t, err)
+			b.createConsumer(natsjs.ConsumerConfig{AckWait: time.Second, MaxDeliver: 1})
+			b.fill(3)
+
+			var calls atomic.Int64
+			refuse := jetstream.OnFailure(func(context.Context, *message, error) error {
+				calls.Add(1)
+				return c.refuse()
+			})
+			err = b.consume(refuse).Buffer(3).ForEach(bounded(t), func([]*message) error { return assert.AnError })
+			assert.ErrorIs(t, err, errBoom)
+			assert.ErrorContains(t, err, `stream "JOBS": OnFailure did not take the messages with the sequences [1 2 3], and they will not be delivered again`)
+			assert.EqualValues(t, 3, calls.Load())
+
+			b.await(settled)
+			kept, err := jobs.GetMsg(t.Context(), 1)
+			require.NoError(t, err)
+			assert.Equal(t, "0", string(kept.Data))
+		})
+	}
+}
+
+func TestTheServersNoticeDoesNotRepeatACallOfTheHandler(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: 200 * time.Millisecond, MaxDeliver: 1}, 1)
+	notices, err := b.js.Conn().SubscribeSync("$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES.>")
+	require.NoError(t, err)
+	var calls atomic.Int64
+	slow := jetstream.OnFailure(func(context.Context, *message, error) error {
+		if calls.Add(1) == 1 {
+			_, err := notices.NextMsg(patience)
+			assert.NoError(t, err)
+		}
+		return errBoom
+	})
+	err = holdUntil(b.consume(slow, jetstream.MaxHold(time.Millisecond)), nil, 2).ForEach(bounded(t), ignore)
+	assert.ErrorIs(t, err, errBoom)
+	assert.EqualValues(t, 1, calls.Load())
+}
+
+func TestTheNextRunHearsOfALastDeliveryThatTheHandlerRefused(t *testing.T) {
+	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Hour, MaxDeliver: 1}, 1)
+	refuse := jetstream.OnFailure(func(context.Context, *message, error) error { return errBoom })
+	require.ErrorIs(t, b.consume(refuse).ForEach(bounded(t), func(*message) error { return assert.AnError }), errBoom)
+
+	stop, drain := context.WithCancel(t.Context())
+	defer drain()
+	bury := jetstream.OnFailure(func(_ context.Context, m *message, why error) error {
+		assert.Equal(t, 0, numberOf(m))
+		assert.ErrorIs(t, why, delivery.ErrUnfinished)
+		drain()
+		return nil
+	})
+	ctx, done := bounded(t), make(chan error, 1)
+	b.await(func(info *natsjs.ConsumerInfo) bool { return !fetching(info) })
+	go func() { done <- b.consume(bury).DrainOn(stop).ForEach(ctx, ignore) }()
+	b.await(fetching)
+	_, err := b.js.UpdateConsumer(ctx, stream, natsjs.ConsumerConfig{Durable: consumer, AckWait: time.Millisecond, MaxDeliver: 1})
+	require.NoError(t, err)
+	assert.NoError(t, <-done)
+}
+
 func TestTheDelayGrowsAsPromised(t *testing.T) {
 	const ms = time.Millisecond
 	after := []jetstream.Option{jetstream.RedeliverAfter(100 * ms)}

@@ -89,7 +89,11 @@ func (l *ledger) isLast(m *Message) bool {
 func (l *ledger) fail(ctx context.Context, m *Message, err error) error {
 	_, deliveries := m.place()
 	endless := l.config.MaxDeliver <= 0 && deliveries >= persistent
-	if l.isLast(m) || errors.Is(err, ErrPermanent) || endless && l.onFailure != nil {
+	if l.isLast(m) {
+		m.verdict, err = l.dead.buryLast(ctx, m, err)
+		return err
+	}
+	if errors.Is(err, ErrPermanent) || endless && l.onFailure != nil {
 		m.verdict, err = l.dead.bury(ctx, m, err)
 		return err
 	}

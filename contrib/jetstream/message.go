@@ -26,6 +26,7 @@ const (
 	retry             // it is to come again, after a delay
 	buried            // it is done with, as a dead letter
 	abandoned         // it was logged, since no handler took it
+	refused           // the handler did not take it, and it has no delivery left
 )
 
 // Subject returns the subject that the message was published to.
@@ -66,6 +67,10 @@ func (m *Message) answer(v verdict) error {
 		return m.delivery.Term()
 	case abandoned:
 		_ = m.delivery.Nak() // see ledger
+		return nil
+	case refused:
+		// After a nak the server would send its one notice at once, when this flow has just
+		// ended. After AckWait the next run may be there to hear it.
 		return nil
 	}
 	return m.delivery.Ack()

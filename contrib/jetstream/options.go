@@ -31,6 +31,9 @@ func MaxFetch(n int) Option {
 // there is no such limit, or with [ErrPermanent]. If it returns nil the message is done with;
 // its error fails the flow. Its calls may overlap.
 //
+// A message that it refuses comes again if it has a delivery left. Otherwise the flow's error
+// gives its sequence, by which it can be read from the stream.
+//
 // It also gets, with delivery.ErrUnfinished, a message that has used up its deliveries
 // without failing: because flows ended, or processes were killed, while they held it.
 // Once the flow's ctx has ended, each such call has the default timeout of the JetStream.
