@@ -16,12 +16,18 @@ func attempt[T, R any](r *run, fn func(context.Context, T) (R, error)) func(cont
 		return nil
 	}
 	return func(ctx context.Context, it item[T]) (result item[R], err error) {
-		if dropWithdrawn(it.receipt) {
+		if it = pruned(it); dropWithdrawn(it.receipt) {
 			return result, millrace.ErrSkip
 		}
 		returned := false
 		defer r.failUnless(&returned)
-		result.value, err = fn(ctx, it.value)
+		callCtx := ctx
+		if r.calls != nil {
+			var finish func()
+			callCtx, finish = r.calls.begin(ctx, it.receipt)
+			defer finish()
+		}
+		result.value, err = fn(callCtx, it.value)
 		returned = true
 		if err != nil {
 			return result, cmp.Or(r.conclude(ctx, it.receipt, err), millrace.ErrSkip)
@@ -38,6 +44,7 @@ func expand[T, R any, P millrace.Publisher[R]](r *run, fn func(T) P) func(item[T
 		return nil
 	}
 	return func(it item[T]) flux.Flux[item[R]] {
+		it = pruned(it)
 		held := it.receipt
 		if held.withdrawn() {
 			held.reject(ErrUnfinished)
@@ -47,6 +54,9 @@ func expand[T, R any, P millrace.Publisher[R]](r *run, fn func(T) P) func(item[T
 		defer r.failUnless(&returned)
 		inner := flux.From[R](fn(it.value))
 		returned = true
+		if r.calls != nil {
+			inner = whileHeld(r.calls, inner, held)
+		}
 		return inner.
 			Map(func(value R) item[R] {
 				held.retain()
@@ -99,17 +109,16 @@ func (r *run) failUnless(ok *bool) {
 	}
 }
 
-// dropWithdrawn reports whether the messages belong to another reader, and then releases them unfinished.
-func dropWithdrawn(held receipt) bool {
-	if !held.withdrawn() {
-		return false
-	}
-	held.reject(ErrUnfinished)
-	held.release()
-	return true
-}
-
 func isPanic(err error) bool {
 	_, is := errors.AsType[*millrace.PanicError](err)
 	return is
+}
+
+// whileHeld returns inner for one subscription, which fails if held is withdrawn.
+func whileHeld[T any](running *calls, inner flux.Flux[T], held receipt) flux.Flux[T] {
+	finish := func() {}
+	return inner.ContextWrite(func(ctx context.Context) context.Context {
+		ctx, finish = running.begin(ctx, held)
+		return ctx
+	}).DoFinally(func(error) { finish() })
 }

@@ -84,14 +84,23 @@ func collect[T any](out *flux.Emitter[[]item[T]], size int) flux.Handlers[item[T
 
 // bundle makes one item of several.
 func bundle[T any, S []T](_ context.Context, items []item[T]) (item[S], error) {
-	values, parts := make(S, 0, len(items)), make([]receipt, 0, len(items))
-	for _, it := range items {
-		if !dropWithdrawn(it.receipt) {
-			values, parts = append(values, it.value), append(parts, it.receipt)
-		}
+	values, b := make(S, len(items)), &batch{parts: make([]receipt, len(items))}
+	for i, it := range items {
+		values[i], b.parts[i] = it.value, it.receipt
 	}
-	if len(values) == 0 {
+	prune := func(values S) S {
+		kept := 0
+		for i, part := range b.parts {
+			if !dropWithdrawn(part) {
+				values[kept], b.parts[kept] = values[i], part
+				kept++
+			}
+		}
+		b.parts = b.parts[:kept]
+		return values[:kept]
+	}
+	if values, b.prune = prune(values), prune; len(values) == 0 {
 		return item[S]{}, millrace.ErrSkip
 	}
-	return item[S]{values, &batch{parts: parts}}, nil
+	return item[S]{values, b}, nil
 }

@@ -80,10 +80,10 @@ func (f Flow[T]) ForEach[_ lazy](ctx context.Context, fn func(T) error) (err err
 	defer func() { err = r.end(err) }()
 	items := f.assemble(r)
 	if r.join != nil {
-		r.join(flow.Stages{Flush: r.flush, Batches: r.batches})
+		r.join(flow.Stages{Flush: r.flush, Withdraw: r.calls.cancelWithdrawn, Batches: r.batches})
 	}
 	return items.ForEach(r.ctx, func(it item[T]) error {
-		if dropWithdrawn(it.receipt) {
+		if it = pruned(it); dropWithdrawn(it.receipt) {
 			return nil
 		}
 		if err := fn(it.value); err != nil {

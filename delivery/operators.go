@@ -15,7 +15,7 @@ func (f Flow[T]) Map[R any](fn func(T) R) Flow[R] {
 		if fn == nil {
 			return in.Map[item[R]](nil)
 		}
-		return in.Map(func(it item[T]) item[R] { return item[R]{fn(it.value), it.receipt} })
+		return in.Map(func(it item[T]) item[R] { return item[R]{fn(shown(it)), it.receipt} })
 	})
 }
 
@@ -31,7 +31,7 @@ func (f Flow[T]) Filter[_ lazy](keep func(T) bool) Flow[T] {
 			return in.Filter(nil)
 		}
 		return in.Filter(func(it item[T]) bool {
-			kept := keep(it.value)
+			kept := keep(shown(it))
 			if !kept {
 				it.receipt.release()
 			}
@@ -46,7 +46,7 @@ func (f Flow[T]) DoOnNext[_ lazy](fn func(T)) Flow[T] {
 		if fn == nil {
 			return in.DoOnNext(nil)
 		}
-		return in.DoOnNext(func(it item[T]) { fn(it.value) })
+		return in.DoOnNext(func(it item[T]) { fn(shown(it)) })
 	})
 }
 

@@ -75,6 +75,7 @@ func (e *entry[M]) partition() flow.Partition { return e.ledger.partitions.Parti
 // A batch is the receipt of several values, and holds one count of each of theirs.
 type batch struct {
 	parts []receipt
+	prune any // a func(S) S for its slice type, until a callback has had it
 	extra atomic.Int64
 }
 

@@ -27,6 +27,8 @@ type run struct {
 	flushes []func()          // of the stages that wait for what the source does
 	join    func(flow.Stages) // of the source's log, if it has one
 
+	calls *calls // nil unless the source has partitions
+
 	explaining  bool // no callback may run
 	partitioned bool // each item so far belongs to one partition
 	batches     bool

@@ -23,26 +23,31 @@ type topic struct {
 	partitions []partition
 	resumed    chan struct{}
 	flush      func()
+	withdraw   chan func()
 	alone      atomic.Bool
 }
 
 type partition struct {
 	*topic
 	read, pauses atomic.Int64
+	withdrawn    atomic.Bool
 }
 
 func newTopic(partitions int) *topic {
-	tp := &topic{partitions: make([]partition, partitions), resumed: make(chan struct{}, 1)}
+	tp := &topic{partitions: make([]partition, partitions), resumed: make(chan struct{}, 1), withdraw: make(chan func(), 1)}
 	for i := range tp.partitions {
 		tp.partitions[i].topic = tp
 	}
 	return tp
 }
 
-func (tp *topic) option() delivery.Option          { return func(s *flow.Settings) { s.Log = tp } }
-func (tp *topic) Join(stages flow.Stages)          { tp.flush = stages.Flush }
+func (tp *topic) option() delivery.Option { return func(s *flow.Settings) { s.Log = tp } }
+func (tp *topic) Join(stages flow.Stages) {
+	tp.flush = stages.Flush
+	tp.withdraw <- stages.Withdraw
+}
 func (*topic) Awaited(int) bool                    { return false }
-func (*topic) Withdrawn(int) bool                  { return false }
+func (tp *topic) Withdrawn(n int) bool             { return tp.partitions[n%len(tp.partitions)].withdrawn.Load() }
 func (*topic) Lag() int                            { return 0 }
 func (tp *topic) PartitionOf(n int) flow.Partition { return &tp.partitions[n%len(tp.partitions)] }
 

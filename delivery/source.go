@@ -75,6 +75,9 @@ func (l *ledger[M]) serve[T any](r *run, items flux.Flux[item[T]]) flux.Flux[ite
 	r.join = l.log.Join
 	l.partitions, r.partitioned = l.log.(flow.Partitioned[M])
 	// No commit can pass a message that has failed, so the source would wait for ever.
+	if r.partitioned {
+		r.calls = &calls{running: map[*call]struct{}{}}
+	}
 	return items.DrainOn(r.failed)
 }
 

@@ -30,7 +30,7 @@ import (
 //
 // When a partition is revoked, its records in flight get half of the client's
 // RebalanceTimeout to finish, and are committed before it is handed over. Those that are
-// left then, or when a partition is lost, start no further call and are never committed.
+// left then, or when a partition is lost, have their work cancelled and are never committed.
 //
 // The flow fails if no broker answers at the start, if a topic does not exist, if the broker
 // refuses a commit for good, if the last commit fails, or on an error that the client cannot retry.

@@ -37,6 +37,7 @@ type holdings struct {
 	enlisted []*partition
 	stages   flow.Stages
 	err      error
+	lost     error // see noteLost
 }
 
 // A signal wakes its listener, now or when it next waits.
@@ -51,7 +52,7 @@ func (s signal) send() {
 
 func newHoldings(window int) *holdings {
 	return &holdings{
-		window: window, owned: map[partitionID]*partition{}, stages: flow.Stages{Flush: func() {}},
+		window: window, owned: map[partitionID]*partition{}, stages: flow.Stages{Flush: func() {}, Withdraw: func() {}},
 		sendable: make(signal, 1), relieved: make(signal, 1), idle: make(signal, 1),
 	}
 }

@@ -9,11 +9,13 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/internal/fault"
 )
 
@@ -28,6 +30,9 @@ type member struct {
 	ctx     context.Context // has the values of the run, and ends when the member leaves
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	// abandon ends the client's requests. That happens by itself once the run has been cancelled
+	// for as long as the client waits for an answer, so a broker that is down cannot hold it up.
+	abandon context.CancelFunc
 
 	endPoll    atomic.Pointer[func()] // interrupts the latest poll, and waits until its records are added
 	committing sync.Mutex
@@ -36,7 +41,8 @@ type member struct {
 func join(ctx context.Context, config []kgo.Opt, group string, topics []string, window int) (*member, error) {
 	m := &member{group: group, held: newHoldings(window), ready: make(chan struct{})}
 	m.ctx, m.stop = context.WithCancel(context.WithoutCancel(ctx))
-	defaults := []kgo.Opt{kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(fetchMaxWait), kgo.FetchMaxPartitionBytes(fetchBytes)}
+	clientCtx, abandon := context.WithCancel(context.Background())
+	defaults := []kgo.Opt{kgo.WithContext(clientCtx), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(fetchMaxWait), kgo.FetchMaxPartitionBytes(fetchBytes)}
 	client, err := kgo.NewClient(slices.Concat(defaults, config, []kgo.Opt{
 		kgo.ConsumerGroup(group), kgo.ConsumeTopics(topics...), kgo.DisableAutoCommit(), kgo.KeepControlRecords(),
 		kgo.OnPartitionsAssigned(m.callback(m.assigned)),
@@ -45,6 +51,7 @@ func join(ctx context.Context, config []kgo.Opt, group string, topics []string, 
 	})...)
 	if err != nil {
 		m.stop()
+		abandon()
 		return nil, m.blame(err)
 	}
 	m.client, m.held.client = client, client
@@ -57,9 +64,14 @@ func join(ctx context.Context, config []kgo.Opt, group string, topics []string, 
 	}
 	if err != nil {
 		m.stop()
+		abandon()
 		client.Close()
 		return nil, m.blame(err)
 	}
+	patience, _ := client.OptValue(kgo.RequestTimeoutOverhead).(time.Duration)
+	overdue, cancel := streamctx.WithGrace(ctx, patience)
+	context.AfterFunc(overdue, abandon)
+	m.abandon = cancel
 	m.running.Go(func() { m.pollAll(m.ctx) })
 	m.running.Go(m.commitRegularly)
 	return m, nil
@@ -92,8 +104,12 @@ func (m *member) leave(ctx context.Context) error {
 	m.running.Wait()
 	err := m.commitLast(ctx)
 	m.client.Close()
+	m.abandon()
 	m.held.mu.Lock()
 	defer m.held.mu.Unlock()
+	if m.held.lost != nil {
+		err = errors.Join(err, m.blame(m.held.lost))
+	}
 	return cmp.Or(m.held.err, err)
 }
 

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -42,7 +43,7 @@ func (m *member) revoked(ids []partitionID) {
 	ctx, cancel := context.WithTimeout(m.ctx, m.handOverTime())
 	defer cancel()
 	m.held.awaitIdle(ctx, leaving)
-	withdraw(leaving)
+	m.held.withdraw(leaving)
 
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(m.ctx), m.handOverTime())
 	defer cancel()
@@ -56,7 +57,10 @@ func (m *member) revoked(ids []partitionID) {
 
 func (m *member) lost(ids []partitionID) {
 	leaving := m.held.revoke(ids)
-	withdraw(leaving)
+	m.held.withdraw(leaving)
+	if repeated := m.held.noteLost(leaving); repeated != nil {
+		m.warn("kafka: the member has lost its place in the group", repeated)
+	}
 	m.held.forget(leaving)
 	// A commit that has read these partitions must not be sent once the client has
 	// joined again, when the broker would accept it.
@@ -70,15 +74,35 @@ func (m *member) handOverTime() time.Duration {
 	return timeout / 2
 }
 
-func withdraw(partitions []*partition) {
+func (h *holdings) withdraw(partitions []*partition) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	for _, p := range partitions {
 		p.withdrawn.Store(true)
 	}
+	h.stages.Withdraw()
+}
+
+// noteLost returns an error if the partitions have finished records that are not committed. It
+// is the flow's error, unless the member gets partitions again.
+func (h *holdings) noteLost(partitions []*partition) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var finished int64
+	for _, p := range partitions {
+		p.window.advance()
+		finished += p.window.prefix - p.committed
+	}
+	if finished > 0 {
+		h.lost = fmt.Errorf("%d finished records were not committed before their partitions were lost, and will come again", finished)
+	}
+	return h.lost
 }
 
 func (h *holdings) assign(ids []partitionID) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.lost = nil
 	for _, id := range ids {
 		if h.owned[id] == nil {
 			h.owned[id] = &partition{partitionID: id, holdings: h}

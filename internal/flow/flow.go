@@ -27,6 +27,8 @@ type Log[T any] interface {
 type Stages struct {
 	// Flush tells them that a message has become awaited, or a partition alone. It does not block.
 	Flush func()
+	// Withdraw tells them that messages of a Partitioned log have been withdrawn.
+	Withdraw func()
 	// Batches is set if one of them may keep a message until more have come.
 	Batches bool
 }
