@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -26,6 +27,11 @@ func From[T any](src millrace.Publisher[T], settle func(T, error), options ...Op
 	}
 	return newFlow(func(r *run) flux.Flux[item[T]] {
 		l := &ledger[T]{settle: settle, onFailure: s.onFailure, log: s.log, original: func(message T) any { return message }}
+		// A nil stop is left for Flux.DrainOn to refuse.
+		if drainer, ok := s.log.(flow.Drainer); ok && !slices.Contains(r.stops, nil) {
+			drainer.DrainOn(r.stops)
+			r.stops = nil
+		}
 		if s.log != nil {
 			return l.serve(r, drained(r, src).Map(func(message T) item[T] { return item[T]{message, l.issue(message)} }))
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,8 +18,8 @@ import (
 )
 
 const (
-	// pullExpiry is how long a pull waits at the server for messages.
-	pullExpiry = 2 * time.Second
+	// pullExpiry is how long a pull waits at the server for messages, and so how long a drain waits for one.
+	pullExpiry = 500 * time.Millisecond
 	// mostFetched caps MaxFetch, since a fetcher sets room aside for all of it.
 	mostFetched = 1 << 16
 )
@@ -32,6 +33,7 @@ type attachment struct {
 	pullExpiry   time.Duration
 	bytesAllowed int // in one pull; 0 means any number
 	ledger       *ledger
+	stops        []context.Context // of DrainOn
 
 	lastSeen atomic.Pointer[error] // of the connection's errors
 
@@ -95,6 +97,14 @@ func capped[N int | time.Duration](value, limit N) N {
 		return min(value, limit)
 	}
 	return value
+}
+
+// DrainOn implements flow.Drainer. To hand back what was read ahead would use up a delivery
+// of each message, and put it out of order.
+func (a *attachment) DrainOn(stops []context.Context) { a.stops = stops }
+
+func (a *attachment) draining() bool {
+	return slices.ContainsFunc(a.stops, func(stop context.Context) bool { return stop.Err() != nil })
 }
 
 // messages is the flow's source.

@@ -20,7 +20,8 @@ import (
 // is handed back at once, and the end waits for the server to have read every ack.
 //
 // It fetches what the stages ask for, and ahead of that what they have lately taken in
-// 10 ms, up to [MaxFetch]. So slow work is shared fairly between processes.
+// 10 ms, up to [MaxFetch]. So slow work is shared fairly between processes. A drain stops
+// the fetching, and finishes all that the server has delivered.
 //
 // The flow waits for a server that restarts, for as long as the connection tries
 // to reconnect. It fails if the connection closes, if the consumer is deleted, or if

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -168,6 +169,34 @@ func TestEveryEndingHandsBackWhatIsLeft(t *testing.T) {
 	}
 }
 
+func TestADrainFinishesAllThatWasDelivered(t *testing.T) {
+	const count = 3000
+	for name, pipeline := range map[string]func(messages) messages{
+		"no stage": func(in messages) messages { return in },
+		"MapAsync": func(in messages) messages { return in.MapAsync(work, 4) },
+	} {
+		for _, maxDeliver := range []int{1, -1} {
+			t.Run(fmt.Sprint(name, ", MaxDeliver ", maxDeliver), func(t *testing.T) {
+				b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Hour, MaxDeliver: maxDeliver}, count)
+				var seen []int
+				for len(seen) < count {
+					seen = append(seen, numbers(t, pipeline(b.consume()), min(200, count-len(seen)))()...)
+					require.Equal(t, upTo(len(seen)), seen)
+				}
+				b.await(settled)
+			})
+		}
+	}
+}
+
+func TestAFlowThatIsDrainedFromTheStartFetchesNothing(t *testing.T) {
+	b := parallelBroker(t, patient, 10)
+	stop, drain := context.WithCancel(t.Context())
+	drain()
+	require.NoError(t, b.consume().DrainOn(stop).DrainOn(t.Context()).ForEach(bounded(t), ignore))
+	assert.Zero(t, b.await(func(*natsjs.ConsumerInfo) bool { return true }).Delivered.Consumer)
+}
+
 func TestSlowWorkIsNotRedeliveredEvenWhileDraining(t *testing.T) {
 	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: 2 * time.Second}, 1)
 	rival, err := b.js.Consumer(t.Context(), stream, consumer)
@@ -288,6 +317,7 @@ func TestConsumeNamesBadInput(t *testing.T) {
 		"MaxHold is -1s":       b.consume(jetstream.MaxHold(-time.Second)),
 		"zero Option":          b.consume(jetstream.Option{}),
 		"got nil":              jetstream.Consume(nil, stream, consumer),
+		"stop is nil":          b.consume().DrainOn(nil), //nolint:staticcheck // the bad argument
 		"needs a handler":      b.consume(jetstream.OnFailure(nil)),
 		"AckAll":               jetstream.Consume(b.js, stream, "all"),
 	} {

@@ -96,7 +96,17 @@ func (f *fetcher) update(change func()) {
 	defer f.mu.Unlock()
 	change()
 	in := f.inbox
-	if in == nil || in.crowded {
+	if in == nil {
+		return
+	}
+	if f.draining() {
+		// The inbox outlasts its pulls, or it would drop what the server is about to send.
+		if in.asked == 0 || !f.js.Conn().IsConnected() {
+			in.report(errInterrupted)
+		}
+		return
+	}
+	if in.crowded {
 		return
 	}
 	coming := in.asked + f.queued

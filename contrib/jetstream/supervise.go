@@ -16,10 +16,17 @@ const (
 	outagePause = 100 * time.Millisecond
 	// leastSilence keeps a slow network from passing for a lost pull.
 	leastSilence = 500 * time.Millisecond
+	// silentExpiries is how many times its expiry a pull may go unanswered.
+	silentExpiries = 8
+	lookUpTimeout  = 2 * time.Second
 )
 
+// run pulls until a drain, or until ctx ends. Only the second takes the queue from the flow.
 func (f *fetcher) run(ctx context.Context) {
-	if err := f.supervise(ctx); ctx.Err() == nil {
+	for _, stop := range f.stops {
+		defer context.AfterFunc(stop, func() { f.update(func() {}) })()
+	}
+	if err := f.supervise(ctx); ctx.Err() == nil && err != nil {
 		f.failure = f.blame(err)
 	} else {
 		f.failure = f.abortedWith()
@@ -32,12 +39,15 @@ func (f *fetcher) run(ctx context.Context) {
 	}
 }
 
-// supervise replaces the pulls that may be lost, until ctx ends or none can succeed.
+// supervise replaces the pulls that may be lost, until a drain, or until ctx ends or none can succeed.
 // It replaces their inbox too, since that alone makes the server drop those it still has.
 func (f *fetcher) supervise(ctx context.Context) error {
 	for {
 		if err := f.listen(ctx); !errors.Is(err, errInterrupted) {
 			return err
+		}
+		if f.draining() {
+			return nil
 		}
 		if err := f.checkConsumer(ctx); err != nil {
 			return err
@@ -88,7 +98,7 @@ func drainer(conn *nats.Conn, subscription *nats.Subscription) (_ <-chan struct{
 func (f *fetcher) awaitTrouble(ctx context.Context, in *inbox, closed <-chan struct{}) error {
 	reconnected := f.js.Conn().StatusChanged(nats.CONNECTED)
 	defer f.js.Conn().RemoveStatusListener(reconnected)
-	check := time.NewTicker(max(2*f.pullExpiry, leastSilence))
+	check := time.NewTicker(max(silentExpiries*f.pullExpiry, leastSilence))
 	defer check.Stop()
 	for f.update(func() { f.inbox = in }); ; {
 		select {
@@ -120,7 +130,7 @@ func (in *inbox) checkSilence() {
 // checkConsumer returns nil if a later pull may succeed. A consumer that is gone
 // answers no more than one whose server is starting, so it takes a look-up to tell.
 func (f *fetcher) checkConsumer(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, pullExpiry)
+	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
 	_, err := f.lookUp(ctx)
 	if errors.Is(err, natsjs.ErrConsumerNotFound) || errors.Is(err, natsjs.ErrStreamNotFound) || errors.Is(err, natsjs.ErrNotPullConsumer) {

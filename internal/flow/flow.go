@@ -1,6 +1,8 @@
 // Package flow holds what package delivery shares with the brokers and the tracer in contrib.
 package flow
 
+import "context"
+
 // Settings are what the options of a source adjust. An option does not know the type
 // of the messages, so the source checks the fields that depend on it.
 type Settings struct {
@@ -31,6 +33,13 @@ type Stages struct {
 	Withdraw func()
 	// Batches is set if one of them may keep a message until more have come.
 	Batches bool
+}
+
+// A Drainer is a Log that a drain must not cancel, since it cannot give back for free what it has read ahead.
+type Drainer interface {
+	// DrainOn is called before the first message is read. When one of stops ends, the source
+	// reads no more, sends what it has, and completes.
+	DrainOn(stops []context.Context)
 }
 
 // Partitioned is what a Log implements if it reads several sequences that are independent of each other.
