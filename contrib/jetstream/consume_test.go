@@ -189,6 +189,21 @@ func TestADrainFinishesAllThatWasDelivered(t *testing.T) {
 	}
 }
 
+func TestASlowFlowWithNoStageFetchesLittleAhead(t *testing.T) {
+	b := parallelBroker(t, patient, 1000)
+	stop, drain := context.WithCancel(t.Context())
+	defer drain()
+	taken := 0
+	require.NoError(t, b.consume().DrainOn(stop).ForEach(bounded(t), func(*jetstream.Message) error {
+		time.Sleep(50 * time.Millisecond) // the work
+		if taken++; taken == 3 {
+			drain()
+		}
+		return nil
+	}))
+	assert.Less(t, taken, 100)
+}
+
 func TestAFlowThatIsDrainedFromTheStartFetchesNothing(t *testing.T) {
 	b := parallelBroker(t, patient, 10)
 	stop, drain := context.WithCancel(t.Context())

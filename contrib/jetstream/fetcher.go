@@ -30,6 +30,7 @@ type fetcher struct {
 	demand   int64  // requested and not delivered
 	queued   int    // received and not delivered
 	pace     pace
+	serial   serialPace
 }
 
 // An inbox is where a run of pulls is answered. Its fields are under the fetcher's lock.
@@ -63,6 +64,7 @@ func (f *fetcher) requested(n int64) {
 
 // next waits for the next message of the flow.
 func (f *fetcher) next(ctx context.Context, _ *struct{}) (m *Message, open bool, _ error) {
+	worked := f.serial.sinceSent()
 	select {
 	case m, open = <-f.queue: // a receive that need not wait costs half as much by itself
 	default:
@@ -78,6 +80,7 @@ func (f *fetcher) next(ctx context.Context, _ *struct{}) (m *Message, open bool,
 	f.update(func() {
 		f.demand, f.queued = f.demand-1, f.queued-1
 		f.record(1)
+		f.serial.send(worked)
 	})
 	return m, true, nil
 }
@@ -110,7 +113,7 @@ func (f *fetcher) update(change func()) {
 		return
 	}
 	coming := in.asked + f.queued
-	size := min(int(min(f.demand, int64(f.maxFetch)))+f.pace.estimate, f.ceiling()) - coming
+	size := min(int(min(f.serial.limit(f.demand), int64(f.maxFetch)))+f.pace.estimate, f.ceiling()) - coming
 	if size < max(coming, 1) || !f.js.Conn().IsConnected() {
 		return
 	}

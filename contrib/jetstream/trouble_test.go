@@ -174,7 +174,7 @@ func TestPullsThatCanHaveNoLimitInBytesAskForFewMessages(t *testing.T) {
 	b := parallelBroker(t, natsjs.ConsumerConfig{MaxRequestMaxBytes: 100}, 1)
 	requests, err := b.js.Conn().SubscribeSync(pulls)
 	require.NoError(t, err)
-	b.first(1)
+	numbers(t, b.consume().MapAsync(work, 512), 1)()
 	request, err := requests.NextMsg(patience)
 	require.NoError(t, err)
 	assert.Contains(t, string(request.Data), `"batch":32,`, "messages of up to 1 MiB")
