@@ -49,7 +49,8 @@ func (s *calls) begin(ctx context.Context, held receipt) (_ context.Context, fin
 	unwatch := context.AfterFunc(ctx, func() { c.cancel(context.Cause(ctx)) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.running[c] = struct{}{}; held.withdrawn() {
+	s.running[c] = struct{}{}
+	if held.withdrawn() {
 		c.cancel(errWithdrawn)
 	}
 	return c, func() {

@@ -279,7 +279,8 @@ func (s *Sink[T]) deliver() {
 	s.intake.Lock()
 	s.recountLocked(min(len(batch), 1))
 	more, closing := len(s.inbox) > 0, s.closing
-	if s.flushing = more || closing; more {
+	s.flushing = more || closing
+	if more {
 		s.batch, s.inbox = s.inbox, s.batch
 		go s.flush()
 	}

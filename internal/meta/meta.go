@@ -55,18 +55,21 @@ type Stage struct {
 	Upstream    Node   // the stream that it is applied to; nil for a source
 	Others      []Node // further streams known at assembly
 	Scheduler   *pool.Target
-	Concurrency int                                                   // how many inner streams or calls run at once; 0 if it has none
-	Buffer      int                                                   // the most elements it holds, or Collects
-	Traits      Traits                                                // in addition to those it inherits
-	Keeps       Traits                                                // of its Upstream, beyond those that every stage of its kind keeps
-	Overlaps    bool                                                  // it may run its Upstream several times at once
-	MayEnd      bool                                                  // it may complete before its Upstream does
-	Internal    bool                                                  // it is only part of how another stage is built
-	Guard       insight.Guard                                         // of a Guard stage
-	Hook        func(element any, reason millrace.DiscardReason) bool // of a DoOnDiscard
-	OnDiscard   func()                                                // of a group or a window: it is told when a stage discards it
-	Mark        *Mark                                                 // set if it only says something about its Upstream
+	Concurrency int           // how many inner streams or calls run at once; 0 if it has none
+	Buffer      int           // the most elements it holds, or Collects
+	Traits      Traits        // in addition to those it inherits
+	Keeps       Traits        // of its Upstream, beyond those that every stage of its kind keeps
+	Overlaps    bool          // it may run its Upstream several times at once
+	MayEnd      bool          // it may complete before its Upstream does
+	Internal    bool          // it is only part of how another stage is built
+	Guard       insight.Guard // of a Guard stage
+	Hook        DiscardHook   // of a DoOnDiscard
+	OnDiscard   func()        // of a group or a window: it is told when a stage discards it
+	Mark        *Mark         // set if it only says something about its Upstream
 }
+
+// A DiscardHook is a scope.DiscardHook, which this package cannot import.
+type DiscardHook = func(element any, reason millrace.DiscardReason) (taken bool)
 
 // Collects is the Buffer of a stage whose job is to hold everything.
 const Collects = -1

@@ -49,7 +49,7 @@ func (d *Description) fits(g *Gauge) bool {
 	was, facts := &g.placement, &g.facts
 	return d.known == was.known && d.requester == was.requester && d.position == was.position && d.role == was.role &&
 		d.adapted == was.adapted && d.Scheduler == g.scheduler && d.Concurrency == facts.Concurrency &&
-		d.Name == facts.Operator && (len(d.label)+len(was.label) == 0 || d.label == was.label) &&
+		d.Name == facts.Operator && d.label == was.label &&
 		(!d.known.Is(meta.Guarded) || (d.Guard == nil || d.Guard.String() == facts.GuardName()) && d.hasGuards(facts.GuardsAbove))
 }
 

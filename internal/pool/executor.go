@@ -60,7 +60,8 @@ func (e *Executor) enqueue(entry *Task) error {
 			}
 			reached, job = true, entry.Job
 			e.held++
-			if e.slots = max(e.slots, e.held); job != nil {
+			e.slots = max(e.slots, e.held)
+			if job != nil {
 				e.acquire(context.Background())
 			} else {
 				e.cover()

@@ -106,7 +106,8 @@ func (b *Branch[T, K]) drop() {
 	if b.claimed.Load() {
 		return
 	}
-	if b.dropped = true; b.waiting != nil {
+	b.dropped = true
+	if b.waiting != nil {
 		b.router.unclaimed.MoveToFront(b.waiting)
 	}
 }

@@ -48,7 +48,7 @@ func (s *Scope) Discards() bool { return s.hooks.discard != nil || s.hooks.losse
 //
 //go:noinline
 func (s *Scope) DiscardAs[T any](element T, reason millrace.DiscardReason) {
-	taken := s.hooks.discard != nil && s.hooks.discard(element, reason)
+	taken := s.hooks.discard != nil && s.hooks.discard(element, reason) // not offer, which would box every element
 	if !taken && reason == millrace.DiscardCancelled {
 		s.hooks.losses.add(1)
 	}

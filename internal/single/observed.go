@@ -16,8 +16,8 @@ func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
 		n.describe(&d.Stage)
 		gauge, above = observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeFor[T]())
 	}
-	if sc = above; gauge == nil {
-		return n.op.Begin(sc, k)
+	if gauge == nil {
+		return n.op.Begin(above, k)
 	}
 	g, _ := gauge.Cont.(*gauged[T])
 	if g == nil {
@@ -26,7 +26,7 @@ func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
 	}
 	g.k = k
 	gauge.Started()
-	return n.op.Begin(sc, g)
+	return n.op.Begin(above, g)
 }
 
 type gauged[T any] struct {

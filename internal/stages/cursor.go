@@ -81,7 +81,8 @@ func (c *cursor) send() (starved bool) {
 		case c.at == c.size:
 			c.end(nil)
 		case c.at == c.pause:
-			if c.pause += min(listRun, c.size-c.at); !c.yield() {
+			c.pause += min(listRun, c.size-c.at)
+			if !c.yield() {
 				continue
 			}
 		case run == 0:
@@ -111,7 +112,8 @@ func (c *cursor) yield() bool {
 	} else if contended {
 		task := c.scheduler.Decorated(&pool.Task{Job: (*cursorTask)(c)})
 		c.queued.Store(task)
-		if c.scheduler.Pool.Requeue(task); c.cancelled.Load() {
+		c.scheduler.Pool.Requeue(task)
+		if c.cancelled.Load() {
 			c.steal()
 		}
 	}
