@@ -45,6 +45,7 @@ func nativeOperators(t *testing.T) []nativeOperator {
 		{"OnErrorReturn", func(m number) number { return m.OnErrorReturn(1) }},
 		{"OnErrorResume", func(m number) number { return m.OnErrorResume(recoverToOne) }},
 		{"OnErrorMap", func(m number) number { return m.OnErrorMap(func(err error) error { return err }) }},
+		{"Single", func(m number) number { return m.Single() }},
 		{"Retry", func(m number) number { return m.Retry(2) }},
 		{"RetryBackoff", func(m number) number { return m.RetryBackoff(backoff) }},
 		{"SubscribeOn", func(m number) number { return m.SubscribeOn(pool) }},

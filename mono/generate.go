@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/millrace-go/millrace/internal/single"
-	"github.com/millrace-go/millrace/operators"
 )
 
 // JustOrEmpty has value if ok, and is otherwise empty.
@@ -39,5 +38,8 @@ func FromRunnable(fn func(context.Context) error) Mono[struct{}] {
 //
 // The ctx ends with the subscription, so context.AfterFunc can undo a registration.
 func Create[T any](start func(ctx context.Context, done func(T, error))) Mono[T] {
-	return wrap(operators.FromCallback(start))
+	if start == nil {
+		return missing[T]("Create", "start")
+	}
+	return of(single.Callback(start))
 }

@@ -3,7 +3,6 @@ package mono
 import (
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/single"
-	"github.com/millrace-go/millrace/operators"
 )
 
 // Handle has what fn emits, at most once, for the value. If it emits nothing, the value is
@@ -11,9 +10,9 @@ import (
 // leaves it empty instead.
 func (m Mono[T]) Handle[R any](fn func(value T, emit func(R)) error) Mono[R] {
 	if fn == nil {
-		return wrap(operators.HandleEach[T, R](m.plan(), nil))
+		return missing[R]("Handle", "fn")
 	}
-	return wrap(operators.HandleEach(m.plan(), func(value T, emit func(R)) (bool, error) { return true, fn(value, emit) }))
+	return of(single.Handle(m.node(), fn))
 }
 
 // MapNotNull has the result of fn if it reports true. Otherwise it discards the value and is empty.

@@ -3,6 +3,8 @@ package mono
 import (
 	"time"
 
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/operators"
 )
 
@@ -11,14 +13,25 @@ import (
 type Timing[T any] = operators.Timing[T]
 
 // Timed has the value in a [Timing], with the time at which it came and how long that took.
-func (m Mono[T]) Timed[E Timing[T]]() Mono[E] { return wrap(operators.Timed[T, E](m.plan())) }
+func (m Mono[T]) Timed[E Timing[T]]() Mono[E] {
+	return of(single.Timed("Timed", m.node(), func(v T, subscribed time.Time) E {
+		now := time.Now()
+		return E(Timing[T]{Value: v, At: now, Elapsed: now.Sub(subscribed), SinceSubscription: now.Sub(subscribed)})
+	}))
+}
 
 // Timestamp has fn of the value and the time at which it came.
 func (m Mono[T]) Timestamp[R any](fn func(T, time.Time) R) Mono[R] {
-	return wrap(operators.Timestamp(m.plan(), fn))
+	if fn == nil {
+		return missing[R]("Timestamp", "fn")
+	}
+	return of(single.Transform[T, R]("Timestamp", m.node(), rule.Map[T, R](func(v T) R { return fn(v, time.Now()) })))
 }
 
 // Elapsed has fn of the value and the time that it took since the subscription.
 func (m Mono[T]) Elapsed[R any](fn func(T, time.Duration) R) Mono[R] {
-	return wrap(operators.Elapsed(m.plan(), fn))
+	if fn == nil {
+		return missing[R]("Elapsed", "fn")
+	}
+	return of(single.Timed("Elapsed", m.node(), func(v T, subscribed time.Time) R { return fn(v, time.Since(subscribed)) }))
 }

@@ -16,6 +16,9 @@ func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Mono[
 // UsingWhen is [Using] with Monos to acquire and to release, under the rules of
 // flux.UsingWhen. The outcome given to release is nil, the Mono's error, or one
 // that matches context.Canceled.
+//
+// A release that is told nil counts as a commit. If a Timeout below runs out once that has
+// begun, or the ctx of Block ends, the error also matches millrace.ErrInDoubt, and is not retried.
 func UsingWhen[D, T, X any](acquire Mono[D], use func(D) Mono[T], release func(resource D, outcome error) Mono[X]) Mono[T] {
 	return wrap(operators.SingleOrEmpty(operators.UsingWhen(acquire, use, release)))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/millrace-go/millrace/internal/hub"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
-	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -130,7 +130,7 @@ type valueCache[T any] struct {
 }
 
 type cachedResult[T any] struct {
-	plan   *stream.Plan[T]
+	node   *single.Node[T]
 	value  T
 	loaded time.Duration
 }
@@ -143,21 +143,25 @@ func (c *valueCache[T]) over(name string, src millrace.Publisher[T]) millrace.Pu
 }
 
 func (c *valueCache[T]) orElse(name string, miss *stream.Plan[T]) *stream.Plan[T] {
-	return stages.Lazy(meta.Stage{Name: name, Others: []meta.Node{miss}, Buffer: 1}, func(*scope.Scope) (*stream.Plan[T], error) {
-		r := c.result.Load()
-		if r != nil && (c.stale == nil || !c.stale(r)) {
-			return r.plan, nil
-		}
-		if r != nil {
-			c.result.CompareAndSwap(r, nil)
-		}
-		return miss, nil
-	})
+	return stream.FromNode(single.Either(name, c.hit, stream.ToNode(stream.MarkSingle(miss))))
+}
+
+// hit returns the result if there is one that is not stale.
+func (c *valueCache[T]) hit() *single.Node[T] {
+	r := c.result.Load()
+	if r == nil {
+		return nil
+	}
+	if c.stale == nil || !c.stale(r) {
+		return r.node
+	}
+	c.result.CompareAndSwap(r, nil)
+	return nil
 }
 
 // remember holds the value back until the load has completed and is stored.
 func (c *valueCache[T]) remember(r *stream.Relay[T]) func(T) bool {
-	result, found := &cachedResult[T]{plan: stream.Ended[T](nil)}, false
+	result, found := &cachedResult[T]{node: single.Ended[T](nil)}, false
 	r.OnEnd = func(outcome error) error {
 		if found {
 			r.Last(result.value)
@@ -168,7 +172,7 @@ func (c *valueCache[T]) remember(r *stream.Relay[T]) func(T) bool {
 		return outcome
 	}
 	return func(v T) bool {
-		result.plan, result.value, found = stream.Just(v), v, true
+		result.node, result.value, found = single.Just(v), v, true
 		return true
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -38,7 +39,7 @@ func Last[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
 // Single sends the only element. It fails with ErrEmpty if there is none, and
 // with ErrOverflow at a second.
 func Single[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
-	return required("Single", SingleOrEmpty(src), "the stream was empty")
+	return stream.MarkSingle(switchIfEmpty("Single", SingleOrEmpty(src), stream.Ended[T](rule.ErrNoElement)))
 }
 
 var errNotSingle = fmt.Errorf("%w: Single: the stream has more than one element", millrace.ErrOverflow)

@@ -2,7 +2,10 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -12,8 +15,8 @@ func FilterWhen[T any, P millrace.Publisher[bool]](src millrace.Publisher[T], ke
 	if keep == nil {
 		return missing[T]("FilterWhen", "keep")
 	}
-	return stages.ConcatMap("FilterWhen", stream.PlanOf(src), func(v T) *stream.Plan[T] {
-		return heldUntil(v, Next[bool](keep(v)), false, func(verdict bool) bool { return verdict })
+	return eachHeld("FilterWhen", src, func(v T) single.Ref[T] {
+		return single.RefTo(single.Holding[T, bool, T]("Hold", v, asMono(keep(v), Next[bool]), rule.IfTrue[T]{}))
 	})
 }
 
@@ -22,26 +25,39 @@ func DelayUntil[T, U any, P millrace.Publisher[U]](src millrace.Publisher[T], tr
 	if trigger == nil {
 		return missing[T]("DelayUntil", "trigger")
 	}
-	return stages.ConcatMap("DelayUntil", stream.PlanOf(src), func(v T) *stream.Plan[T] {
-		return heldUntil(v, trigger(v), true, func(U) bool { return true })
+	return eachHeld("DelayUntil", src, func(v T) single.Ref[T] {
+		return single.RefTo(single.Holding[T, U, T]("Hold", v, asMono(trigger(v), readToEnd[U]), rule.Regardless[T, U]{}))
 	})
 }
 
-// heldUntil sends v when trigger completes, if it passes: as given, or as judged
-// by the trigger's last element. Otherwise it discards v.
-func heldUntil[T, U any](v T, trigger millrace.Publisher[U], passes bool, judge func(U) bool) *stream.Plan[T] {
-	return stream.PlanOf(fold(meta.Stage{Name: "Hold", Buffer: 1}, trigger, func(r *stream.Relay[T]) func(U) bool {
-		r.OnEnd = func(outcome error) error {
-			if passes {
-				r.Last(v)
-			} else {
-				r.Drop(v)
-			}
-			return outcome
-		}
-		return func(signal U) bool {
-			passes = judge(signal)
-			return true
-		}
-	}))
+// ZipWhen sends fn of each element and the first element of the stream that other makes of it.
+func ZipWhen[T, U, R any, P millrace.Publisher[U]](src millrace.Publisher[T], other func(T) P, fn func(T, U) R) millrace.Publisher[R] {
+	if err := fault.Check("ZipWhen").Given("other", other != nil).Given("fn", fn != nil).Err; err != nil {
+		return Error[R](err)
+	}
+	return eachHeld("ZipWhen", src, func(v T) single.Ref[R] {
+		return single.RefTo(single.Holding[T, U, R]("ZipWhen", v, asMono(other(v), Next[U]), rule.Combine[T, U, R](fn)))
+	})
+}
+
+// eachHeld runs the Mono of each element, one after another.
+func eachHeld[T, R any](name string, src millrace.Publisher[T], hold func(T) single.Ref[R]) millrace.Publisher[R] {
+	plan := stream.PlanOf(src)
+	if node := stream.NodeOf(plan); node != nil {
+		return stream.FromNode(single.Bind(name, node, hold))
+	}
+	return stages.ConcatMap(name, plan, func(v T) *stream.Plan[R] { return stream.FromNode(single.Deref(hold(v))) })
+}
+
+// asMono returns src if it is a Mono, and otherwise what reduce makes of it.
+func asMono[T any, P millrace.Publisher[T]](src P, reduce func(millrace.Publisher[T]) millrace.Publisher[T]) *single.Node[T] {
+	if stream.IsMono[P]() {
+		return single.Of[T](src)
+	}
+	return stream.ToNode(stream.PlanOf(reduce(src)))
+}
+
+// readToEnd uses up the elements of src, and sends none.
+func readToEnd[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
+	return fold(meta.Stage{Name: "Wait"}, src, func(*stream.Relay[T]) func(T) bool { return func(T) bool { return true } })
 }

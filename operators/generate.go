@@ -2,12 +2,12 @@ package operators
 
 import (
 	"context"
-	"errors"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Generate calls next once for each element that is requested, with a state that
@@ -28,27 +28,5 @@ func FromCallback[T any](start func(ctx context.Context, done func(T, error))) m
 	if start == nil {
 		return missing[T]("Create", "start")
 	}
-	return loop.NewMachine(meta.Stage{Name: "Create"}, func(m *loop.Machine[T]) func() {
-		settle := func(value T, err error) {
-			switch {
-			case errors.Is(err, millrace.ErrEmpty), errors.Is(err, millrace.ErrSkip):
-				err = nil
-			case err != nil:
-			case m.Wanted():
-				m.Emit(value)
-			default:
-				m.Scope().Discard(value)
-			}
-			if err != nil || m.Live() {
-				m.Close(err)
-			}
-		}
-		started := false
-		return func() {
-			if !started && m.Wanted() {
-				started = true
-				start(m.Scope(), func(value T, err error) { m.Post(func() { settle(value, err) }) })
-			}
-		}
-	})
+	return stream.FromNode(single.Callback(start))
 }

@@ -1,6 +1,8 @@
 package operators
 
 import (
+	"errors"
+
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
@@ -38,7 +40,7 @@ type Round struct {
 func RetryWhen[T, U any](src millrace.Publisher[T], companion func(millrace.Publisher[Round]) millrace.Publisher[U]) millrace.Publisher[T] {
 	plan := stream.PlanOf(src)
 	return redoWhen("RetryWhen", plan, companion, func(round Round) bool {
-		return round.Err != nil && (round.Elements == 0 || !plan.Is(meta.Single))
+		return round.Err != nil && !errors.Is(round.Err, millrace.ErrInDoubt) && (round.Elements == 0 || !plan.Is(meta.Single))
 	})
 }
 

@@ -1,8 +1,6 @@
 package operators
 
 import (
-	"fmt"
-
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
@@ -19,39 +17,31 @@ func HandleEach[T, R any](src millrace.Publisher[T], fn func(v T, emit func(R)) 
 		return missing[R]("Handle", "fn")
 	}
 	return transparent(meta.Stage{Name: "Handle", MayEnd: true}, src, func(r *stream.Relay[R]) func(T) bool {
-		var results []R
-		emit := func(result R) { results = append(results, result) }
+		var emitted rule.Emitted[R]
+		emit := emitted.Add
 		r.OnEnd = func(outcome error) error {
-			r.Scope().DiscardAll(results) // fn emitted them and then panicked
+			emitted.Discard(r.Scope()) // fn emitted them and then panicked
 			return outcome
 		}
 		return func(v T) (taken bool) {
 			more, err := fn(v, emit)
-			if err == nil && len(results) > 1 {
-				err = fmt.Errorf("%w: Handle: emit was called %d times for one element", millrace.ErrOverflow, len(results))
+			result, err := emitted.Take(err)
+			if err == nil {
+				if taken = r.Emit(result); !more {
+					r.Stop(nil)
+				}
+				return taken
 			}
-			dropped := len(results) == 0
-			if !dropped && err == nil {
-				result := results[0]
-				clear(results)
-				results = results[:0]
-				taken = r.Emit(result)
-			}
-			reason := millrace.DiscardFiltered
-			if err != nil {
-				reason, err = r.Scope().Judge(err)
-				more = more || err == nil // as with ErrSkip, whatever came beside it
-				unsent := results
-				results = nil
-				defer r.Scope().DiscardAll(unsent)
-			}
-			if err != nil || !more {
-				r.Stop(err)
+			reason, failure := rule.Judge(r.Scope(), err)
+			dropped := emitted.IsEmpty()
+			defer emitted.Discard(r.Scope())
+			if failure != nil || !more && reason != millrace.DiscardSkipped {
+				r.Stop(failure)
 			}
 			if dropped { // last, or a Goexit within Stop would discard it again
 				r.Scope().DiscardAs(v, reason)
 			}
-			return taken
+			return false
 		}
 	})
 }

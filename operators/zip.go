@@ -106,30 +106,6 @@ func ZipWithIterable[T, U, R any](src millrace.Publisher[T], seq iter.Seq[U], fn
 	})
 }
 
-// ZipWhen sends fn of each element and the first element of the stream that other
-// makes of it. An element whose stream is empty is discarded.
-func ZipWhen[T, U, R any, P millrace.Publisher[U]](src millrace.Publisher[T], other func(T) P, fn func(T, U) R) millrace.Publisher[R] {
-	if err := fault.Check("ZipWhen").Given("other", other != nil).Given("fn", fn != nil).Err; err != nil {
-		return Error[R](err)
-	}
-	return stages.ConcatMap("ZipWhen", stream.PlanOf(src), func(v T) *stream.Plan[R] {
-		return stream.NewRelay(meta.Stage{Name: "ZipWhen"}, stream.PlanOf(Take(other(v), 1)), func(r *stream.Relay[R]) func(U) bool {
-			combined := false
-			r.OnEnd = func(outcome error) error {
-				if !combined {
-					r.Scope().Discard(v)
-				}
-				return outcome
-			}
-			return func(u U) bool {
-				result := fn(v, u)
-				combined = true
-				return r.Emit(result)
-			}
-		})
-	})
-}
-
 // A zipper lines up inlets of any types.
 type zipper struct {
 	loop *loop.Loop

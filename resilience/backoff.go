@@ -8,9 +8,9 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/rule"
 )
 
 // ErrExhausted is joined to the last error of work that may not be retried any more.
@@ -38,7 +38,7 @@ type Backoff struct{ config *backoffConfig }
 // guard's refusal does not count, so an open breaker still fails a call fast. To wait for it,
 // read it with [DelayFrom].
 //
-// An error that wraps millrace.ErrInvalidArgument is never retried.
+// An error that wraps millrace.ErrInvalidArgument or millrace.ErrInDoubt is never retried.
 func NewBackoff(retries int, first time.Duration, options ...BackoffOption) Backoff {
 	fault.Check("NewBackoff").AtLeast("retries", retries, 0).AtLeast("first", first, 0).Must()
 	c := &backoffConfig{
@@ -161,7 +161,7 @@ func (a *Attempts) NextContext(ctx context.Context, failure error) (time.Duratio
 
 func (a *Attempts) mayRetry(failure error) bool {
 	p := a.policy
-	if errors.Is(failure, millrace.ErrInvalidArgument) || p.untilFirst && a.delivered {
+	if rule.IsFinal(failure) || p.untilFirst && a.delivered {
 		return false
 	}
 	return p.retryIf == nil || p.retryIf(failure)

@@ -23,6 +23,9 @@ type Element[T, R any] interface {
 // ErrFiltered is the error of an element that is left out.
 var ErrFiltered = errors.New("millrace: filtered")
 
+// ErrNoElement is the error of Single on an empty stream.
+var ErrNoElement = fmt.Errorf("%w: Single: the stream was empty", millrace.ErrEmpty)
+
 // Judge takes the error of Apply. It returns why the element is discarded, and the error
 // that the stream must fail with, or nil.
 func Judge(sc *scope.Scope, err error) (millrace.DiscardReason, error) {

@@ -58,9 +58,14 @@ type Decider interface {
 	NextContext(ctx context.Context, failure error) (time.Duration, error)
 }
 
+// IsFinal reports whether another attempt after failure would be useless, or could commit twice.
+func IsFinal(failure error) bool {
+	return errors.Is(failure, millrace.ErrInvalidArgument) || errors.Is(failure, millrace.ErrInDoubt)
+}
+
 // Retry returns how long operator waits before it tries again, or the error to give up with.
 func Retry(sc *scope.Scope, operator string, losses *scope.Losses, attempts Decider, failure error) (time.Duration, error) {
-	if errors.Is(failure, millrace.ErrInvalidArgument) {
+	if IsFinal(failure) {
 		return 0, failure
 	}
 	delay, err := attempts.NextContext(sc, failure)

@@ -19,7 +19,6 @@ type Race struct {
 	Above Scope
 	count RefCount
 	waits waits
-	below *RefCount
 	state atomic.Uint32
 }
 
@@ -32,7 +31,7 @@ const (
 // Open starts r. When the work is idle, owner must stop the clock and call StopWaiting.
 func (r *Race) Open(below *Scope, owner interface{ Idle() }) {
 	r.Above.Extend(below, Stoppable)
-	r.count.Owner, r.below = owner, below.waits.call
+	r.count.Owner, r.count.below = owner, below.waits.call
 	r.waits, r.Above.waits = waits{&r.count, below.waits.lease, below.waits.run}, &r.waits
 	below.Hold()
 }
@@ -74,7 +73,7 @@ func (r *Race) GiveUp(cause error) {
 // StopWaiting lets the blocking call go on without the work.
 func (r *Race) StopWaiting() {
 	if r.state.Or(released)&released == 0 {
-		r.below.release()
+		r.count.below.release()
 	}
 }
 

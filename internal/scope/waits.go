@@ -5,8 +5,10 @@ import "sync/atomic"
 // A RefCount counts the reasons to keep waiting. Its zero value has one hold, that
 // of its Owner, who is told when the last is released.
 type RefCount struct {
-	extra atomic.Int32
-	Owner interface{ Idle() }
+	extra   atomic.Int32
+	commits atomic.Int32 // see BeginCommit
+	below   *RefCount    // the next of its kind, which it holds
+	Owner   interface{ Idle() }
 }
 
 // IdleFunc is a function, which may be nil, as the Owner of a RefCount.
@@ -79,22 +81,21 @@ type Lease struct {
 	Above Scope
 	count RefCount
 	waits waits
-	below *RefCount
 }
 
 // Open starts l. Unless End reports true, owner is told when l is idle.
 func (l *Lease) Open(below *Scope, owner interface{ Idle() }) {
 	l.Above.Extend(below, Plain)
-	l.count.Owner, l.below = owner, below.waits.lease
+	l.count.Owner, l.count.below = owner, below.waits.lease
 	l.waits, l.Above.waits = waits{below.waits.call, &l.count, below.waits.run}, &l.waits
-	l.below.hold()
+	l.count.below.hold()
 }
 
 // End notes that the upstream has ended, and reports whether l is idle already.
 func (l *Lease) End() (idle bool) { return l.count.drop() }
 
 // Close lets the leases below go on, once l has been idle and its release has run.
-func (l *Lease) Close() { l.below.release() }
+func (l *Lease) Close() { l.count.below.release() }
 
 // Late returns a Scope for a release that runs after its stream has ended. A blocking
 // call that has not returned yet waits until done is called.

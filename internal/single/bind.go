@@ -24,6 +24,9 @@ type kind struct {
 	eager    bool // it has no use for the value, so the upstream waits for no demand
 }
 
+// flattens reports whether it goes on with a Node that it makes of the value.
+func (k *kind) flattens() bool { return k.switches && k.on == onValue }
+
 type outcomes uint8
 
 const (
@@ -73,7 +76,7 @@ func (b *bind[T, R, F]) Stage() meta.Stage {
 	stage := meta.Stage{Name: b.kind.name, Upstream: b.src}
 	if known, ok := any(b.fn).(interface{ other() meta.Node }); ok {
 		stage.Others = []meta.Node{known.other()}
-	} else if b.kind == flatMapKind {
+	} else if b.kind.flattens() {
 		stage.Concurrency = 1
 	}
 	return stage
@@ -120,7 +123,7 @@ func (b *bind[T, R, F]) Run(Worker) Step {
 	if next == nil {
 		next = Just(v)
 	}
-	return follow(sc, b.src.Facts(), b.kind == flatMapKind, inputErr, next).Start(b.frame.leave())
+	return follow(sc, b.src.Facts(), b.kind.flattens(), inputErr, next).Start(b.frame.leave())
 }
 
 func (b *bind[T, R, F]) Fail(err error) Step {

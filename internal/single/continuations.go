@@ -1,6 +1,8 @@
 package single
 
 import (
+	"cmp"
+
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
@@ -8,6 +10,9 @@ import (
 
 var (
 	flatMapKind        = &kind{name: "FlatMap", on: onValue, switches: true}
+	handleKind         = &kind{name: "Handle", on: onValue}
+	singleKind         = &kind{name: "Single", on: onEmpty}
+	optionalKind       = &kind{name: "SingleOptional", on: onValue | onEmpty}
 	thenKind           = &kind{name: "Then", on: onValue | onEmpty, switches: true, eager: true}
 	thenReturnKind     = &kind{name: "ThenReturn", on: onValue | onEmpty, eager: true}
 	ignoreKind         = &kind{name: "IgnoreElements", on: onValue, eager: true}
@@ -37,6 +42,58 @@ type flatMap[T, R any, M Mono[R]] func(T) M
 
 func (fn flatMap[T, R, M]) after(_ *scope.Scope, v T, _ error) (_ *Node[R], none R, _ error) {
 	return nodeOf[R](fn(v)), none, nil
+}
+
+// Bind is [FlatMap] for the operator called name.
+func Bind[T, R any](name string, src *Node[T], fn func(T) Ref[R]) *Node[R] {
+	return newBind[T, R](&kind{name: name, on: onValue, switches: true}, src, flatMap[T, R, Ref[R]](fn))
+}
+
+// Handle returns the Node of what fn emits for the value.
+func Handle[T, R any](src *Node[T], fn func(T, func(R)) error) *Node[R] {
+	return newBind[T, R](handleKind, src, handle[T, R](fn))
+}
+
+type handle[T, R any] func(T, func(R)) error
+
+func (fn handle[T, R]) after(sc *scope.Scope, v T, _ error) (*Node[R], R, error) {
+	var emitted rule.Emitted[R]
+	defer emitted.Discard(sc)
+	result, err := emitted.Take(fn(v, emitted.Add))
+	if err == nil {
+		return nil, result, nil
+	}
+	reason, failure := rule.Judge(sc, err)
+	if emitted.IsEmpty() {
+		sc.DiscardAs(v, reason)
+	}
+	return nil, result, cmp.Or(failure, NoValue)
+}
+
+// Required returns the Node that fails if src is empty.
+func Required[T any](src *Node[T]) *Node[T] { return newBind[T, T](singleKind, src, required[T]{}) }
+
+type required[T any] struct{}
+
+func (required[T]) after(_ *scope.Scope, v T, err error) (*Node[T], T, error) {
+	if err != nil {
+		err = rule.ErrNoElement
+	}
+	return nil, v, err
+}
+
+// Optional returns the Node of a pointer to the value, which is nil if src is empty.
+func Optional[T any, P ~*T](src *Node[T]) *Node[P] {
+	return newBind[T, P](optionalKind, src, optional[T, P]{})
+}
+
+type optional[T any, P ~*T] struct{}
+
+func (optional[T, P]) after(_ *scope.Scope, v T, err error) (*Node[P], P, error) {
+	if err != nil {
+		return nil, nil, nil
+	}
+	return nil, &v, nil
 }
 
 // Then returns the Node that discards the value of src, and goes on with next.

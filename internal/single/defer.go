@@ -1,6 +1,7 @@
 package single
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/millrace-go/millrace/internal/meta"
@@ -118,3 +119,20 @@ func (t Transformer[T, R, S, M]) Make(sc *scope.Scope, _ *Node[R]) (*Node[R], *s
 }
 
 func (t Transformer[T, R, S, M]) other() meta.Node { return nodeOf[T](t.Source) }
+
+// Either returns the Node that runs what hit returns or, if that is nil, miss.
+func Either[T any](name string, hit func() *Node[T], miss *Node[T]) *Node[T] {
+	l := &deferred[T, either[T]]{name: name, factory: either[T]{hit, miss}}
+	return l.node.Init(l, meta.Facts{}.With(miss.Facts()))
+}
+
+type either[T any] struct {
+	hit  func() *Node[T]
+	miss *Node[T]
+}
+
+func (e either[T]) Make(sc *scope.Scope, _ *Node[T]) (*Node[T], *scope.Scope) {
+	return cmp.Or(e.hit(), e.miss), sc
+}
+
+func (e either[T]) other() meta.Node { return e.miss }

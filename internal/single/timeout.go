@@ -85,7 +85,7 @@ func (t *timeout[T]) Fire() {
 	var none T
 	k, err := t.k, cmp.Or(d.race.Above.Interruption(), d.err())
 	t.k = nil
-	defer func() { Drive(k.Resume(none, err), Worker{}) }()
+	defer func() { Drive(k.Resume(none, d.race.Above.InDoubt(err)), Worker{}) }()
 	d.race.GiveUp(err)
 }
 
@@ -152,7 +152,7 @@ func (d *deadline) blame(err error) error {
 	if Outcome(err) == nil || !d.armed.Load() || time.Now().Before(d.at) || d.race.Above.Ended() || errors.Is(err, millrace.ErrTimeout) {
 		return err
 	}
-	return fmt.Errorf("%w: %w", d.err(), err)
+	return d.race.Above.InDoubt(fmt.Errorf("%w: %w", d.err(), err))
 }
 
 func (d *deadline) leave(outcome error) {

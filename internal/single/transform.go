@@ -26,12 +26,14 @@ type transform[T, R any, F rule.Element[T, R]] struct {
 
 func (t *transform[T, R, F]) Describe() (string, meta.Node, *pool.Target) { return t.name, t.src, nil }
 
-func (t *transform[T, R, F]) Begin(sc *scope.Scope, k Cont[R]) Step {
+func (t *transform[T, R, F]) Begin(sc *scope.Scope, k Cont[R]) Step { return t.begin(sc, k, t.fn) }
+
+func (t *transform[T, R, F]) begin[_ lazy](sc *scope.Scope, k Cont[R], fn F) Step {
 	a := &t.apply
 	if !t.node.Claim() {
 		a = new(application[T, R, F])
 	}
-	a.fn, a.frame = t.fn, frame[R]{sc, k}
+	a.fn, a.frame = fn, frame[R]{sc, k}
 	return t.src.Start(sc, a)
 }
 

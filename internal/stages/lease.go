@@ -27,9 +27,11 @@ func AttachLeased[T any](sc *scope.Scope, src *stream.Plan[T], down stream.Recei
 // Using runs acquire, which may be nil, and then the stream of use. The release is a stream too, and runs
 // to its end under a live context. It may fail, as a commit can, so the end waits for it. Only
 // a stream of groups cannot wait, for their readers may need the end first.
+//
+// With an acquire it is a UsingWhen, whose release commits if it is told nil.
 func Using[T any](acquire *stream.Plan[T], use func() *stream.Plan[T], release func(outcome error) *stream.Plan[struct{}]) *stream.Plan[T] {
 	return stream.Wire(meta.Stage{Name: "Lease", Internal: true}, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
-		l := &lease{below: sc, down: down.Ender, releaser: releaseStream(release), patient: true}
+		l := &lease{below: sc, down: down.Ender, releaser: releaseStream(release), patient: true, commits: acquire != nil}
 		l.lease.Open(l.endHooks.Enclose(sc), l)
 		body := Lazy(meta.Stage{Name: "Use"}, func(*scope.Scope) (*stream.Plan[T], error) {
 			plan := use()
@@ -58,6 +60,7 @@ type lease struct {
 	endHooks  scope.EndHooks
 	patient   bool         // the end waits for the release
 	scheduler *pool.Target // where it then goes on
+	commits   bool         // the release is a commit
 }
 
 func (l *lease) End(outcome error) {
@@ -65,12 +68,21 @@ func (l *lease) End(outcome error) {
 	l.outcome = outcome
 	switch {
 	case l.lease.End():
-		l.releaser.Release(l.below, outcome, (*releasedInTime)(l))
+		l.releaseInTime()
 	case !l.patient:
 		l.down.End(outcome)
 	case outcome != nil:
 		l.endHooks.Run(nil) // or groups that nobody has subscribed to would hold the release up
 	}
+}
+
+// releaseInTime commits only if the consumer has not been told of a failure.
+func (l *lease) releaseInTime() {
+	l.commits = l.commits && l.outcome == nil
+	if l.commits && !l.below.BeginCommit() {
+		l.commits, l.outcome = false, scope.ErrCancelled
+	}
+	l.releaser.Release(l.below, l.outcome, (*releasedInTime)(l))
 }
 
 type releasedInTime lease
@@ -79,6 +91,9 @@ func (l *releasedInTime) End(err error) {
 	outcome := l.outcome
 	if err != nil {
 		outcome = l.below.Settle(outcome, scope.FailedRelease(err))
+		if l.commits {
+			l.below.CommitFailed()
+		}
 	}
 	defer l.down.End(outcome)
 	l.lease.Close()
@@ -107,9 +122,6 @@ func (l *lease) resumeOn(target *pool.Target) {
 			l.resumeOn(pool.Goroutines)
 			return
 		}
-		if l.outcome == nil && l.below.Ended() { // the consumer is told of a failure, so nothing may commit
-			l.outcome = scope.ErrCancelled
-		}
-		l.releaser.Release(l.below, l.outcome, (*releasedInTime)(l))
+		l.releaseInTime()
 	})
 }

@@ -1,0 +1,107 @@
+package mono_test
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/resilience"
+)
+
+// A ledger runs transactions whose work and commit take the given times.
+type ledger struct {
+	work, commit       time.Duration
+	commits, rollbacks atomic.Int32
+	refusals           atomic.Int32 // how many commits are still to fail
+}
+
+var errConflict = errors.New("could not serialize")
+
+func (l *ledger) transaction() number {
+	work := func(int) number { return mono.Just(1).DelayElement(l.work) }
+	return mono.UsingWhen(mono.Just(0), work, func(_ int, outcome error) mono.Mono[struct{}] {
+		return mono.Go(func(context.Context) (struct{}, error) {
+			if outcome != nil {
+				l.rollbacks.Add(1)
+				return struct{}{}, nil
+			}
+			time.Sleep(l.commit)
+			if l.refusals.Add(-1) >= 0 {
+				return struct{}{}, errConflict
+			}
+			l.commits.Add(1)
+			return struct{}{}, nil
+		})
+	})
+}
+
+func TestACommitThatTimesOutIsNotRepeated(t *testing.T) {
+	backoff := resilience.NewBackoff(2, time.Second)
+	for name, retry := range map[string]func(number) number{
+		"Retry":        func(m number) number { return m.Retry(2) },
+		"RetryBackoff": func(m number) number { return m.RetryBackoff(backoff) },
+		"RetryWhen": func(m number) number {
+			return m.RetryWhen(func(rounds millrace.Publisher[mono.Round]) millrace.Publisher[mono.Round] { return rounds })
+		},
+		"Backoff.Do": func(m number) number {
+			block := func(ctx context.Context) error { _, err := m.Block(ctx); return err }
+			return mono.FromFunc(func(ctx context.Context) (int, error) { return 0, backoff.Do(ctx, block) })
+		},
+	} {
+		for stage, limited := range map[string]func(number) number{
+			"in the commit":       func(m number) number { return m.Timeout(2 * time.Second) },
+			"after it":            func(m number) number { return m.DelayElement(time.Hour).Timeout(time.Minute) },
+			"outside another one": func(m number) number { return m.Timeout(time.Hour).Timeout(2 * time.Second) },
+		} {
+			t.Run(name+" "+stage, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					l := &ledger{work: time.Second, commit: 5 * time.Second}
+					_, err := retry(limited(l.transaction())).Block(t.Context())
+					require.ErrorIs(t, err, millrace.ErrTimeout)
+					require.ErrorIs(t, err, millrace.ErrInDoubt)
+					time.Sleep(time.Hour)
+					assert.EqualValues(t, 1, l.commits.Load())
+				})
+			})
+		}
+	}
+}
+
+func TestWorkThatDidNotCommitIsRetried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := &ledger{work: time.Minute}
+		_, err := slow.transaction().Timeout(time.Second).Retry(2).Block(t.Context())
+		require.ErrorIs(t, err, millrace.ErrTimeout)
+		require.NotErrorIs(t, err, millrace.ErrInDoubt)
+		synctest.Wait()
+		assert.EqualValues(t, 3, slow.rollbacks.Load())
+
+		refused := &ledger{work: 2 * time.Second}
+		refused.refusals.Store(1)
+		_, err = refused.transaction().Retry(1).Timeout(3 * time.Second).Block(t.Context())
+		require.ErrorIs(t, err, millrace.ErrTimeout)
+		assert.NotErrorIs(t, err, millrace.ErrInDoubt)
+	})
+}
+
+func TestAContextThatEndsSaysWhetherACommitHadBegun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for limit, commits := range map[time.Duration]int32{time.Second: 0, 3 * time.Second: 1} {
+			l := &ledger{work: 2 * time.Second, commit: 2 * time.Second}
+			ctx, cancel := context.WithTimeout(t.Context(), limit)
+			_, err := l.transaction().Block(ctx)
+			cancel()
+			require.ErrorIs(t, err, context.DeadlineExceeded)
+			assert.Equal(t, commits, l.commits.Load())
+			assert.Equal(t, commits == 1, errors.Is(err, millrace.ErrInDoubt))
+		}
+	})
+}
