@@ -22,7 +22,7 @@ func ToChan[T any](ctx context.Context, src millrace.Publisher[T]) (elements <-c
 		return consume(ctx, src, func(element T) error {
 			err := send(ctx, ch, element)
 			if err != nil {
-				stream.DiscardAtEnd(stream.PlanOf(src), element)
+				stream.DiscardAtEnd(stream.PlanOf(src), element, millrace.DiscardCancelled)
 			}
 			return err
 		})
@@ -39,6 +39,11 @@ func ToChan[T any](ctx context.Context, src millrace.Publisher[T]) (elements <-c
 }
 
 func send[T any](ctx context.Context, ch chan<- T, element T) error {
+	select {
+	case ch <- element: // a send that need not wait costs half as much by itself
+		return nil
+	default:
+	}
 	select {
 	case ch <- element:
 		return nil

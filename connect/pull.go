@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 	"github.com/millrace-go/millrace/schedulers"
 )
 
@@ -32,7 +33,7 @@ func pull[T any](check fault.Args, create func(context.Context) cursor[T]) flux.
 	if check.Err != nil {
 		return flux.Error[T](check.Err)
 	}
-	return waitAside(create, waitForFirst[T]).ConcatMap(buffered[T])
+	return patient(stages.ConcatMap("ConcatMap", stream.PlanOf(waitAside(create, waitForFirst[T])), buffered[T]))
 }
 
 // pullUnbuffered is pull for a cursor that waits for every element.
@@ -40,12 +41,19 @@ func pullUnbuffered[T any](check fault.Args, create func(context.Context) cursor
 	if check.Err != nil {
 		return flux.Error[T](check.Err)
 	}
-	return waitAside(create, func(ctx context.Context, state **puller[T]) (element T, ok bool, err error) {
+	return patient(stream.PlanOf(waitAside(create, func(ctx context.Context, state **puller[T]) (element T, ok bool, err error) {
 		p := *state
 		ok, err = p.cursor.next(ctx, true, &p.element)
 		element, p.element = p.element, element
 		return element, ok, failureOf(ctx, err)
-	})
+	})))
+}
+
+// patient is for a new source that sends only on the goroutines of waitAside, or within a request.
+func patient[T any](source *stream.Plan[T]) flux.Flux[T] {
+	facts := source.Facts()
+	facts.Traits |= meta.Patient
+	return flux.From(source.WithFacts(facts))
 }
 
 // waitAside calls wait on a goroutine of its own. In place it would hold up its
@@ -85,7 +93,7 @@ func waitForFirst[T any](ctx context.Context, state **puller[T]) (*puller[T], bo
 }
 
 // buffered sends the element that p has waited for, and those that need no waiting.
-func buffered[T any](p *puller[T]) millrace.Publisher[T] {
+func buffered[T any](p *puller[T]) *stream.Plan[T] {
 	return stages.Generate(meta.Stage{Name: "Generate"}, func() func(context.Context) (T, bool, error) {
 		return func(ctx context.Context) (element T, ok bool, _ error) {
 			if ok = p.take(ctx); ok {

@@ -10,7 +10,6 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
-	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -41,9 +40,9 @@ func blame(ctx context.Context, err error) error {
 	return err
 }
 
-// consume is ForEach on the caller's goroutine, where put is free to block.
+// consume is ForEach for a put that is free to block. It holds up no scheduler and no producer of a sink.
 func consume[T any](ctx context.Context, src millrace.Publisher[T], put func(T) error) error {
-	if plan := stream.PlanOf(src); plan.Is(meta.Inline) && !plan.Is(meta.Unpaced) {
+	if plan := stream.PlanOf(src); plan.Facts().LetsConsumerBlock() {
 		return consumeInPlace(ctx, plan, put)
 	}
 	for element, err := range flux.From(src).Seq(ctx) {
@@ -57,8 +56,8 @@ func consume[T any](ctx context.Context, src millrace.Publisher[T], put func(T) 
 	return nil
 }
 
-// consumeInPlace needs no request for each element, since src runs only on the caller's
-// goroutine and so waits for put. A panic in put is still the caller's.
+// consumeInPlace calls put where src sends, which spares each element a request and a change of
+// goroutine. A panic in put is still the caller's.
 func consumeInPlace[T any](ctx context.Context, src millrace.Publisher[T], put func(T) error) error {
 	putting := false
 	err := flux.From(src).ForEach(ctx, func(element T) error {

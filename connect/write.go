@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // WriteLines writes each element of src and a newline to w, in one Write, and
@@ -55,12 +56,14 @@ func writeFrom[T any](ctx context.Context, number int64, w io.Writer, src millra
 	return consume(ctx, src, func(element T) error {
 		err := encode(&buffer, element)
 		if isSkip(err) {
+			stream.DiscardAtEnd(stream.PlanOf(src), element, millrace.DiscardSkipped)
 			return nil
 		}
 		if err == nil {
 			_, err = buffer.WriteTo(w)
 		}
 		if err != nil {
+			stream.DiscardAtEnd(stream.PlanOf(src), element, millrace.DiscardFailed)
 			return &LineError{Line{Number: number}, err}
 		}
 		number++

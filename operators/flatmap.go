@@ -100,7 +100,7 @@ func mapAsync[T, R any](name string, src millrace.Publisher[T], fn func(context.
 	if err != nil {
 		return Error[R](err)
 	}
-	stage := meta.Stage{Name: name, Concurrency: concurrency, Buffer: concurrency}
+	stage := meta.Stage{Name: name, Concurrency: concurrency, Buffer: concurrency, Keeps: meta.Patient}
 	return flatten(stage, stream.PlanOf(src), flattening{Settings: s, ordered: ordered}, func(f *flattener[T, R]) func() {
 		sc := f.m.Scope()
 		fn := callsOf(sc, fn)

@@ -75,11 +75,12 @@ func (s *slot[T, R]) err[_ lazy]() error {
 
 func flatten[T, R any](stage meta.Stage, src *stream.Plan[T], how flattening, setup func(*flattener[T, R]) (start func())) *stream.Plan[R] {
 	if stage.Others == nil {
-		stage.Upstream, stage.Keeps = src, meta.Tied
+		stage.Upstream, stage.Keeps = src, stage.Keeps|meta.Tied
 	}
 	how.usesUp = how.usesUp && !src.Is(meta.Streams) // a group accounts for its own elements
+	limit := stage.Concurrency
 	return loop.NewMachine(stage, func(m *loop.Machine[R]) func() {
-		f := &flattener[T, R]{m: m, flattening: how, limit: stage.Concurrency, freed: int64(stage.Concurrency)}
+		f := &flattener[T, R]{m: m, flattening: how, limit: limit, freed: int64(limit)}
 		f.outer, f.consumer = m.OpenOuter(src, f.limit)
 		f.outer.DelayError = how.DelayErrors
 		f.start, m.OnClose = setup(f), func(outcome error) { f.close(outcome) }

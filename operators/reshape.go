@@ -93,7 +93,7 @@ func Scan[T, A any](src millrace.Publisher[T], seed A, fn func(A, T) A) millrace
 			return r.Emit(result)
 		}
 	})
-	return stages.InOrder(meta.Stage{Name: "Scan", Upstream: running}, stream.Just(seed), running)
+	return stages.InOrder(meta.Stage{Name: "Scan", Upstream: running, Keeps: meta.Patient}, stream.Just(seed), running)
 }
 
 // ScanWith is [Scan] with a new seed for each subscription.
@@ -114,20 +114,11 @@ func FlatMapIterable[T, R any](src millrace.Publisher[T], fn func(T) []R) millra
 	if fn == nil {
 		return missing[R]("FlatMapIterable", "fn")
 	}
-	return spread("FlatMapIterable", src, fn)
-}
-
-func spread[T, R any](name string, src millrace.Publisher[T], fn func(T) []R) millrace.Publisher[R] {
-	return Operate(src, name, func(out *Emitter[R]) Handlers[T] {
-		return Handlers[T]{OnNext: func(v T) error {
-			out.Emit(fn(v)...)
-			return nil
-		}}
-	})
+	return stages.Spread("FlatMapIterable", stream.PlanOf(src), fn)
 }
 
 func unpack[T any](name string, src millrace.Publisher[[]T]) millrace.Publisher[T] {
-	return spread(name, src, func(all []T) []T { return all })
+	return stages.Spread(name, stream.PlanOf(src), func(all []T) []T { return all })
 }
 
 // Sort sends all the elements in the order of compare, when src completes.

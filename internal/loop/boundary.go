@@ -20,6 +20,9 @@ func PublishOn[T any](src *stream.Plan[T], target *pool.Target, prefetch int) *s
 	stage := meta.Stage{Name: "PublishOn", Upstream: src, Scheduler: target, Buffer: prefetch, Traits: meta.Pinned}
 	facts := stage.Derive(meta.Detached | meta.Tied | meta.Streams)
 	facts.Scheduler = target
+	if target.Anywhere {
+		facts.Traits |= meta.Patient
+	}
 	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 		return attachQueued(sc, src, down, sc.Resolve(target), prefetch)
 	}).WithFacts(facts)
@@ -39,7 +42,7 @@ func Following[T any](main meta.Node, merged *stream.Plan[T]) *stream.Plan[T] {
 		return merged
 	}
 	facts := merged.Facts()
-	facts.Scheduler, facts.Traits = pinned.Scheduler, facts.Traits|meta.Pinned
+	facts.Scheduler, facts.Traits = pinned.Scheduler, facts.Traits&^meta.Patient|meta.Pinned
 	return stream.Wire(meta.Adapter.On(merged), func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 		return AttachOn(sc.Resolve(pinned.Scheduler), sc, merged, down)
 	}).WithFacts(facts)

@@ -17,19 +17,32 @@ type Machine[T any] struct {
 // NewMachine returns a Plan whose every subscription is a Machine. Setup is
 // part of attaching: it opens inlets and returns the step function, but it must
 // not run callbacks or start timers.
+//
+//go:noinline
 func NewMachine[T any](stage meta.Stage, setup func(m *Machine[T]) (step func())) *stream.Plan[T] {
-	var above meta.Facts
-	if stage.Upstream != nil {
-		above = stage.Upstream.Facts()
-	}
 	if stage.Concurrency == 0 {
 		stage.Keeps |= meta.Streams
 	}
-	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
-		m := AttachMachine(sc, down, stage.Upstream, sc.SchedulerBelow(above))
-		m.Step = setup(m)
-		return m.Subscription()
-	})
+	p := &machinePlan[T]{stage: stage, setup: setup}
+	return p.plan.Init(p, p.stage.Derive(0))
+}
+
+type machinePlan[T any] struct {
+	plan  stream.Plan[T]
+	stage meta.Stage
+	setup func(*Machine[T]) func()
+}
+
+func (p *machinePlan[T]) Describe() meta.Stage { return p.stage }
+
+func (p *machinePlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+	var above meta.Facts
+	if p.stage.Upstream != nil {
+		above = p.stage.Upstream.Facts()
+	}
+	m := AttachMachine(sc, down, p.stage.Upstream, sc.SchedulerBelow(above))
+	m.Step = p.setup(m)
+	return m.Subscription()
 }
 
 // AttachMachine returns the Machine of one subscription. Main and scheduler may be nil.

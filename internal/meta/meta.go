@@ -26,6 +26,9 @@ const (
 	Direct
 	// Streams are elements of this stream, and may outlive it.
 	Streams
+	// Patient streams let a consumer block: they signal only within Request, or on goroutines of
+	// their own, and read no further ahead than if it had stopped asking. Inline ones are so too.
+	Patient
 
 	// The others make the stages below careful.
 
@@ -46,7 +49,7 @@ const (
 
 	fromAnyUpstream = Blocking | Unpaced | Volatile | Opaque | Guarded
 	// ThroughRelays are the traits that a stage with no queue and no timer keeps.
-	ThroughRelays = Inline | Detached | Tied | Direct | Streams | Calls
+	ThroughRelays = Inline | Patient | Detached | Tied | Direct | Streams | Calls
 )
 
 // A Stage describes one step of a stream.
@@ -89,11 +92,18 @@ type Facts struct {
 // Is reports whether f has all the given traits.
 func (f Facts) Is(traits Traits) bool { return f.Traits&traits == traits }
 
+// LetsConsumerBlock reports whether a consumer may wait within an element, in place of
+// asking for one at a time.
+func (f Facts) LetsConsumerBlock() bool { return f.Traits&(Inline|Patient) != 0 && !f.Is(Unpaced) }
+
 // MayLose reports whether a failure may take elements with it that cannot be sent again.
 func (f Facts) MayLose() bool { return f.Traits&(Volatile|Opaque) != 0 }
 
 // Below returns the facts below a stage that lets the given traits through.
 func (f Facts) Below(through Traits) Facts {
+	if f.Is(Inline) {
+		f.Traits |= Patient
+	}
 	return Facts{f.Scheduler, f.Traits & (through | fromAnyUpstream | Pinned)}
 }
 
@@ -124,7 +134,10 @@ func (s *Stage) Derive(through Traits) Facts {
 
 // SubscribedOn returns the facts below a SubscribeOn of target.
 func (f Facts) SubscribedOn(target *pool.Target) Facts {
-	f = f.Below(Single | Tied | Streams)
+	f = f.Below(Single | Tied | Streams | Patient)
+	if !target.Anywhere {
+		f.Traits &^= Patient
+	}
 	if f.Scheduler == nil && !target.Anywhere {
 		f.Scheduler = target
 	}

@@ -60,7 +60,7 @@ func (q *FIFO[T]) Cap[_ lazy]() int { return len(q.ring) }
 //
 //go:noinline
 func (q *FIFO[T]) grow() {
-	ring := make([]T, max(2, 2*len(q.ring)))
+	ring := make([]T, max(4, 2*len(q.ring)))
 	copied := copy(ring, q.ring[q.head:])
 	copy(ring[copied:], q.ring[:q.head])
 	q.ring, q.head = ring, 0

@@ -60,7 +60,7 @@ type bind[T, R any, F continuation[T, R]] struct {
 func newBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *Node[R] {
 	facts := src.Facts().Below(meta.ThroughRelays)
 	if kind.switches {
-		facts.Traits = facts.Traits&^(meta.Inline|meta.Streams) | meta.Opaque
+		facts.Traits = facts.Traits&^(meta.Inline|meta.Patient|meta.Streams) | meta.Opaque
 	}
 	b := allocBind[T, R](kind, src, fn)
 	return b.node.Init(b, facts)

@@ -15,7 +15,7 @@ import (
 
 // Drain returns the Plan that cancels src, and completes, when stop ends.
 func Drain[T any](stop context.Context, src *stream.Plan[T]) *stream.Plan[T] {
-	return stream.Wire(meta.Stage{Name: "DrainOn", Upstream: src, Keeps: meta.Detached | meta.Streams}, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+	return stream.Wire(meta.Stage{Name: "DrainOn", Upstream: src, Keeps: meta.Detached | meta.Streams | meta.Patient}, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 		d := &drainer{stop: stop, below: sc, facts: src.Facts(), down: down.Ender}
 		if src.Facts().MayLose() {
 			sc = d.losses.Track(sc)

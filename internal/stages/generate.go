@@ -13,10 +13,11 @@ import (
 // subscription, as part of attaching.
 func Generate[T any](stage meta.Stage, setup func() func(context.Context) (v T, more bool, err error)) *stream.Plan[T] {
 	stage.Traits |= meta.Inline | meta.Blocking
+	name, volatile := stage.Name, stage.Traits&meta.Volatile != 0 // or the closure would copy all of stage
 	return loop.NewMachine(stage, func(m *loop.Machine[T]) func() {
 		next, sc := setup(), m.Scope()
-		if stage.Traits&meta.Volatile != 0 {
-			m.OnStart = func() { sc.CannotReplay(stage.Name) }
+		if volatile {
+			m.OnStart = func() { sc.CannotReplay(name) }
 		}
 		asked := false
 		return func() {

@@ -3,6 +3,7 @@
 package stages
 
 import (
+	"github.com/millrace-go/millrace/internal/insight"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
@@ -28,7 +29,11 @@ type slice[T any] struct {
 func (s *slice[T]) Describe() meta.Stage { return meta.Stage{Name: s.name} }
 
 func (s *slice[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
-	r := &sliceRun[T]{slice: s, next: down.Next}
+	return s.AttachCounting(sc, nil, down)
+}
+
+func (s *slice[T]) AttachCounting(sc *scope.Scope, meter *insight.Meter, down stream.Receiver[T]) stream.Subscription {
+	r := &sliceRun[T]{slice: s, next: down.Next, meter: meter}
 	return r.cursor.init(sc, down.Ender, r, len(s.elements))
 }
 
@@ -36,11 +41,15 @@ type sliceRun[T any] struct {
 	cursor cursor
 	slice  *slice[T]
 	next   func(T) bool
+	meter  *insight.Meter // nil unless it is watched
 }
 
 func (r *sliceRun[T]) emit(start, end int) int {
-	elements := r.slice.elements
-	return emitEach(&r.cursor, r.next, start, end, func(i int) T { return elements[i] })
+	elements, next := r.slice.elements, r.next
+	if meter := r.meter; meter != nil {
+		return r.cursor.each(start, end, func(i int) bool { return stream.Send(meter, next, elements[i]) })
+	}
+	return r.cursor.each(start, end, func(i int) bool { return next(elements[i]) })
 }
 
 // Range returns the Plan of count integers from first on.
@@ -57,7 +66,11 @@ type integers struct {
 func (*integers) Describe() meta.Stage { return meta.Stage{Name: "Range"} }
 
 func (n *integers) Attach(sc *scope.Scope, down stream.Receiver[int]) stream.Subscription {
-	r := &integersRun{first: n.first, next: down.Next}
+	return n.AttachCounting(sc, nil, down)
+}
+
+func (n *integers) AttachCounting(sc *scope.Scope, meter *insight.Meter, down stream.Receiver[int]) stream.Subscription {
+	r := &integersRun{first: n.first, next: down.Next, meter: meter}
 	return r.cursor.init(sc, down.Ender, r, n.count)
 }
 
@@ -65,17 +78,21 @@ type integersRun struct {
 	cursor cursor
 	first  int
 	next   func(int) bool
+	meter  *insight.Meter
 }
 
 func (r *integersRun) emit(start, end int) int {
-	first := r.first
-	return emitEach(&r.cursor, r.next, start, end, func(i int) int { return first + i })
+	first, next := r.first, r.next
+	if meter := r.meter; meter != nil {
+		return r.cursor.each(start, end, func(i int) bool { return stream.Send(meter, next, first+i) })
+	}
+	return r.cursor.each(start, end, func(i int) bool { return next(first + i) })
 }
 
-// emitEach is small enough to be inlined, and element with it.
-func emitEach[T any](c *cursor, next func(T) bool, i, end int, element func(int) T) int {
+// each is small enough to be inlined, and send with it.
+func (c *cursor) each(i, end int, send func(int) (taken bool)) int {
 	for ; i < end && !c.cancelled.Load(); i++ {
-		if next(element(i)) {
+		if send(i) {
 			c.demand.Sent++
 		}
 	}

@@ -25,9 +25,9 @@ type BatchLimits[T any] struct {
 
 // TimedBatch returns the Plan that sends the elements of src in slices, within limits.
 func TimedBatch[T any, S ~[]T](name string, src *stream.Plan[T], limits BatchLimits[T]) *stream.Plan[S] {
-	stage := meta.Stage{Name: name, Upstream: src, Buffer: limits.Size, Keeps: meta.Tied}
+	stage := meta.Stage{Name: name, Upstream: src, Buffer: limits.Size, Keeps: meta.Tied | meta.Patient}
 	if limits.Urgent != nil {
-		stage.Others = []meta.Node{limits.Recheck}
+		stage.Others, stage.Keeps = []meta.Node{limits.Recheck}, meta.Tied
 	}
 	return loop.NewMachine(stage, func(m *loop.Machine[S]) func() {
 		b := &timedBatch[T, S]{m: m, in: m.Open(src, 0), timer: m.NewTimer(), limits: limits, expected: min(limits.Size, firstTimedBatch)}

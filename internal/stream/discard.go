@@ -31,10 +31,10 @@ func onDiscard(element any) func() {
 }
 
 // DiscardAtEnd hands the DoOnDiscards at the end of plan an element that its consumer could not pass on.
-func DiscardAtEnd[T any](plan *Plan[T], element T) {
+func DiscardAtEnd[T any](plan *Plan[T], element T, reason millrace.DiscardReason) {
 	for stage := plan.Stage(); stage.Hook != nil || stage.Mark != nil; stage = stage.Upstream.Stage() {
 		if stage.Hook != nil {
-			stage.Hook(element, millrace.DiscardCancelled)
+			stage.Hook(element, reason)
 		}
 	}
 }

@@ -17,31 +17,32 @@ func attachObserved[T any](p *Plan[T], sc *scope.Scope, down Receiver[T]) Subscr
 		return p.op.Attach(sc, down)
 	}
 	g := &gauged{gauge: gauge, down: down.Ender}
-	if op, ok := p.op.(selfCounting[T]); ok && !gauge.Queues() && !sc.Discards() {
-		g.up = op.attachCounting(sc, &gauge.Meter, To(down.Next, g))
+	if op, ok := p.op.(SelfCounting[T]); ok && !gauge.Queues() && !sc.Discards() {
+		g.up = op.AttachCounting(sc, &gauge.Meter, To(down.Next, g))
 	} else {
 		g.up = p.op.Attach(sc, To(counted(gauge, down.Next), g))
 	}
 	return g
 }
 
-// A selfCounting stage is a Map or a Filter. It is no more than a closure, so a
-// second one to count its elements would double its cost.
-type selfCounting[T any] interface {
-	attachCounting(sc *scope.Scope, meter *insight.Meter, down Receiver[T]) Subscription
+// A SelfCounting stage is a list, a Map or a Filter. It is no more than one call for each
+// element, so a second to count them would double its cost.
+type SelfCounting[T any] interface {
+	AttachCounting(sc *scope.Scope, meter *insight.Meter, down Receiver[T]) Subscription
 }
 
-func (p *mapPlan[T, R]) attachCounting(sc *scope.Scope, meter *insight.Meter, down Receiver[R]) Subscription {
+func (p *mapPlan[T, R]) AttachCounting(sc *scope.Scope, meter *insight.Meter, down Receiver[R]) Subscription {
 	fn, next := p.fn, down.Next
-	return p.src.Attach(sc, To(func(v T) bool { return send(meter, next, fn(v)) }, down.Ender))
+	return p.src.Attach(sc, To(func(v T) bool { return Send(meter, next, fn(v)) }, down.Ender))
 }
 
-func (p *filterPlan[T]) attachCounting(sc *scope.Scope, meter *insight.Meter, down Receiver[T]) Subscription {
+func (p *filterPlan[T]) AttachCounting(sc *scope.Scope, meter *insight.Meter, down Receiver[T]) Subscription {
 	keep, next := p.keep, down.Next
-	return p.src.Attach(sc, To(func(v T) bool { return keep(v) && send(meter, next, v) }, down.Ender))
+	return p.src.Attach(sc, To(func(v T) bool { return keep(v) && Send(meter, next, v) }, down.Ender))
 }
 
-func send[T any](meter *insight.Meter, next func(T) bool, v T) bool {
+// Send hands v to next, and counts it.
+func Send[T any](meter *insight.Meter, next func(T) bool, v T) bool {
 	meter.Send()
 	taken := next(v)
 	meter.Sent(taken)
@@ -58,7 +59,7 @@ func counted[T any](gauge *observe.Gauge, next func(T) bool) func(T) bool {
 		}
 	}
 	meter := &gauge.Meter
-	return func(v T) bool { return send(meter, next, v) }
+	return func(v T) bool { return Send(meter, next, v) }
 }
 
 type gauged struct {

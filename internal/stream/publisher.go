@@ -51,7 +51,10 @@ func isOurs(t reflect.Type) bool {
 	return pkg == "/flux" || pkg == "/mono"
 }
 
-var modulePath = reflect.TypeFor[millrace.PanicError]().PkgPath()
+var (
+	modulePath = reflect.TypeFor[millrace.PanicError]().PkgPath()
+	monoPath   = modulePath + "/mono"
+)
 
 // IsMono reports whether P is mono.Mono.
-func IsMono[P any]() bool { return reflect.TypeFor[P]().PkgPath() == modulePath+"/mono" }
+func IsMono[P any]() bool { return reflect.TypeFor[P]().PkgPath() == monoPath }
