@@ -15,6 +15,7 @@ import (
 	streamctx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/schedulers"
+	"github.com/millrace-go/millrace/sinks"
 )
 
 func oneThenDown() flux.Flux[int] { return flux.Concat(flux.Just(1), flux.Error[int](errDown)) }
@@ -109,5 +110,50 @@ func TestToChanDiscardsTheElementThatWasWaiting(t *testing.T) {
 		synctest.Wait()
 		assert.ErrorIs(t, stop(), context.Canceled)
 		assert.Equal(t, []int{1}, discarded)
+	})
+}
+
+func TestAWriterDiscardsTheElementThatItCouldNotWrite(t *testing.T) {
+	reasons := map[string]millrace.DiscardReason{}
+	src := flux.Just("a", "b\nc", "d").DoOnDiscardReason(func(text string, reason millrace.DiscardReason) { reasons[text] = reason })
+	var bad *connect.LineError
+	assert.ErrorAs(t, connect.WriteLines(t.Context(), io.Discard, src), &bad)
+	assert.Equal(t, map[string]millrace.DiscardReason{"b\nc": millrace.DiscardFailed}, reasons)
+}
+
+func TestToChanTakesNoMoreOfAChannelThanItsStagesHold(t *testing.T) {
+	echo := func(_ context.Context, v int) (int, error) { return v, nil }
+	for name, chain := range map[string]struct {
+		apply func(flux.Flux[int]) flux.Flux[int]
+		holds int
+	}{
+		"alone":           {flux.Flux[int].Hide[struct{}], 1},
+		"FlatMapIterable": {func(f flux.Flux[int]) flux.Flux[int] { return f.FlatMapIterable(func(v int) []int { return []int{v} }) }, 1},
+		"MapAsync":        {func(f flux.Flux[int]) flux.Flux[int] { return f.MapAsync(echo, 4) }, 4},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				jobs := make(chan int, 1000)
+				for i := range cap(jobs) {
+					jobs <- i
+				}
+				elements, stop := connect.ToChan(t.Context(), chain.apply(flux.FromChan(jobs)))
+				assert.Equal(t, 0, <-elements)
+				synctest.Wait()
+				assert.ErrorIs(t, stop(), context.Canceled)
+				assert.LessOrEqual(t, cap(jobs)-len(jobs), 1+chain.holds)
+			})
+		})
+	}
+}
+
+func TestToChanHoldsUpNoProducerOfASink(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sink := sinks.NewUnicast[int]()
+		elements, stop := connect.ToChan(t.Context(), sink.Flux().Hide())
+		synctest.Wait()
+		assert.NoError(t, sink.Emit(t.Context(), 1))
+		assert.Equal(t, 1, <-elements)
+		assert.ErrorIs(t, stop(), context.Canceled)
 	})
 }
