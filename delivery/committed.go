@@ -39,7 +39,7 @@ func Committed[T any](src millrace.Publisher[T], commit func(context.Context, T)
 		return Error[T](err)
 	}
 	return newFlow(func(r *run) flux.Flux[item[T]] {
-		c := &committer[T]{run: r, commit: commit, limit: int64(limit)}
+		c := &committer[T]{run: r, commit: commit, limit: int64(limit), window: window[T]{early: map[int64]bool{}}}
 		c.awaited.Store(-1)
 		r.onEnd(c.close)
 		l := &ledger[numbered[T]]{settle: c.settle, log: c, original: func(n numbered[T]) any { return n.message }}
@@ -91,8 +91,8 @@ func (c *committer[T]) add(message T) (number int64, full bool) {
 // oldest message flushed out of any batch that waits for more.
 func (c *committer[T]) check() (full bool) {
 	full = c.window.total()-c.committed >= c.limit
-	if prefix, _ := c.window.finished(); full && prefix == c.committed {
-		c.awaited.Store(prefix)
+	if full && c.window.prefix == c.committed {
+		c.awaited.Store(c.committed)
 		c.flush()
 	}
 	return full
@@ -141,7 +141,7 @@ func (c *committer[T]) catchUp() {
 // commitPrefix reports whether the prefix had grown, and commits it if so.
 func (c *committer[T]) commitPrefix(ctx context.Context) (due bool, _ error) {
 	c.mu.Lock()
-	prefix, last := c.window.finished()
+	prefix, last := c.window.prefix, c.window.last
 	due = prefix > c.committed
 	c.committing = due
 	c.mu.Unlock()
