@@ -299,7 +299,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	for want, bad := range map[string]delivery.Flow[int]{
 		"the zero Flow":              {},
 		"From: settle is nil":        delivery.From(flux.Just(1), nil),
-		"an option is nil":           withOption(nil),
+		"the zero Option":            withOption(delivery.Option{}),
 		"an option is Window":        withOption(delivery.Window(1)),
 		"OnFailure is nil":           withOption(delivery.OnFailure[int](nil)),
 		"context.Context, string":    withOption(delivery.OnFailure(func(context.Context, string, error) error { return nil })),

@@ -5,11 +5,13 @@ import (
 	"fmt"
 
 	"github.com/millrace-go/millrace/internal/fault"
-	"github.com/millrace-go/millrace/internal/flow"
 )
 
 // An Option adjusts [From] or [Committed].
-type Option func(*flow.Settings)
+type Option struct {
+	onFailure any // an option does not know the type of the messages, so the source checks it
+	window    *int
+}
 
 // OnFailure lets a flow go on when a callback or an inner stream fails. The handler
 // gets the source's original message, of type T, and the error: store them as a dead
@@ -19,7 +21,7 @@ type Option func(*flow.Settings)
 // It runs where the callback did, so its calls may overlap. It sees neither a panic nor
 // a call that failed after its ctx had ended.
 func OnFailure[T any](handle func(ctx context.Context, message T, err error) error) Option {
-	return func(s *flow.Settings) { s.OnFailure = handle }
+	return Option{onFailure: handle}
 }
 
 // DefaultWindow is the bound of [Committed] without [Window].
@@ -27,29 +29,26 @@ const DefaultWindow = 8192
 
 // Window sets how many messages [Committed] may have read and not committed, which is
 // also the most that a crash repeats.
-func Window(n int) Option { return func(s *flow.Settings) { s.Window = &n } }
+func Window(n int) Option { return Option{window: &n} }
 
 type settings[T any] struct {
 	onFailure func(context.Context, T, error) error
 	window    *int
-	log       flow.Log[T]
 }
 
 func configure[T any](args fault.Args, options []Option) (s settings[T], err error) {
-	var given flow.Settings
 	for _, option := range options {
-		if option == nil {
-			return s, args.Given("an option", false).Err
+		switch {
+		case option.window != nil:
+			s.window = option.window
+		case option.onFailure != nil:
+			var fits bool
+			s.onFailure, fits = option.onFailure.(func(context.Context, T, error) error)
+			args = args.That(fits, "OnFailure", fmt.Sprintf("%T", option.onFailure), fmt.Sprintf("%T", s.onFailure)).
+				Given("OnFailure", s.onFailure != nil)
+		default:
+			args = args.That(false, "an option", "the zero Option", "one from this package")
 		}
-		option(&given)
-	}
-	s.window = given.Window
-	s.log, _ = given.Log.(flow.Log[T])
-	if given.OnFailure != nil {
-		var fits bool
-		s.onFailure, fits = given.OnFailure.(func(context.Context, T, error) error)
-		args = args.That(fits, "OnFailure", fmt.Sprintf("%T", given.OnFailure), fmt.Sprintf("%T", s.onFailure)).
-			Given("OnFailure", s.onFailure != nil)
 	}
 	return s, args.Err
 }

@@ -292,7 +292,7 @@ func (a *audit) source(total, window int) delivery.Flow[int] {
 	}
 	if window == 0 {
 		if a.partitions > 0 {
-			options = append(options, newTopic(a.partitions).option())
+			return delivery.From(newTopic(a.partitions).source(messages), a.settle, options...)
 		}
 		return delivery.From(messages, a.settle, options...)
 	}

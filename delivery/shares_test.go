@@ -41,7 +41,10 @@ func newTopic(partitions int) *topic {
 	return tp
 }
 
-func (tp *topic) option() delivery.Option { return func(s *flow.Settings) { s.Log = tp } }
+func (tp *topic) source(messages flux.Flux[int]) flow.Source[int] {
+	return flow.Source[int]{Publisher: messages, Log: tp}
+}
+
 func (tp *topic) Join(stages flow.Stages) {
 	tp.flush = stages.Flush
 	tp.withdraw <- stages.Withdraw
@@ -86,7 +89,7 @@ func (tp *topic) consume(count int64) delivery.Flow[int] {
 			}
 		}
 	}
-	return delivery.From(flux.Generate(0, next).SubscribeOn(schedulers.Goroutines()), func(int, error) {}, tp.option())
+	return delivery.From(tp.source(flux.Generate(0, next).SubscribeOn(schedulers.Goroutines())), func(int, error) {})
 }
 
 type call = func(context.Context, int) (int, error)

@@ -25,14 +25,18 @@ func From[T any](src millrace.Publisher[T], settle func(T, error), options ...Op
 	if err != nil {
 		return Error[T](err)
 	}
+	broker, isBroker := src.(flow.Source[T])
+	if isBroker {
+		src = broker.Publisher
+	}
 	return newFlow(func(r *run) flux.Flux[item[T]] {
-		l := &ledger[T]{settle: settle, onFailure: s.onFailure, log: s.log, original: func(message T) any { return message }}
+		l := &ledger[T]{settle: settle, onFailure: s.onFailure, log: broker.Log, original: func(message T) any { return message }}
 		// A nil stop is left for Flux.DrainOn to refuse.
-		if drainer, ok := s.log.(flow.Drainer); ok && !slices.Contains(r.stops, nil) {
+		if drainer, ok := broker.Log.(flow.Drainer); ok && !slices.Contains(r.stops, nil) {
 			drainer.DrainOn(r.stops)
 			r.stops = nil
 		}
-		if s.log != nil {
+		if isBroker {
 			return l.serve(r, drained(r, src).Map(func(message T) item[T] { return item[T]{message, l.issue(message)} }))
 		}
 		user := &settler[T]{run: r, callback: settle}

@@ -38,7 +38,8 @@ func Consume(js natsjs.JetStream, stream, consumer string, options ...Option) de
 		return attach(ctx, address{js, stream, consumer}, settings)
 	}
 	use := func(a *attachment) delivery.Flow[*Message] {
-		return delivery.From(a.messages(), a.ledger.settle, delivery.OnFailure(a.ledger.fail), func(s *flow.Settings) { s.Log = a })
+		source := flow.Source[*Message]{Publisher: a.messages(), Log: a}
+		return delivery.From(source, a.ledger.settle, delivery.OnFailure(a.ledger.fail))
 	}
 	return delivery.Using(open, use, func(_ context.Context, a *attachment) error { return a.close() })
 }

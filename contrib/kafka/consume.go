@@ -43,12 +43,12 @@ func Consume(config []kgo.Opt, group string, topics []string, options ...Option)
 	}
 	open := func(ctx context.Context) (*member, error) { return join(ctx, config, group, topics, s.window) }
 	use := func(m *member) delivery.Flow[*Record] {
-		records := flux.Generate(struct{}{}, m.held.next)
-		options := []delivery.Option{func(s *flow.Settings) { s.Log = m.held }}
+		records := flux.Generate(struct{}{}, m.held.next).SubscribeOn(schedulers.Goroutines())
+		var options []delivery.Option
 		if s.onFailure != nil {
 			options = append(options, delivery.OnFailure(s.onFailure))
 		}
-		return delivery.From(records.SubscribeOn(schedulers.Goroutines()), m.held.settle, options...)
+		return delivery.From(flow.Source[*Record]{Publisher: records, Log: m.held}, m.held.settle, options...)
 	}
 	return delivery.Using(open, use, func(ctx context.Context, m *member) error { return m.leave(ctx) })
 }

@@ -211,7 +211,7 @@ func TestConsumeNamesBadInput(t *testing.T) {
 		"topics is []":         kafka.Consume(config(tp.brokers), tp.name, nil),
 		"Window is 0":          tp.consume(kafka.Window(0)),
 		"OnFailure is nil":     tp.consume(kafka.OnFailure(nil)),
-		"an option is nil":     tp.consume(nil),
+		"the zero Option":      tp.consume(kafka.Option{}),
 		"BlockRebalanceOnPoll": kafka.Consume(config(tp.brokers, kgo.BlockRebalanceOnPoll()), tp.name, []string{tp.name}),
 	} {
 		err := bad.ForEach(bounded(t), ignore)

@@ -1,14 +1,16 @@
 // Package flow holds what package delivery shares with the brokers and the tracer in contrib.
 package flow
 
-import "context"
+import (
+	"context"
 
-// Settings are what the options of a source adjust. An option does not know the type
-// of the messages, so the source checks the fields that depend on it.
-type Settings struct {
-	OnFailure any // func(context.Context, T, error) error
-	Window    *int
-	Log       any // Log[T]
+	"github.com/millrace-go/millrace"
+)
+
+// A Source is the publisher that a broker gives to delivery.From, which so learns of its Log.
+type Source[T any] struct {
+	millrace.Publisher[T]
+	Log Log[T]
 }
 
 // A Log is a source that cannot read far past a message that is unfinished, as when it
