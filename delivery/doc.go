@@ -13,6 +13,10 @@
 // [OnFailure]. Without one the flow fails, as it always does after a panic. A message
 // that is in flight when the flow fails or is cancelled is not finished.
 //
+// The refusal of a guard or a scheduler (resilience.ErrOpen, resilience.ErrSaturated or
+// schedulers.ErrRejected) is no failure of the message, and the handler never sees it. The
+// flow fails with it, and the message is not finished.
+//
 // [From] is for a source that acknowledges each message, and [Committed] for one that
 // remembers a position. The operators keep the rules and the bounds of package flux.
 package delivery

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -21,6 +22,8 @@ import (
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/inspect"
 	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/resilience"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 var (
@@ -93,6 +96,47 @@ func TestABatchThatFailsHandsOverEachOriginalOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []int{0, 1}, buried)
 	assert.Equal(t, map[int]error{0: nil, 1: nil, 2: nil, 3: nil}, settled)
+}
+
+func TestARefusalLeavesItsMessagesUnfinishedAndIsKeptFromTheHandler(t *testing.T) {
+	for _, refusal := range []error{resilience.ErrOpen, resilience.ErrSaturated, schedulers.ErrRejected} {
+		refuse := func(_ context.Context, n int) (int, error) {
+			if n >= 2 {
+				return 0, fmt.Errorf("charging: %w", refusal)
+			}
+			return n, nil
+		}
+		for name, stage := range map[string]func(delivery.Flow[int]) delivery.Flow[int]{
+			"a call": func(f delivery.Flow[int]) delivery.Flow[int] { return f.TryMap(refuse) },
+			"an inner stream": func(f delivery.Flow[int]) delivery.Flow[int] {
+				return f.ConcatMap(func(n int) mono.Mono[int] { return mono.Just(n).TryMap(refuse) })
+			},
+			"a batch": func(f delivery.Flow[int]) delivery.Flow[int] {
+				return f.Buffer(2).Map(func(batch []int) int { return batch[0] }).TryMap(refuse)
+			},
+		} {
+			t.Run(refusal.Error()+"/"+name, func(t *testing.T) {
+				bury := delivery.OnFailure(func(_ context.Context, n int, err error) error {
+					t.Errorf("%d is a dead letter: %v", n, err)
+					return nil
+				})
+				f, settled := numbers(4, bury)
+				assert.ErrorIs(t, stage(f).ForEach(t.Context(), ignore), refusal)
+				assert.Contains(t, settled, 2)
+				for n, outcome := range settled {
+					assert.Equal(t, n >= 2, errors.Is(outcome, delivery.ErrUnfinished), "%d: %v", n, outcome)
+				}
+
+				committed := 0
+				f = delivery.Committed(flux.Range(0, 4), func(_ context.Context, n int) error {
+					committed = n
+					return nil
+				}, bury)
+				assert.ErrorIs(t, stage(f).ForEach(t.Context(), ignore), refusal)
+				assert.Equal(t, 1, committed)
+			})
+		}
+	}
 }
 
 func TestAPanicOfSettleFailsTheFlowAndSettlesNothingTwice(t *testing.T) {

@@ -14,6 +14,7 @@ const blockSize = 32
 type ledger[M any] struct {
 	settle     func(M, error)                        // its calls may overlap
 	onFailure  func(context.Context, M, error) error // may be nil
+	onRefusal  func(context.Context, M, error) error // may be nil
 	original   func(M) any
 	log        flow.Log[M]         // may be nil
 	partitions flow.Partitioned[M] // may be nil
@@ -63,10 +64,7 @@ func (l *ledger[M]) close(e *entry[M], outcome error) {
 
 // closeRest settles what is open when the run has ended.
 func (l *ledger[M]) closeRest(_ context.Context, outcome error) error {
-	unfinished := ErrUnfinished
-	if outcome != nil {
-		unfinished = fmt.Errorf("%w: %w", ErrUnfinished, outcome)
-	}
+	unfinished := unfinishedBy(outcome)
 	for _, block := range l.issued {
 		for i := range block {
 			if e := &block[i]; e.extra.Swap(-1) >= 0 {
@@ -75,4 +73,11 @@ func (l *ledger[M]) closeRest(_ context.Context, outcome error) error {
 		}
 	}
 	return nil
+}
+
+func unfinishedBy(cause error) error {
+	if cause == nil {
+		return ErrUnfinished
+	}
+	return fmt.Errorf("%w: %w", ErrUnfinished, cause)
 }

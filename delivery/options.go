@@ -18,8 +18,8 @@ type Option struct {
 // letter. If it returns nil that message counts as finished; its error fails the flow.
 //
 // It is called at most once for a message, and for each message of a batch that fails.
-// It runs where the callback did, so its calls may overlap. It sees neither a panic nor
-// a call that failed after its ctx had ended.
+// It runs where the callback did, so its calls may overlap. It sees no panic, no refusal
+// of a guard or a scheduler, and no call that failed after its ctx had ended.
 func OnFailure[T any](handle func(ctx context.Context, message T, err error) error) Option {
 	return Option{onFailure: handle}
 }

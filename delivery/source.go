@@ -30,7 +30,7 @@ func From[T any](src millrace.Publisher[T], settle func(T, error), options ...Op
 		src = broker.Publisher
 	}
 	return newFlow(func(r *run) flux.Flux[item[T]] {
-		l := &ledger[T]{settle: settle, onFailure: s.onFailure, log: broker.Log, original: func(message T) any { return message }}
+		l := &ledger[T]{settle: settle, onFailure: s.onFailure, onRefusal: broker.OnRefusal, log: broker.Log, original: func(message T) any { return message }}
 		// A nil stop is left for Flux.DrainOn to refuse.
 		if drainer, ok := broker.Log.(flow.Drainer); ok && !slices.Contains(r.stops, nil) {
 			drainer.DrainOn(r.stops)

@@ -34,6 +34,7 @@ type attachment struct {
 	bytesAllowed int // in one pull; 0 means any number
 	ledger       *ledger
 	stops        []context.Context // of DrainOn
+	due          chan *Message     // those that were postponed, after their delay
 
 	lastSeen atomic.Pointer[error] // of the connection's errors
 
@@ -62,6 +63,7 @@ func attach(ctx context.Context, at address, s settings) (*attachment, error) {
 		maxFetch:     capped(min(s.maxFetch, mostFetched), config.MaxRequestBatch),
 		pullExpiry:   capped(pullExpiry, config.MaxRequestExpires),
 		bytesAllowed: config.MaxRequestMaxBytes,
+		due:          make(chan *Message),
 		unwatch:      func() {},
 	}
 	a.lastSeen.Store(new(at.js.Conn().LastError()))

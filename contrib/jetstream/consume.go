@@ -10,14 +10,18 @@ import (
 )
 
 // Consume returns the flow of a pull consumer, which must exist and have explicit acks.
-// A message is acknowledged when it is finished, and gets progress marks until then, up
-// to [MaxHold], so work may outlast AckWait.
+// A message is acknowledged when it is finished, and gets progress marks until then, so
+// work may outlast AckWait: see [MaxHold].
 //
 // A message that fails in a callback is logged and delivered again after a growing delay,
 // and the flow goes on: see [RedeliverAfter]. After the consumer's MaxDeliver it goes to
 // [OnFailure], or is logged as an error. Without a MaxDeliver that happens at its 20th delivery,
 // and one that is only logged still comes again. However the flow ends, what is unfinished
 // is handed back at once, and the end waits for the server to have read every ack.
+//
+// A message whose work a guard or a scheduler refuses comes again after such a delay too. If the
+// consumer has a MaxDeliver, or from its 10th delivery, the flow keeps it meanwhile, so that
+// it uses up no delivery.
 //
 // It fetches what the stages ask for, and ahead of that what they have lately taken in
 // 10 ms, up to [MaxFetch]. So slow work is shared fairly between processes. A drain stops
@@ -38,8 +42,8 @@ func Consume(js natsjs.JetStream, stream, consumer string, options ...Option) de
 		return attach(ctx, address{js, stream, consumer}, settings)
 	}
 	use := func(a *attachment) delivery.Flow[*Message] {
-		source := flow.Source[*Message]{Publisher: a.messages(), Log: a}
-		return delivery.From(source, a.ledger.settle, delivery.OnFailure(a.ledger.fail))
+		source := flow.Source[*Message]{Publisher: a.messages(), Log: a, OnRefusal: a.ledger.refuse}
+		return delivery.From(source, a.settle, delivery.OnFailure(a.ledger.fail))
 	}
 	return delivery.Using(open, use, func(_ context.Context, a *attachment) error { return a.close() })
 }

@@ -54,10 +54,15 @@ func (d *deadLetters) buryLast(ctx context.Context, m *Message, why error) (verd
 	if _, err := d.bury(ctx, m, why); err != nil {
 		return refused, err
 	}
+	d.clearDebt(m)
+	return buried, nil
+}
+
+func (d *deadLetters) clearDebt(m *Message) {
+	sequence, _ := m.place()
 	d.owedMu.Lock()
 	defer d.owedMu.Unlock()
 	delete(d.owed, sequence)
-	return buried, nil
 }
 
 // owe reports whether the message was not owed already.
@@ -79,17 +84,19 @@ func (d *deadLetters) lost() error {
 }
 
 // bury returns the handler's error.
-func (d *deadLetters) bury(ctx context.Context, m *Message, why error) (_ verdict, err error) {
-	if d.handle != nil {
-		if err = d.handle(ctx, m, why); err == nil || errors.Is(err, millrace.ErrSkip) {
+func (d *deadLetters) bury(ctx context.Context, m *Message, why error) (verdict, error) {
+	if d.handle == nil {
+		d.log(ctx, slog.LevelError, gaveUp, m, why)
+		if errors.Is(why, ErrPermanent) {
 			return buried, nil
 		}
+		return abandoned, nil
 	}
-	d.log(ctx, slog.LevelError, gaveUp, m, errors.Join(why, err))
-	if d.handle == nil && errors.Is(why, ErrPermanent) {
-		return buried, nil
+	if err := d.handle(ctx, m, why); err != nil && !errors.Is(err, millrace.ErrSkip) {
+		d.log(ctx, slog.LevelError, "jetstream: OnFailure did not take a message", m, errors.Join(why, err))
+		return abandoned, err
 	}
-	return abandoned, err
+	return buried, nil
 }
 
 // buryLater is for a message that has left the flow unfinished.

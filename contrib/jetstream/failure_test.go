@@ -91,15 +91,16 @@ func TestAHandlerThatNeverReturnsDoesNotHoldUpACancelledFlow(t *testing.T) {
 	assert.EqualValues(t, 1, live.Load())
 }
 
-func TestALastDeliveryThatTheHandlerRefusesIsNamedAndStaysInTheStream(t *testing.T) {
+func TestALastDeliveryThatTheHandlerRefusesToTheEndIsNamedAndStaysInTheStream(t *testing.T) {
 	for name, c := range map[string]struct {
 		retention natsjs.RetentionPolicy
 		refuse    func() error
+		calls     int64
 	}{
-		"limits":     {natsjs.LimitsPolicy, func() error { return errBoom }},
-		"interest":   {natsjs.InterestPolicy, func() error { return errBoom }},
-		"work queue": {natsjs.WorkQueuePolicy, func() error { return errBoom }},
-		"panic":      {natsjs.LimitsPolicy, func() error { panic(errBoom) }},
+		"limits":     {natsjs.LimitsPolicy, func() error { return errBoom }, 6},
+		"interest":   {natsjs.InterestPolicy, func() error { return errBoom }, 6},
+		"work queue": {natsjs.WorkQueuePolicy, func() error { return errBoom }, 6},
+		"panic":      {natsjs.LimitsPolicy, func() error { panic(errBoom) }, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := parallelBroker(t, patient, 0)
@@ -110,14 +111,17 @@ func TestALastDeliveryThatTheHandlerRefusesIsNamedAndStaysInTheStream(t *testing
 			b.fill(3)
 
 			var calls atomic.Int64
+			stop, drain := context.WithCancel(t.Context())
+			defer drain()
 			refuse := jetstream.OnFailure(func(context.Context, *message, error) error {
 				calls.Add(1)
+				drain()
 				return c.refuse()
 			})
-			err = b.consume(refuse).Buffer(3).ForEach(bounded(t), func([]*message) error { return assert.AnError })
+			err = b.consume(refuse, jetstream.RedeliverAfter(time.Hour)).DrainOn(stop).Buffer(3).ForEach(bounded(t), func([]*message) error { return assert.AnError })
 			assert.ErrorIs(t, err, errBoom)
 			assert.ErrorContains(t, err, `stream "JOBS": OnFailure did not take the messages with the sequences [1 2 3], and they will not be delivered again`)
-			assert.EqualValues(t, 3, calls.Load())
+			assert.Equal(t, c.calls, calls.Load())
 
 			b.await(settled)
 			kept, err := jobs.GetMsg(t.Context(), 1)
@@ -147,7 +151,7 @@ func TestTheServersNoticeDoesNotRepeatACallOfTheHandler(t *testing.T) {
 func TestTheNextRunHearsOfALastDeliveryThatTheHandlerRefused(t *testing.T) {
 	b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Hour, MaxDeliver: 1}, 1)
 	refuse := jetstream.OnFailure(func(context.Context, *message, error) error { return errBoom })
-	require.ErrorIs(t, b.consume(refuse).ForEach(bounded(t), func(*message) error { return assert.AnError }), errBoom)
+	require.ErrorIs(t, b.consume(refuse).ForEach(bounded(t), func(*message) error { panic(assert.AnError) }), errBoom)
 
 	stop, drain := context.WithCancel(t.Context())
 	defer drain()

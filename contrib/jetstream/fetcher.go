@@ -17,7 +17,8 @@ import (
 // A fetcher turns demand into pulls. They overlap, to hide the round trip, and
 // share one subscription, which keeps their messages in order.
 //
-// It keeps asked+queued within maxFetch, and within the demand and the pace together.
+// It keeps asked+queued within what the postponed messages leave of maxFetch, and within
+// the demand and the pace together.
 type fetcher struct {
 	*attachment
 	stop    context.CancelFunc
@@ -63,26 +64,47 @@ func (f *fetcher) requested(n int64) {
 }
 
 // next waits for the next message of the flow.
-func (f *fetcher) next(ctx context.Context, _ *struct{}) (m *Message, open bool, _ error) {
+func (f *fetcher) next(ctx context.Context, _ *struct{}) (_ *Message, more bool, _ error) {
 	worked := f.serial.sinceSent()
-	select {
-	case m, open = <-f.queue: // a receive that need not wait costs half as much by itself
-	default:
-		select {
-		case m, open = <-f.queue:
-		case <-ctx.Done():
-			return nil, false, ctx.Err()
-		}
+	m, err := f.take(ctx)
+	if m == nil {
+		return nil, false, err
 	}
-	if !open {
-		return nil, false, f.failure
+	fetched := m.postponements == 0
+	if !fetched {
+		f.ledger.resume(m)
 	}
 	f.update(func() {
-		f.demand, f.queued = f.demand-1, f.queued-1
+		if f.demand--; fetched {
+			f.queued--
+		}
 		f.record(1)
 		f.serial.send(worked)
 	})
 	return m, true, nil
+}
+
+// take returns nil at the end. What was postponed goes first, or a busy flow would never get to it.
+func (f *fetcher) take(ctx context.Context) (m *Message, _ error) {
+	select {
+	case m = <-f.due:
+		return m, nil
+	default:
+	}
+	select {
+	case m = <-f.queue: // a receive that need not wait costs half as much by itself
+	default:
+		select {
+		case m = <-f.queue:
+		case m = <-f.due:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	if m == nil {
+		return nil, f.failure
+	}
+	return m, nil
 }
 
 func (f *fetcher) record(taken int) {
@@ -113,7 +135,8 @@ func (f *fetcher) update(change func()) {
 		return
 	}
 	coming := in.asked + f.queued
-	size := min(int(min(f.serial.limit(f.demand), int64(f.maxFetch)))+f.pace.estimate, f.ceiling()) - coming
+	room := min(f.ceiling(), f.maxFetch-int(f.ledger.suspended.Load()))
+	size := min(int(min(f.serial.limit(f.demand), int64(f.maxFetch)))+f.pace.estimate, room) - coming
 	if size < max(coming, 1) || !f.js.Conn().IsConnected() {
 		return
 	}

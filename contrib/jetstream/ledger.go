@@ -38,8 +38,9 @@ type ledger struct {
 	dead   *deadLetters
 	acks   *acks
 
-	flush   func()
-	awaited atomic.Pointer[Message] // by watchLimit
+	flush     func()
+	awaited   atomic.Pointer[Message] // by watchLimit
+	suspended atomic.Int64            // how many of the held messages are
 
 	mu    sync.Mutex
 	held  []*Message // in no order; each knows its index
@@ -90,8 +91,11 @@ func (l *ledger) fail(ctx context.Context, m *Message, err error) error {
 	_, deliveries := m.place()
 	endless := l.config.MaxDeliver <= 0 && deliveries >= persistent
 	if l.isLast(m) {
-		m.verdict, err = l.dead.buryLast(ctx, m, err)
-		return err
+		var refusal error
+		if m.verdict, refusal = l.dead.buryLast(ctx, m, err); refusal != nil {
+			m.verdict, m.unfinished = postponed, err // to fail the flow would strand it
+		}
+		return nil
 	}
 	if errors.Is(err, ErrPermanent) || endless && l.onFailure != nil {
 		m.verdict, err = l.dead.bury(ctx, m, err)
@@ -124,22 +128,31 @@ func (l *ledger) settle(m *Message, outcome error) {
 	}
 }
 
+// expiry is how long the server waits for an answer to the nth delivery of a message.
+func (l *ledger) expiry(n int) time.Duration {
+	if backOff := l.config.BackOff; len(backOff) > 0 {
+		return backOff[min(n, len(backOff))-1]
+	}
+	return l.config.AckWait
+}
+
+// delay is how long a message waits after so many tries.
+func (l *ledger) delay(tries int) time.Duration {
+	if l.redeliverAfter == 0 && len(l.config.BackOff) > 0 {
+		return l.expiry(tries)
+	}
+	delay := cmp.Or(l.redeliverAfter, time.Second)
+	for n := 1; n < tries && delay < longestDelay; n++ {
+		delay = min(2*delay, longestDelay)
+	}
+	return delay
+}
+
 // delayedNak returns the answer that has a message wait after so many failed deliveries.
 func (l *ledger) delayedNak(deliveries int) []byte {
-	expiry := l.config.AckWait
-	if backOff := l.config.BackOff; len(backOff) > 0 {
-		expiry = backOff[min(deliveries, len(backOff))-1]
-	}
-	delay := expiry
-	if l.redeliverAfter > 0 || len(l.config.BackOff) == 0 {
-		delay = cmp.Or(l.redeliverAfter, time.Second)
-		for n := 1; n < deliveries && delay < longestDelay; n++ {
-			delay = min(2*delay, longestDelay)
-		}
-	}
 	// The server dates the message so that AckWait would end after the delay, but then
 	// waits for its BackOff. The correction can be negative, which the client would not send.
-	return fmt.Appendf(nil, `-NAK {"delay":%d}`, delay+l.config.AckWait-expiry)
+	return fmt.Appendf(nil, `-NAK {"delay":%d}`, l.delay(deliveries)+l.config.AckWait-l.expiry(deliveries))
 }
 
 // handBack lets any process have m at once. The server counts even an untried delivery,
@@ -182,23 +195,25 @@ func (l *ledger) markProgress(ctx context.Context) {
 			continue
 		}
 		for _, m := range l.snapshot() {
-			switch {
-			case m.noticed.IsZero(): // most are answered before the next tick
-				m.noticed = time.Now()
-			case time.Since(m.noticed) > l.maxHold:
+			if overdue := l.mark(m); overdue {
 				l.handBack(m, fmt.Errorf("%w within MaxHold, %v", delivery.ErrUnfinished, l.maxHold))
-			default:
-				l.mark(m)
 			}
 		}
 	}
 }
 
 // mark holds the lock, because a mark that followed a nak would undo its delay.
-func (l *ledger) mark(m *Message) {
+func (l *ledger) mark(m *Message) (overdue bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if m.index != answered {
+	switch {
+	case m.index == answered:
+	case m.noticed.IsZero(): // most are answered before the next tick
+		m.noticed = time.Now()
+	case l.maxHold > 0 && !m.suspended && time.Since(m.noticed) > l.maxHold:
+		return true
+	default:
 		_ = m.delivery.InProgress()
 	}
+	return false
 }

@@ -2,6 +2,7 @@ package jetstream
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/millrace-go/millrace/internal/flow"
@@ -63,9 +64,12 @@ func (l *ledger) isAtLimit(ctx context.Context) bool {
 func (l *ledger) awaitOne() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.held) > 0 {
-		l.awaited.Store(l.held[len(l.held)-1])
-		l.flush()
+	for _, m := range slices.Backward(l.held) {
+		if !m.suspended {
+			l.awaited.Store(m)
+			l.flush()
+			return
+		}
 	}
 }
 

@@ -11,11 +11,13 @@ type Message struct {
 	delivery *nats.Msg
 	stored   *nats.MsgMetadata // of one that was read from the stream, and not delivered
 
-	index      int       // in its ledger
-	noticed    time.Time // when the marks of progress first found it held
-	filled     bool      // it took the last of the consumer's MaxAckPending
-	verdict    verdict
-	unfinished error // why, if its flow has settled it so
+	index         int       // in its ledger
+	noticed       time.Time // when the marks of progress first found it held
+	filled        bool      // it took the last of the consumer's MaxAckPending
+	suspended     bool      // it is postponed, and not in the stages
+	postponements int
+	verdict       verdict
+	unfinished    error // why, if its flow has settled it so
 }
 
 // A verdict is what has become of a message's failure.
@@ -24,6 +26,7 @@ type verdict int
 const (
 	sound     verdict = iota
 	retry             // it is to come again, after a delay
+	postponed         // likewise, but without going back to the server
 	buried            // it is done with, as a dead letter
 	abandoned         // it was logged, since no handler took it
 	refused           // the handler did not take it, and it has no delivery left
@@ -59,7 +62,7 @@ func (m *Message) place() (sequence uint64, deliveries int) {
 	return meta.Sequence.Stream, max(int(meta.NumDelivered), 1)
 }
 
-// answer tells the server of any verdict but retry. An abandoned message is left to run out
+// answer tells the server of any verdict but retry and postponed. An abandoned message is left to run out
 // of deliveries, since a work queue would delete one that was terminated.
 func (m *Message) answer(v verdict) error {
 	switch v {

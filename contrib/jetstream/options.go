@@ -13,12 +13,13 @@ type Option struct{ apply func(*settings) error }
 
 type settings struct {
 	maxFetch                int
-	redeliverAfter, maxHold time.Duration // the first is 0 unless it was given
+	redeliverAfter, maxHold time.Duration // 0 unless they were given
 	onFailure               func(context.Context, *Message, error) error
 }
 
-// MaxFetch caps the messages that are fetched and not yet in the flow, however
-// high its demand. The default is 512, and more than 65,536 counts as that.
+// MaxFetch caps the messages that are fetched and not yet in the flow, however high its
+// demand. Those that the flow keeps to try again count too. The default is 512, and more
+// than 65,536 counts as that.
 func MaxFetch(n int) Option {
 	return Option{func(s *settings) error {
 		s.maxFetch = n
@@ -28,11 +29,12 @@ func MaxFetch(n int) Option {
 
 // OnFailure sets the handler of dead letters, in place of the log. It gets each message
 // that fails on the last delivery that the consumer's MaxDeliver allows, on its 20th if
-// there is no such limit, or with [ErrPermanent]. If it returns nil the message is done with;
-// its error fails the flow. Its calls may overlap.
+// there is no such limit, or with [ErrPermanent]. If it returns nil the message is done with.
+// Its calls may overlap.
 //
-// A message that it refuses comes again if it has a delivery left. Otherwise the flow's error
-// gives its sequence, by which it can be read from the stream.
+// Its error fails the flow, and the message comes again. But a message that has no delivery
+// left is kept and tried again, while the flow goes on. If the handler still does not take it
+// when the flow ends, the flow's error gives its sequence, by which it can be read from the stream.
 //
 // It also gets, with delivery.ErrUnfinished, a message that has used up its deliveries
 // without failing: because flows ended, or processes were killed, while they held it.
@@ -59,7 +61,7 @@ func RedeliverAfter(delay time.Duration) Option {
 }
 
 // MaxHold sets how long a message may stay in the flow before it is taken for
-// stuck, and handed back to the server. The default is an hour.
+// stuck, and handed back to the server. By default there is no limit.
 func MaxHold(limit time.Duration) Option {
 	return Option{func(s *settings) error {
 		s.maxHold = limit
@@ -68,7 +70,7 @@ func MaxHold(limit time.Duration) Option {
 }
 
 func settingsOf(options []Option) (settings, error) {
-	s := settings{maxFetch: 512, maxHold: time.Hour}
+	s := settings{maxFetch: 512}
 	for _, option := range options {
 		if option.apply == nil {
 			return s, invalid("Consume got the zero Option")

@@ -21,7 +21,8 @@ import (
 // Partitions take turns, each in its own order, so MapAsyncByKey runs many records of one
 // partition at once and keeps the order of each key. Once a second, and at the end, the
 // longest finished prefix of each partition is committed. A record that fails goes to
-// [OnFailure], or fails the flow.
+// [OnFailure], or fails the flow. The refusal of a guard or a scheduler fails the flow, and
+// the next run starts at that record.
 //
 // A partition that is slow is paused, and the others go on: see [Window]. One partition of
 // several gets at most three quarters of the concurrency of each MapAsyncByKey,

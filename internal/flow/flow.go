@@ -11,6 +11,9 @@ import (
 type Source[T any] struct {
 	millrace.Publisher[T]
 	Log Log[T]
+	// OnRefusal stands in for the failure handler when a guard or a scheduler has refused
+	// the work. If it is nil, the flow fails.
+	OnRefusal func(context.Context, T, error) error
 }
 
 // A Log is a source that cannot read far past a message that is unfinished, as when it
