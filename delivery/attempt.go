@@ -19,6 +19,10 @@ func attempt[T, R any](r *run, fn func(context.Context, T) (R, error)) func(cont
 		if it = pruned(it); dropWithdrawn(it.receipt) {
 			return result, millrace.ErrSkip
 		}
+		if r.windsDown && it.receipt.rejected() {
+			it.receipt.release()
+			return result, millrace.ErrSkip
+		}
 		returned := false
 		defer r.failUnless(&returned)
 		callCtx := ctx
@@ -27,7 +31,10 @@ func attempt[T, R any](r *run, fn func(context.Context, T) (R, error)) func(cont
 			callCtx, finish = r.calls.begin(ctx, it.receipt)
 			defer finish()
 		}
-		result.value, err = fn(callCtx, it.value)
+		err = r.try(func() (err error) {
+			result.value, err = fn(callCtx, it.value)
+			return err
+		})
 		returned = true
 		if err != nil {
 			return result, cmp.Or(r.conclude(ctx, it.receipt, err), millrace.ErrSkip)
@@ -52,7 +59,10 @@ func expand[T, R any, P millrace.Publisher[R]](r *run, fn func(T) P) func(item[T
 		}
 		returned := false
 		defer r.failUnless(&returned)
-		inner := flux.From[R](fn(it.value))
+		var inner flux.Flux[R]
+		if err := r.try(func() error { inner = flux.From[R](fn(it.value)); return nil }); err != nil {
+			inner = flux.Error[R](err)
+		}
 		returned = true
 		if r.calls != nil {
 			inner = whileHeld(r.calls, inner, held)
@@ -75,7 +85,7 @@ func expand[T, R any, P millrace.Publisher[R]](r *run, fn func(T) P) func(item[T
 }
 
 // conclude releases the receipt of a value whose callback or inner stream gave err. It
-// returns the error that fails the flow, or nil if the flow goes on.
+// returns the error that fails the flow, or nil if the flow goes on or winds down.
 func (r *run) conclude(ctx context.Context, held receipt, err error) error {
 	skipped := errors.Is(err, millrace.ErrSkip)
 	if ctx.Err() != nil { // no fault of the message, which stays unfinished
@@ -88,17 +98,23 @@ func (r *run) conclude(ctx context.Context, held receipt, err error) error {
 	defer r.failUnless(&goesOn)
 	switch {
 	case isPanic(err):
-		held.reject(err)
 	case skipped:
 		err = nil
 	case held.withdrawn():
 		held.reject(ErrUnfinished)
 		err = nil
 	default:
-		err = held.fail(ctx, err)
+		err = r.try(func() error { return held.fail(ctx, err) })
+	}
+	if isPanic(err) { // of the callback or the handler
+		held.reject(err)
 	}
 	held.release()
 	goesOn = err == nil
+	if !goesOn && r.windsDown {
+		r.failLater(err)
+		return nil
+	}
 	return err
 }
 

@@ -86,7 +86,7 @@ func (f Flow[T]) ForEach[_ lazy](ctx context.Context, fn func(T) error) (err err
 		if it = pruned(it); dropWithdrawn(it.receipt) {
 			return nil
 		}
-		if err := fn(it.value); err != nil {
+		if err := r.try(func() error { return fn(it.value) }); err != nil {
 			return r.conclude(r.ctx, it.receipt, err)
 		}
 		it.receipt.release()

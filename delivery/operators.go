@@ -11,9 +11,12 @@ import (
 
 // Map is [flux.Flux.Map].
 func (f Flow[T]) Map[R any](fn func(T) R) Flow[R] {
-	return f.then(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
-		if fn == nil {
+	return f.then(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
+		switch {
+		case fn == nil:
 			return in.Map[item[R]](nil)
+		case r.windsDown:
+			return attempting(r, "Map", in, func(value T) (R, bool) { return fn(value), true })
 		}
 		return in.Map(func(it item[T]) item[R] { return item[R]{fn(shown(it)), it.receipt} })
 	})
@@ -26,9 +29,12 @@ func (f Flow[T]) TryMap[R any](fn func(context.Context, T) (R, error)) Flow[R] {
 
 // Filter is [flux.Flux.Filter]. A value that it drops is finished.
 func (f Flow[T]) Filter[_ lazy](keep func(T) bool) Flow[T] {
-	return f.then(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[T]] {
-		if keep == nil {
+	return f.then(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[T]] {
+		switch {
+		case keep == nil:
 			return in.Filter(nil)
+		case r.windsDown:
+			return attempting(r, "Filter", in, func(value T) (T, bool) { return value, keep(value) })
 		}
 		return in.Filter(func(it item[T]) bool {
 			kept := keep(shown(it))
@@ -42,9 +48,12 @@ func (f Flow[T]) Filter[_ lazy](keep func(T) bool) Flow[T] {
 
 // DoOnNext is [flux.Flux.DoOnNext].
 func (f Flow[T]) DoOnNext[_ lazy](fn func(T)) Flow[T] {
-	return f.then(func(_ *run, in flux.Flux[item[T]]) flux.Flux[item[T]] {
-		if fn == nil {
+	return f.then(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[T]] {
+		switch {
+		case fn == nil:
 			return in.DoOnNext(nil)
+		case r.windsDown:
+			return attempting(r, "DoOnNext", in, func(value T) (T, bool) { fn(value); return value, true })
 		}
 		return in.DoOnNext(func(it item[T]) { fn(shown(it)) })
 	})
@@ -73,7 +82,7 @@ func (f Flow[T]) MapAsyncByKey[K comparable, R any](key func(T) K, fn func(conte
 	}
 	return f.thenConcurrent(concurrency, func(r *run, in flux.Flux[item[T]]) flux.Flux[item[R]] {
 		in, shares := share(r, in, concurrency)
-		return in.MapAsyncByKey(func(it item[T]) K { return key(it.value) }, shares.calling(attempt(r, fn)), concurrency, options...)
+		return in.MapAsyncByKey(keying(r, key), shares.calling(attempt(r, fn)), concurrency, options...)
 	})
 }
 

@@ -25,6 +25,8 @@ type receipt interface {
 	fail(ctx context.Context, err error) error
 	// reject makes the message settle with err, unless it was rejected before.
 	reject(err error)
+	// rejected reports whether all its messages are.
+	rejected() bool
 
 	// These are the methods of flow.Log, for the receipt's messages.
 	awaited() bool
@@ -77,6 +79,8 @@ func (e *entry[M]) reject(err error) {
 	e.rejection.CompareAndSwap(nil, &err)
 }
 
+func (e *entry[M]) rejected() bool { return e.rejection.Load() != nil }
+
 // isRefusal reports whether a guard or a scheduler turned the work away, which says nothing about the message.
 func isRefusal(err error) bool {
 	return errors.Is(err, permit.ErrOpen) || errors.Is(err, permit.ErrSaturated) || errors.Is(err, pool.ErrRejected)
@@ -127,8 +131,11 @@ func (b *batch) reject(err error) {
 
 func (b *batch) awaited() bool { return slices.ContainsFunc(b.parts, receipt.awaited) }
 
-func (b *batch) withdrawn() bool {
-	return !slices.ContainsFunc(b.parts, func(part receipt) bool { return !part.withdrawn() })
+func (b *batch) rejected() bool  { return b.all(receipt.rejected) }
+func (b *batch) withdrawn() bool { return b.all(receipt.withdrawn) }
+
+func (b *batch) all(test func(receipt) bool) bool {
+	return !slices.ContainsFunc(b.parts, func(part receipt) bool { return !test(part) })
 }
 
 func (*batch) partition() flow.Partition { return nil }

@@ -19,7 +19,7 @@ type run struct {
 	cancel context.CancelCauseFunc
 
 	// failed ends at the first failure that no handler took. The stream may go on after
-	// it, under flux.DelayErrors.
+	// it, under flux.DelayErrors or while the run winds down.
 	failed     context.Context
 	markFailed context.CancelFunc
 
@@ -32,12 +32,15 @@ type run struct {
 	explaining  bool // no callback may run
 	partitioned bool // each item so far belongs to one partition
 	batches     bool
-	slots       int // the concurrency of the stages so far
+	windsDown   bool // after a failure; see failLater
+	slots       int  // the concurrency of the stages so far
 
 	// closers run in reverse, so a source settles its messages before it is released.
 	closers []func(ctx context.Context, outcome error) error
-	aborted atomic.Pointer[error]
 	lag     atomic.Pointer[func() int]
+
+	mu  sync.Mutex
+	err error // what went wrong outside the stages
 }
 
 func newRun(ctx context.Context) *run {
@@ -51,10 +54,22 @@ func (r *run) onEnd(closer func(ctx context.Context, outcome error) error) {
 	r.closers = append(r.closers, closer)
 }
 
-// abort fails the run from outside its stages. The first error is returned even if they have ended.
+// abort fails the run from outside its stages, even if they have ended.
 func (r *run) abort(err error) {
-	r.aborted.CompareAndSwap(nil, &err)
+	r.noteError(err)
 	r.cancel(err)
+}
+
+func (r *run) noteError(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.err = join(r.err, err)
+}
+
+func (r *run) notedError() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.err
 }
 
 func (r *run) flush() {
@@ -81,19 +96,16 @@ func (r *run) end(outcome error) error {
 	for _, closer := range slices.Backward(r.closers) {
 		fault.Try(func() error { return closer(ctx, outcome) }, func(err error) { outcome = join(outcome, err) })
 	}
-	if aborted := r.aborted.Load(); aborted != nil {
-		return join(outcome, *aborted)
-	}
-	return outcome
+	return join(outcome, r.notedError())
 }
 
 // join is errors.Join that leaves a lone error as it is, and repeats none.
 func join(first, second error) error {
 	switch {
-	case first == nil:
-		return second
 	case second == nil || errors.Is(first, second):
 		return first
+	case first == nil || errors.Is(second, first):
+		return second
 	}
 	return errors.Join(first, second)
 }

@@ -33,8 +33,8 @@ func From[T any](src millrace.Publisher[T], settle func(T, error), options ...Op
 		l := &ledger[T]{settle: settle, onFailure: s.onFailure, onRefusal: broker.OnRefusal, log: broker.Log, original: func(message T) any { return message }}
 		// A nil stop is left for Flux.DrainOn to refuse.
 		if drainer, ok := broker.Log.(flow.Drainer); ok && !slices.Contains(r.stops, nil) {
-			drainer.DrainOn(r.stops)
-			r.stops = nil
+			drainer.DrainOn(append(r.stops, r.failed))
+			r.stops, r.windsDown = nil, true
 		}
 		if isBroker {
 			return l.serve(r, drained(r, src).Map(func(message T) item[T] { return item[T]{message, l.issue(message)} }))
@@ -84,10 +84,13 @@ func (l *ledger[M]) serve[T any](r *run, items flux.Flux[item[T]]) flux.Flux[ite
 	r.lag.Store(new(l.log.Lag))
 	r.join = l.log.Join
 	l.partitions, r.partitioned = l.log.(flow.Partitioned[M])
-	// No commit can pass a message that has failed, so the source would wait for ever.
 	if r.partitioned {
 		r.calls = &calls{running: map[*call]struct{}{}}
 	}
+	if r.windsDown {
+		return items
+	}
+	// No commit can pass a message that has failed, so the source would wait for ever.
 	return items.DrainOn(r.failed)
 }
 

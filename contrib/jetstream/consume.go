@@ -23,6 +23,9 @@ import (
 // consumer has a MaxDeliver, or from its 10th delivery, the flow keeps it meanwhile, so that
 // it uses up no delivery.
 //
+// A panic in a callback, or an error from OnFailure, fails the flow. It drains first, so that
+// the other messages use up no delivery.
+//
 // It fetches what the stages ask for, and ahead of that what they have lately taken in
 // 10 ms, up to [MaxFetch]. So slow work is shared fairly between processes. A drain stops
 // the fetching, and finishes all that the server has delivered.

@@ -162,8 +162,9 @@ func TestEveryEndingHandsBackWhatIsLeft(t *testing.T) {
 				return n, nil
 			}), 50)
 			assert.ErrorIs(t, err, c.want)
-			assert.Equal(t, upTo(20), done)
-			assert.ElementsMatch(t, upTo(50)[20:], b.first(30))
+			assert.Equal(t, upTo(20), done[:20])
+			assert.NotContains(t, done, 20)
+			assert.ElementsMatch(t, upTo(50), append(done, b.first(50-len(done))...))
 			b.await(settled)
 		})
 	}

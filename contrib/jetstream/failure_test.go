@@ -16,6 +16,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/contrib/jetstream"
 	"github.com/millrace-go/millrace/delivery"
+	"github.com/millrace-go/millrace/mono"
 )
 
 type deadLetter struct {
@@ -211,6 +212,58 @@ func TestMessagesThatWereNeverTriedDoNotRunOutUnnoticed(t *testing.T) {
 	require.Len(t, letters, 400)
 	assert.ErrorIs(t, (<-letters).why, delivery.ErrUnfinished)
 	b.await(settled)
+}
+
+func TestAMessageThatFailsTheFlowUsesUpNoDeliveryOfTheOthers(t *testing.T) {
+	const count, bad = 100, 7
+	check := func(m *message) *message {
+		if numberOf(m) == bad {
+			panic(errBoom)
+		}
+		return m
+	}
+	call := func(_ context.Context, m *message) (*message, error) { return check(m), nil }
+	permanent := func(_ context.Context, m *message) (*message, error) {
+		return m, map[int]error{bad: jetstream.ErrPermanent}[numberOf(m)]
+	}
+	for name, stage := range map[string]func(messages) messages{
+		"ForEach":  func(f messages) messages { return f },
+		"Map":      func(f messages) messages { return f.Map(check) },
+		"Filter":   func(f messages) messages { return f.Filter(func(m *message) bool { return check(m) != nil }) },
+		"DoOnNext": func(f messages) messages { return f.DoOnNext(func(m *message) { check(m) }) },
+		"MapAsync": func(f messages) messages { return f.MapAsync(call, 4) },
+		"a key": func(f messages) messages {
+			return f.MapAsyncByKey(check, func(_ context.Context, m *message) (*message, error) {
+				assert.NotEqual(t, bad, numberOf(m))
+				return m, nil
+			}, 4)
+		},
+		"FlatMap": func(f messages) messages {
+			return f.FlatMap(func(m *message) mono.Mono[*message] { return mono.Just(check(m)) }, 4)
+		},
+		"an inner stream": func(f messages) messages {
+			return f.FlatMap(func(m *message) mono.Mono[*message] { return mono.Just(m).TryMap(call) }, 4)
+		},
+		"the handler": func(f messages) messages { return f.TryMap(permanent) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := parallelBroker(t, natsjs.ConsumerConfig{AckWait: time.Hour, MaxDeliver: 2}, count)
+			refuse := jetstream.OnFailure(func(_ context.Context, m *message, _ error) error {
+				assert.Equal(t, bad, numberOf(m))
+				return errBoom
+			})
+			var finished []int
+			// The first stage has all the messages fetched at once.
+			err := stage(b.consume(refuse).MapAsync(work, count)).ForEach(bounded(t), func(m *message) error {
+				finished = append(finished, numberOf(check(m)))
+				return nil
+			})
+			assert.ErrorIs(t, err, errBoom)
+			assert.Len(t, finished, count-1)
+			assert.Equal(t, []int{bad}, b.first(1))
+			assert.EqualValues(t, count+1, b.await(settled).Delivered.Consumer)
+		})
+	}
 }
 
 func TestAFlowThatEndsUsesUpOneDeliveryOfWhatItHolds(t *testing.T) {

@@ -115,6 +115,9 @@ func (l *ledger) settle(m *Message, outcome error) {
 		// The flow is ending. A nak now could bring m back to a pull of its own that is still
 		// open, and so use up a second delivery: handBackAll sends it.
 		m.unfinished = outcome
+		if !errors.Is(outcome, delivery.ErrUnfinished) {
+			m.unfinished = fmt.Errorf("%w: %w", delivery.ErrUnfinished, outcome)
+		}
 		return
 	}
 	if !l.remove(m) {

@@ -40,7 +40,8 @@ type Stages struct {
 	Batches bool
 }
 
-// A Drainer is a Log that a drain must not cancel, since it cannot give back for free what it has read ahead.
+// A Drainer is a Log that cannot give back for free what it has read. So a drain does not
+// cancel it, and a message that fails its flow drains it first.
 type Drainer interface {
 	// DrainOn is called before the first message is read. When one of stops ends, the source
 	// reads no more, sends what it has, and completes.
