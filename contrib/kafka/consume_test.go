@@ -20,6 +20,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/contrib/kafka"
 	"github.com/millrace-go/millrace/contrib/otel"
+	"github.com/millrace-go/millrace/resilience"
 )
 
 func filledTopic(t *testing.T, count, keys, partitions int) *topic {
@@ -132,6 +133,17 @@ func TestAFailureCommitsWhatCameBeforeItOrGoesToTheHandler(t *testing.T) {
 	assert.Equal(t, []int{6, 7, 8, 9}, tp.take(handled.TryMap(failAt5), 4))
 	assert.Equal(t, []int{5}, buried)
 	assert.Equal(t, map[int32]int64{0: 10}, tp.committed())
+}
+
+func TestARecordWhoseWorkIsRefusedIsLeftForTheNextRun(t *testing.T) {
+	tp := filledTopic(t, 10, 1, 1)
+	f := tp.consume(kafka.OnFailure(func(_ context.Context, r *kafka.Record, err error) error {
+		t.Errorf("%d is a dead letter: %v", numberOf(r), err)
+		return nil
+	}))
+	err := f.ForEach(bounded(t), func(r *kafka.Record) error { return map[int]error{5: resilience.ErrOpen}[numberOf(r)] })
+	assert.ErrorIs(t, err, resilience.ErrOpen)
+	assert.Equal(t, upTo(10)[5:], tp.take(f, 5))
 }
 
 func TestCommitsPassAbortedRecordsAndMarkers(t *testing.T) {
