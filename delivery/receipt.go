@@ -9,7 +9,6 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/flow"
 	"github.com/millrace-go/millrace/internal/permit"
-	"github.com/millrace-go/millrace/internal/pool"
 )
 
 // A receipt counts the values in flight that were made of a message, or of a batch of them.
@@ -57,7 +56,7 @@ func (e *entry[M]) open() bool { return e.extra.Load() >= 0 }
 
 func (e *entry[M]) fail(ctx context.Context, err error) error {
 	handle := e.ledger.onFailure
-	if isRefusal(err) {
+	if permit.IsRefusal(err) {
 		handle = e.ledger.onRefusal
 	}
 	if handle != nil {
@@ -73,18 +72,13 @@ func (e *entry[M]) fail(ctx context.Context, err error) error {
 }
 
 func (e *entry[M]) reject(err error) {
-	if isRefusal(err) {
+	if permit.IsRefusal(err) {
 		err = unfinishedBy(err)
 	}
 	e.rejection.CompareAndSwap(nil, &err)
 }
 
 func (e *entry[M]) rejected() bool { return e.rejection.Load() != nil }
-
-// isRefusal reports whether a guard or a scheduler turned the work away, which says nothing about the message.
-func isRefusal(err error) bool {
-	return errors.Is(err, permit.ErrOpen) || errors.Is(err, permit.ErrSaturated) || errors.Is(err, pool.ErrRejected)
-}
 
 func (e *entry[M]) awaited() bool   { return e.ledger.log != nil && e.ledger.log.Awaited(e.message) }
 func (e *entry[M]) withdrawn() bool { return e.ledger.log != nil && e.ledger.log.Withdrawn(e.message) }

@@ -121,8 +121,12 @@ func (c *Call) blames(err error) bool {
 	if IsTimeout(err) && c.watch.excusesTimeout() {
 		return false
 	}
-	return !errors.Is(err, context.Canceled) && !errors.Is(err, pool.ErrRejected) &&
-		!errors.Is(err, ErrSaturated) && !errors.Is(err, ErrOpen)
+	return !errors.Is(err, context.Canceled) && !IsRefusal(err)
+}
+
+// IsRefusal reports whether a guard or a scheduler turned the work away.
+func IsRefusal(err error) bool {
+	return errors.Is(err, pool.ErrRejected) || errors.Is(err, ErrSaturated) || errors.Is(err, ErrOpen)
 }
 
 // Leave gives the permit back. Call it once: when the work has really returned, or
