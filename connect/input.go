@@ -17,8 +17,8 @@ import (
 // An Input opens the bytes that one subscription reads. [File], [Reader] and
 // [Body] make the usual ones.
 //
-// The stream calls Close once. If it is cancelled during a Read it calls Close
-// from another goroutine, which should make that Read return.
+// The stream calls Close once, and waits for it. If it is cancelled during a Read, it calls
+// Close from another goroutine and does not wait for that Read, which takes no context.
 type Input func(ctx context.Context) (io.ReadCloser, error)
 
 // ErrConsumed is the error of a second subscription to a source that can be read
@@ -38,9 +38,6 @@ func File(name string) Input {
 // Reader gives r to the first subscription that asks for an element, which closes
 // it if it is an [io.Closer]; [io.NopCloser] prevents that. Later ones fail with
 // [ErrConsumed], because they would miss what the first had buffered.
-//
-// Cancelling does not wait for a blocked Read of a request's Body, or of a file such as
-// [os.Stdin]. Any other Read is a callback: the stream ends once it has returned.
 func Reader(r io.Reader) Input {
 	var first claim
 	return func(ctx context.Context) (io.ReadCloser, error) {
@@ -50,11 +47,7 @@ func Reader(r io.Reader) Input {
 		if err := first.take(); err != nil {
 			return nil, err
 		}
-		closer, ok := r.(io.ReadCloser)
-		if !ok {
-			closer = io.NopCloser(r)
-		}
-		return adoptBody(ctx, closer), nil
+		return adoptBody(ctx, withCloser(r)), nil
 	}
 }
 
@@ -152,19 +145,12 @@ func open(ctx context.Context, in Input) (*openInput, error) {
 	if err := fault.Check("Input").NotNil("the reader", r).Err; err != nil {
 		return nil, err
 	}
-	if file, ok := r.(*os.File); ok && !isRegular(file) {
-		r = detachFile(file)
-	}
+	r = cancellable(r)
 	closeOnce := sync.OnceValue(func() (err error) {
 		fault.Try(r.Close, func(outcome error) { err = outcome })
 		return err
 	})
 	return &openInput{ctx, r, closeOnce, context.AfterFunc(ctx, func() { _ = closeOnce() })}, nil
-}
-
-func isRegular(file *os.File) bool {
-	info, err := file.Stat()
-	return err == nil && info.Mode().IsRegular()
 }
 
 func (o *openInput) Read(p []byte) (n int, err error) {
