@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync/atomic"
 	"time"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/scope"
 )
-
-// stallNotice is how long a stream on a pool of one may stand still before the likely cause is logged.
-const stallNotice = 5 * time.Second
 
 // A Querier is a [*sql.DB], [*sql.Conn] or [*sql.Tx].
 type Querier interface {
@@ -27,8 +23,9 @@ type Querier interface {
 // unless that is [millrace.ErrSkip]. It moves to a row only when that is wanted; the
 // driver may buffer more.
 //
-// It holds a connection until the stream ends, so stages below it that use the same
-// pool need room there for another.
+// It holds a connection until it has read the last row. If such streams hold every connection
+// of a [*sql.DB] and a query waits, as one in a stage below would, a stream that stands
+// still reads ahead to free its own: up to 100,000 rows for each second that it has stood.
 //
 // Drivers such as pgx break the connection of a cancelled query, and a cancelled statement
 // may not commit. So a stream that leaves after its first row, as at a Take, closes the rows
@@ -45,38 +42,63 @@ func Rows[T any](db Querier, scan func(*sql.Rows) (T, error), query string, args
 		}
 		queryCtx, cancel := withDeadlineOf(ctx)
 		defer cancel()
-		pool, pooled := db.(*sql.DB)
-		var moved atomic.Int64
+		result := &rowReader[T]{ctx: ctx, scan: scan}
 		defer context.AfterFunc(ctx, func() {
-			if moved.Load() == 0 || errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+			if result.moved.Load() == 0 || errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 				cancel()
 			}
 		})()
+		pool, pooled := db.(*sql.DB)
+		var before sql.DBStats
 		if pooled {
 			defer context.AfterFunc(subscriberContext(ctx), cancel)()
+			before = pool.Stats()
 		}
 
-		rows, err := db.QueryContext(queryCtx, query, args...)
+		rows, err := db.QueryContext(queryCtx, query, args...) //nolint:rowserrcheck // the rowReader does
 		if err != nil {
 			return explain(err)
 		}
 		defer rows.Close()
-		if pooled && pool.Stats().MaxOpenConnections == 1 {
-			defer watchOnlyConnection(ctx, pool, &moved)()
+		result.rows = rows
+		next := result.next
+		if before.MaxOpenConnections > 0 {
+			ahead := newRowBuffer(result, holdConnection(pool, before.WaitCount))
+			defer ahead.stop(func(unsent T) { emit(unsent) }) // which discards it, for the stream has stopped
+			next = ahead.next
 		}
-		for rows.Next() {
-			number := moved.Add(1)
-			element, err := scan(rows)
-			if err == nil && emit(element) || isSkip(err) && ctx.Err() == nil {
-				continue
+		for {
+			element, ok, err := next()
+			if !ok || !emit(element) {
+				return explain(err)
 			}
-			if unlessSkip(err) != nil {
-				return explain(fmt.Errorf("connect: row %d: %w", number, err))
-			}
-			return nil
 		}
-		return explain(cmp.Or(rows.Err(), rows.Close()))
 	})
+}
+
+// A rowReader makes elements of a result.
+type rowReader[T any] struct {
+	ctx   context.Context
+	rows  *sql.Rows
+	scan  func(*sql.Rows) (T, error)
+	moved atomic.Int64
+}
+
+// next returns false at the end, or if the stream stops while rows are being skipped.
+func (r *rowReader[T]) next() (element T, ok bool, err error) {
+	for r.rows.Next() {
+		number := r.moved.Add(1)
+		element, err = r.scan(r.rows)
+		switch {
+		case err == nil:
+			return element, true, nil
+		case !isSkip(err):
+			return element, false, fmt.Errorf("connect: row %d: %w", number, err)
+		case r.ctx.Err() != nil:
+			return element, false, nil
+		}
+	}
+	return element, false, cmp.Or(r.rows.Err(), r.rows.Close())
 }
 
 // withDeadlineOf returns a context with the values and the deadline of ctx, but not its cancellation.
@@ -93,26 +115,4 @@ func subscriberContext(ctx context.Context) context.Context {
 		return sc.Values()
 	}
 	return ctx
-}
-
-// watchOnlyConnection logs once if the stream stands still while somebody has asked for its
-// connection. That is no error, since database/sql does not tell who: it may be another request.
-func watchOnlyConnection(ctx context.Context, pool *sql.DB, moved *atomic.Int64) (stop func()) {
-	ctx, stop = context.WithCancel(ctx)
-	waits := pool.Stats().WaitCount
-	go func() {
-		for seen := int64(1); ; seen = moved.Load() {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(stallNotice):
-			}
-			if moved.Load() == seen && pool.Stats().WaitCount > waits && ctx.Err() == nil { // a wait after the end is not for this stream
-				slog.WarnContext(ctx, "millrace: Rows holds the only connection of its pool, and may be stuck",
-					"cause", "a stage below it may be waiting for that connection; collect the rows first, or raise SetMaxOpenConns")
-				return
-			}
-		}
-	}()
-	return stop
 }

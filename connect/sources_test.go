@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log/slog"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -310,23 +309,4 @@ func TestOnlyTheCallerCutsASlowCloseShort(t *testing.T) {
 			assert.Equal(t, cutShort, table.cancelled.Load())
 		})
 	}
-}
-
-func TestAStageThatWaitsForTheOnlyConnectionIsLogged(t *testing.T) {
-	var log strings.Builder
-	defer slog.SetDefault(slog.Default())
-	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
-	synctest.Test(t, func(t *testing.T) {
-		db := sql.OpenDB(new(series))
-		defer db.Close()
-		db.SetMaxOpenConns(1)
-		rows := connect.Rows(db, scanInt, "", 2)
-		require.NoError(t, failure(rows.DelayElements(time.Minute)))
-		assert.Empty(t, log.String(), "nobody waits for a slow stream")
-
-		nested := rows.ConcatMap(func(int) flux.Flux[int] { return rows })
-		assert.ErrorIs(t, failure(nested.Timeout(time.Minute)), millrace.ErrTimeout)
-		synctest.Wait()
-		assert.Equal(t, 1, strings.Count(log.String(), "the only connection"))
-	})
 }
