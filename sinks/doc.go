@@ -25,4 +25,7 @@ var (
 	ErrNoSubscribers = hub.ErrNoSubscribers
 	// ErrTaken is what a subscriber gets from a unicast sink that has one already.
 	ErrTaken = hub.ErrTaken
+	// ErrDeadlock is what a subscriber gets from [Many.Emit] on its own sink, in place of
+	// waiting for itself to make room. It also matches millrace.ErrOverflow.
+	ErrDeadlock = hub.ErrDeadlock
 )

@@ -84,8 +84,9 @@ func newMany[T any](kind string, config hub.SinkConfig, options []Option) *Many[
 
 // Emit waits until there is room for v, and puts it in the stream. It fails with
 // the cause of ctx, or with [ErrClosed]. The callbacks of subscribers under [Wait]
-// may run within it. Such a callback must use TryEmit on its own sink: as with a
-// channel, Emit would wait for room that only that subscriber can make.
+// may run within it. If one that the sink calls finds that same sink full, it gets
+// [ErrDeadlock]. As with a channel, a subscriber that has moved to another goroutine, as by
+// PublishOn or MapAsync, waits like any producer; to feed work back, use Flux.ExpandConcurrently.
 func (s *Many[T]) Emit(ctx context.Context, v T) error { return s.hub.Emit(ctx, v) }
 
 // TryEmit is Emit that fails with millrace.ErrOverflow instead of waiting for room.

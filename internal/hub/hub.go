@@ -138,7 +138,7 @@ func (h *hub[T]) sendFrom(next int, v T) (stopped int) {
 // serve answers a member's signal.
 func (h *hub[T]) serve(m *member[T]) {
 	if m.roster == &h.behind {
-		h.catchUp(m)
+		sendAs(h.loop, func() { h.catchUp(m) })
 	}
 	switch {
 	case m.roster == nil:

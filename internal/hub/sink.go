@@ -23,6 +23,7 @@ var (
 	ErrClosed        = errors.New("millrace: the sink has ended")
 	ErrNoSubscribers = errors.New("millrace: the sink has no subscriber")
 	ErrTaken         = errors.New("millrace: the unicast sink has a subscriber already")
+	ErrDeadlock      = fmt.Errorf("%w, and only the subscriber that calls Emit could make room", errFull)
 )
 
 // SinkConfig describes a Sink.
@@ -69,7 +70,7 @@ func NewSink[T any](config SinkConfig) *Sink[T] {
 			s.recount(0)
 		}
 	})
-	s.flush = s.loop.Poster(s.deliver)
+	s.flush = s.loop.Poster(func() { sendAs(s.loop, s.deliver) })
 	s.loop.OnClose = func(err error) { // after a Goexit in a member
 		s.intake.Lock()
 		s.closeLocked(err)
@@ -152,6 +153,10 @@ func (s *Sink[T]) Emit(ctx context.Context, v T) error {
 	}
 	s.waiting++
 	s.intake.Unlock()
+	if isSendingFor(s.loop) { // room is made only behind the gate, which this goroutine has
+		s.stopWaiting()
+		return ErrDeadlock
+	}
 	var err error
 	new(pool.Caller).Park(ctx, func() { err = s.awaitGrant(ctx) })
 	if err != nil {
