@@ -35,7 +35,8 @@ func newGroup[K comparable, T any, G Group[K, T]](key K, elements millrace.Publi
 // It holds up to 256 elements, or [Prefetch], over all groups. That grows once, by 4,096, if
 // groups are read in step, as by a zip, or are left unread. When it is full, the source waits.
 // If it is certain that no reader can go on, it fails with millrace.ErrOverflow. If it only
-// looks that way for 5 seconds, it logs the likely cause and goes on waiting.
+// looks that way for 5 seconds, it logs the likely cause and goes on waiting. Below it,
+// ToSlice and CollectList collect the groups with all their elements, to be read later.
 func (f Flux[T]) GroupBy[K comparable, G Group[K, T]](key func(T) K, options ...Option) Flux[G] {
 	return From(operators.GroupBy(f, key, newGroup[K, T, G], options...))
 }

@@ -124,12 +124,50 @@ func TestAWindowCanBeReadLaterButOnlyOnce(t *testing.T) {
 	assert.ErrorContains(t, err, "one subscriber")
 }
 
-func TestWindowsThatAreCollectedAndNotReadNameTheCause(t *testing.T) {
+func TestWindowsAndGroupsMayBeCollectedAndReadLater(t *testing.T) {
+	const count = 20_000
+	source := flux.Range(0, count)
+	for name, streams := range map[string]flux.Flux[intFlux]{
+		"Window":  source.Window(10),
+		"GroupBy": source.GroupBy(func(i int) int { return i / 7000 }).Map(ungroup),
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			collected, err := streams.ToSlice(t.Context())
+			require.NoError(t, err)
+			got, err := flux.FromSlice(collected).ConcatMap(flux.Self).ToSlice(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, firstInts(count), got)
+		})
+	}
+}
+
+func TestASlowCollectorOfWindowsSlowsTheSource(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		_, err := flux.Range(0, 1000).Window(10).ToSlice(t.Context())
-		assert.ErrorIs(t, err, millrace.ErrOverflow)
-		assert.ErrorContains(t, err, "collected")
+		var produced atomic.Int32
+		_, err := flux.Range(0, 1_000_000).DoOnNext(func(int) { produced.Add(1) }).Window(10).DelayElements(time.Hour).Take(100).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Less(t, produced.Load(), int32(10_000))
 	})
+}
+
+func TestAGroupThatIsHandedToAnotherReaderMayWaitForIt(t *testing.T) {
+	for _, delay := range []time.Duration{time.Millisecond, time.Hour} {
+		inBubble(t, delay.String(), func(t *testing.T) {
+			var handedOver *mono.Future[int64]
+			got, err := flux.Range(0, 2000).GroupBy(modulo(2)).FlatMap(func(g intGroup) intFlux {
+				if g.Key == 1 {
+					return g.Flux
+				}
+				handedOver = g.DelaySubscription(delay).Count().ToFuture(t.Context())
+				return flux.Empty[int]()
+			}, 1).ToSlice(t.Context())
+			require.NoError(t, err)
+			assert.Len(t, got, 1000)
+			count, err := handedOver.Get()
+			require.NoError(t, err)
+			assert.EqualValues(t, 1000, count)
+		})
+	}
 }
 
 func TestTimedWindows(t *testing.T) {

@@ -39,7 +39,7 @@ type Policy[T, K any] struct {
 //
 // Invariants:
 //   - It holds at most its bound of elements, over all branches together. The bound
-//     grows at most once, by stretch.
+//     grows at most once, by stretch, unless the stage below collects the branches.
 //   - Each element is sent to a branch's subscriber, or discarded. Only if nobody
 //     listens to discards does a finished branch keep its own for a late subscriber.
 //   - Cancelling the outer stream stops new branches; the source runs on until the

@@ -40,6 +40,7 @@ type stall struct {
 	suspected   bool // observers have been told, and nothing has moved since
 	seated      bool // a subscriber reads in order, or in step
 	stretched   bool
+	collected   bool // the stage below collects the branches, and a look has found that it keeps them
 	passesOver  bool // the last look found branches that nobody had, so the next need not wait
 	unwatch     func() bool
 	errGivenUp  error
@@ -75,17 +76,28 @@ func (r *Router[T, K]) checkStall() {
 
 // checkSubscribers is for a Router that holds only elements of branches with no subscriber.
 func (r *Router[T, K]) checkSubscribers() {
-	slotsTied := r.full() && r.policy.Step == nil && r.consumer.Slots > 0 && r.tied >= r.consumer.Slots
-	if r.unclaimed.Len() > 0 && !r.lookIfDue() {
+	if r.unclaimed.Len() > 0 && (!r.stall.collected || !r.full()) && !r.lookIfDue() {
 		return
 	}
 	switch {
-	case slotsTied:
+	case !r.full():
+	case r.policy.Step == nil && r.consumer.Slots > 0 && r.tied >= r.consumer.Slots && !r.handedOver():
 		r.fail(fmt.Sprintf("all %d slots of the stage below wait for more elements, and those that came are for streams that have no slot; "+
 			"raise its concurrency to the number of open streams, close idle groups with IdleTimeout, or use MapAsyncByKey", r.consumer.Slots))
-	case r.full() && r.consumer.Collects && r.unclaimed.Len() > 0:
-		r.fail("its streams are collected and not read; read each with FlatMap or ConcatMap, or use Buffer")
+	case r.consumer.Collects && r.unclaimed.Len() > 0 && r.pending.Len() == 0:
+		r.stall.collected = true
+		r.extend()
 	}
+}
+
+// handedOver reports whether the stage below has gone past a branch without subscribing to it.
+// Whoever has that branch may subscribe at any time, so no stall is certain.
+func (r *Router[T, K]) handedOver() bool {
+	unclaimed := false
+	return r.anyBranch(func(b *Branch[T, K]) bool {
+		unclaimed = unclaimed || b.waiting != nil
+		return unclaimed && b.tied
+	})
 }
 
 func (r *Router[T, K]) fail(cause string) {
@@ -166,9 +178,14 @@ func (r *Router[T, K]) grow() bool {
 	if r.stall.stretched {
 		return false
 	}
-	r.stall.stretched, r.bound = true, int(min(stream.Plus(int64(r.bound), stretch), math.MaxInt))
-	r.Again()
+	r.stall.stretched = true
+	r.extend()
 	return true
+}
+
+func (r *Router[T, K]) extend() {
+	r.bound = int(min(stream.Plus(int64(r.bound), stretch), math.MaxInt))
+	r.Again()
 }
 
 // watchConsumer releases the source if the stage that would have subscribed fails. One that
