@@ -91,6 +91,15 @@ func (b *Breaker) Stats() Stats {
 	}
 }
 
+// recovering leaves the state as it is, so that it calls no listener.
+func (b *Breaker) recovering() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.state == Open && !b.cooledDown()
+}
+
+func (b *Breaker) cooledDown() bool { return clock.Now()-b.openedAt >= b.coolDown }
+
 // Enter implements [Guard].
 func (b *Breaker) Enter(context.Context) (*Permit, error) {
 	if period := b.closed.Load(); period != nil {
@@ -182,7 +191,7 @@ func (b *Breaker) become(state string) {
 // lock also ends a cool-down that has passed, which spares the breaker a timer.
 func (b *Breaker) lock() {
 	b.mu.Lock()
-	if b.state == Open && clock.Now()-b.openedAt >= b.coolDown {
+	if b.state == Open && b.cooledDown() {
 		b.become(HalfOpen)
 	}
 }

@@ -37,10 +37,10 @@ type keyedEntry[K comparable] struct {
 
 // NewKeyed returns a set of guards, each made by newGuard at the first call for its key.
 //
-// A key is dropped, and its guard's state with it, when it has had no call for idle. So
-// keep idle above a breaker's cool-down, and the time in which a rate limit regains its
-// burst. At maxKeys, a new key takes the place of the least recently used one that has no
-// call under way. If all have one, the new key's call gets [ErrSaturated].
+// A key is dropped when it has had no call for idle, unless its [Breaker] is in its cool-down
+// or its [RateLimit] has yet to regain its burst. At maxKeys, a new key takes the place of the
+// least recently used one that has no call under way. If all have one, the new key's call
+// gets [ErrSaturated].
 func NewKeyed[K comparable, G Guard](name string, maxKeys int, idle time.Duration, newGuard func(K) G) *Keyed[K] {
 	checkName("NewKeyed", name).AtLeast("maxKeys", maxKeys, 1).Positive("idle", idle).Given("newGuard", newGuard != nil).Must()
 	return &Keyed[K]{
@@ -124,7 +124,7 @@ func (k *Keyed[K]) dropOldest(idle time.Duration) bool {
 		if now-entry.lastUsed < idle {
 			break
 		}
-		if entry.calls == 0 {
+		if entry.calls == 0 && (idle == 0 || !isRecovering(entry.guard)) {
 			k.byUse.Remove(entry.place)
 			delete(k.entries, entry.key)
 			return true
@@ -132,6 +132,12 @@ func (k *Keyed[K]) dropOldest(idle time.Duration) bool {
 		k.touch(entry)
 	}
 	return false
+}
+
+// isRecovering reports whether guard holds back calls that a new one would admit.
+func isRecovering(guard Guard) bool {
+	g, ok := guard.(interface{ recovering() bool })
+	return ok && g.recovering()
 }
 
 // wrap returns a copy of inner whose Release also ends the call for entry.

@@ -31,10 +31,26 @@ func TestEachKeyHasItsOwnGuardUntilItIsIdle(t *testing.T) {
 		}
 		assert.Equal(t, 1, hosts.Len())
 		assert.Equal(t, resilience.Open, bad.Stats().State)
-		time.Sleep(time.Minute)
+		time.Sleep(time.Hour)
 		assert.Zero(t, hosts.Len())
 		assert.NoError(t, bad.Do(t.Context(), succeed))
 	})
+}
+
+func TestAnIdleKeyKeepsAGuardThatHasYetToRecover(t *testing.T) {
+	for refusal, guard := range map[error]func(int) resilience.Guard{
+		resilience.ErrOpen:      func(int) resilience.Guard { return resilience.NewBreaker("host", 1, time.Hour) },
+		resilience.ErrSaturated: func(int) resilience.Guard { return resilience.NewRateLimit("tenant", 1.0/3600, 1, 0) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			keyed := resilience.NewKeyed("keyed", 10, time.Minute, guard)
+			assert.ErrorIs(t, keyed.For(0).Do(t.Context(), fail), errDown)
+			time.Sleep(30 * time.Minute)
+			assert.ErrorIs(t, keyed.For(0).Do(t.Context(), succeed), refusal)
+			time.Sleep(31 * time.Minute)
+			assert.Zero(t, keyed.Len())
+		})
+	}
 }
 
 func TestAKeyWithACallIsNeverDropped(t *testing.T) {

@@ -61,6 +61,10 @@ func (r *RateLimit) Stats() Stats {
 	return stats
 }
 
+func (r *RateLimit) recovering() bool {
+	return r.name != "" && r.bucket.Tokens() < float64(r.bucket.Burst())
+}
+
 // Enter implements [Guard].
 func (r *RateLimit) Enter(ctx context.Context) (*Permit, error) {
 	if r.name == "" {
