@@ -37,6 +37,7 @@ func GroupBy[T any, K comparable, G any](src millrace.Publisher[T], key func(T) 
 		policy := router.Policy[T, K]{Route: g.route, Left: g.left}
 		if s.IdleTimeout > 0 {
 			g.idle = &idleKeys[K]{limit: s.IdleTimeout, timer: r.NewTimer(), places: map[K]*list.Element{}}
+			g.retired = map[K]*router.Branch[T, K]{}
 			policy.Step = g.closeIdle
 		}
 		return policy
@@ -49,13 +50,14 @@ type grouper[T any, K comparable] struct {
 	groups  map[K]*router.Branch[T, K]
 	idle    *idleKeys[K] // nil without an IdleTimeout
 	overdue []K
+	retired map[K]*router.Branch[T, K] // idle groups that the stage below is still working on
 }
 
 func (g *grouper[T, K]) route(v T) {
 	k := g.key(v)
 	group := g.groups[k]
 	if group == nil {
-		group = g.router.NewBranch(k)
+		group = g.router.NewBranchAfter(g.retired[k], k)
 		if group == nil || !isFindable(k) {
 			defer group.Complete()
 			g.router.Send(group)
@@ -93,7 +95,9 @@ func (g *grouper[T, K]) closeIdle() {
 			return false
 		}
 		delete(g.groups, k)
-		group.Complete()
+		if group.Retire(func() { delete(g.retired, k) }) {
+			g.retired[k] = group
+		}
 		return true
 	})
 }

@@ -37,6 +37,9 @@ type Branch[T, K any] struct {
 	sent    *handle[T, K] // while it is being sent
 	handle  weak.Pointer[handle[T, K]]
 	outcome error
+
+	next     *Branch[T, K] // of the same key, while the work on this one goes on
+	withheld bool          // it is the next of another
 }
 
 // A handle is what the user's stream has of a Branch. Once it is garbage, nobody can subscribe.
@@ -48,13 +51,14 @@ func (r *Router[T, K]) NewBranch(key K) *Branch[T, K] {
 	if r.sealed {
 		return nil
 	}
-	return r.add(key)
+	b := r.add(key)
+	r.pending.Push(b)
+	return b
 }
 
 func (r *Router[T, K]) add(key K) *Branch[T, K] {
 	b := &Branch[T, K]{key: key, router: r}
 	b.place = r.branches.PushBack(b)
-	r.pending.Push(b)
 	r.open++
 	return b
 }
@@ -207,6 +211,7 @@ func (b *Branch[T, K]) handOver() *Branch[T, K] {
 		return nil
 	}
 	successor := r.add(b.key)
+	r.pending.Push(successor)
 	r.served -= b.queue.size
 	successor.queue, b.queue = b.queue, backlog[T]{}
 	if b.ended {
@@ -268,6 +273,7 @@ func (b *Branch[T, K]) settle() {
 		b.router.branches.Remove(b.place)
 		b.place = nil
 		b.stopWaiting()
+		b.stopWithholding()
 	}
 	if b.subscribed {
 		if down := b.out.Disconnect(); down != nil {

@@ -5,7 +5,6 @@ package router
 import (
 	"cmp"
 	"container/list"
-	"context"
 	"iter"
 	"slices"
 
@@ -56,6 +55,7 @@ type Router[T, K any] struct {
 	outer      outer
 	send       func(*Branch[T, K]) (taken bool)
 	pending    queue.FIFO[*Branch[T, K]] // not sent yet
+	withheld   int                       // branches that are not even pending, for the work on an earlier one goes on
 	inTransit  queue.FIFO[*Branch[T, K]] // sent, and waiting for the scheduler
 	announcer  announcer
 	outerEnded bool
@@ -161,9 +161,7 @@ func (r *Router[T, K]) step() {
 	}
 	if r.outer.cancelled() {
 		r.sealed = true
-		for r.pending.Len() > 0 {
-			r.pending.Pop().abandon(context.Canceled)
-		}
+		r.abandonUnsent()
 	}
 	if r.policy.Step != nil && !r.drained {
 		r.announce() // which may make room for the policy to open a branch
@@ -183,7 +181,7 @@ func (r *Router[T, K]) step() {
 	if r.drained {
 		r.giveUpDropped()
 	}
-	if r.sealed && r.pending.Len() == 0 && !r.mayHaveSuccessor() {
+	if r.sealed && r.pending.Len()+r.withheld == 0 && !r.mayHaveSuccessor() {
 		r.endOuter()
 	}
 	if r.outerEnded && r.finish() {

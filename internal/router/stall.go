@@ -264,6 +264,8 @@ func (r *Router[T, K]) suspectedCause() string {
 	switch {
 	case r.served == 0 && r.unclaimed.Len() > 0:
 		return "its elements are for streams that were sent, and that nobody has subscribed to yet"
+	case starving && r.served == 0 && r.withheld > 0:
+		return "its elements are for groups that wait for the work on an earlier group of their key"
 	case starving && r.served == 0:
 		return "its elements are for streams that wait for a slot below, while the streams in those slots wait for elements"
 	case starving:
