@@ -246,3 +246,39 @@ func TestACallbackGetsTheWholeRequestWheneverItReads(t *testing.T) {
 		}
 	})
 }
+
+func TestAWrapperInTheRequestOrInTheStreamMayBeReadLate(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, start func(handler) site) {
+		for _, lines := range []func(*http.Request) flux.Flux[string]{
+			func(r *http.Request) flux.Flux[string] {
+				r.Body = io.NopCloser(bufio.NewReader(r.Body))
+				return connect.Lines(connect.Reader(r.Body))
+			},
+			func(r *http.Request) flux.Flux[string] {
+				return connect.Lines(func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bufio.NewReader(r.Body)), nil })
+			},
+		} {
+			s := start(func(w http.ResponseWriter, r *http.Request) error {
+				return connect.ServeNDJSON(w, r, lines(r).DelaySubscription(time.Minute))
+			})
+			got, err := connect.JSONLines[string](connect.Body(s.Client(), s.request(http.MethodPost, strings.NewReader("abcd")))).ToSlice(strict(t))
+			assert.NoError(t, err)
+			assert.Equal(t, []string{"abcd"}, got)
+		}
+	})
+}
+
+func TestAWrapperThatFindsTheRequestReadGetsAnErrorAndNotAnEmptyBody(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, start func(handler) site) {
+		s := start(func(w http.ResponseWriter, r *http.Request) error {
+			return connect.ServeNDJSON(w, r, connect.Lines(connect.Reader(bufio.NewReader(r.Body))).DelaySubscription(time.Minute))
+		})
+		got, _ := connect.JSONLines[string](connect.Body(s.Client(), s.request(http.MethodPost, strings.NewReader("abcd")))).ToSlice(strict(t))
+		if err := <-s.served; s.EnableHTTP2 {
+			assert.NoError(t, err)
+			assert.Equal(t, []string{"abcd"}, got)
+		} else {
+			assert.ErrorIs(t, err, http.ErrBodyReadAfterClose)
+		}
+	})
+}
