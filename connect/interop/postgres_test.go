@@ -91,3 +91,17 @@ func TestPostgresStopsAQueryWhoseContextEnds(t *testing.T) {
 	_, err = connect.Rows(db, scanInt, stalls).DoOnNext(func(int) { leave() }).BlockLast(ctx)
 	assert.ErrorIs(t, err, context.Canceled)
 }
+
+func TestPostgresAnswersANestedQueryOnAPoolOfOne(t *testing.T) {
+	db := postgres(t)
+	db.SetMaxOpenConns(1)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	double := func(ctx context.Context, n int) (twice int, err error) {
+		err = db.QueryRowContext(ctx, "SELECT 2 * $1::int", n).Scan(&twice)
+		return twice, err
+	}
+	got, err := connect.Rows(db, scanInt, "SELECT generate_series(1, 20000)").MapAsync(double, 4).Take(3).ToSlice(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, []int{2, 4, 6}, got)
+}
