@@ -43,5 +43,5 @@ func (f Flux[T]) GroupBy[K comparable, G Group[K, T]](key func(T) K, options ...
 
 // IdleTimeout makes [Flux.GroupBy] complete a group that has had no element for d, once
 // its queue has been read. That frees its slot in a FlatMap. A later element starts a new group,
-// which does not wait for the old one's work. To keep each key's calls in order, use [Flux.MapAsyncByKey].
+// which is sent once the FlatMap or MapAsync below has finished with the old one. So a key keeps its order.
 func IdleTimeout(d time.Duration) Option { return operators.IdleTimeout(d) }

@@ -109,7 +109,7 @@ func mapAsync[T, R any](name string, src millrace.Publisher[T], fn func(context.
 			if s.caller == nil {
 				s.caller = new(single.Caller[T, R])
 			}
-			s.call.Run(s.caller.Start(sc, fn, f.outer.Take(), &s.call))
+			s.call.Run(s.caller.Start(f.slotScope(s, sc), fn, f.outer.Take(), &s.call))
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/router"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/single"
@@ -39,6 +40,7 @@ type flattening struct {
 	ordered  bool
 	onDemand bool // it asks for an outer element only when a result is wanted
 	usesUp   bool // an element is gone once its inner has been made, and cannot be discarded
+	ofGroups bool // its elements may be groups, whose source must know when the work on one is done
 }
 
 // A slot runs a Flux through its inlet, or a Mono through its call.
@@ -48,6 +50,7 @@ type slot[T, R any] struct {
 	nextIdle      *slot[T, R]
 	caller        *single.Caller[T, R] // for MapAsync
 	watch         *observe.Slot
+	onRelease     func() // with ofGroups
 	isCall, isDue bool
 	streak        int // how often it was served first, and had elements left
 }
@@ -77,7 +80,8 @@ func flatten[T, R any](stage meta.Stage, src *stream.Plan[T], how flattening, se
 	if stage.Others == nil {
 		stage.Upstream, stage.Keeps = src, stage.Keeps|meta.Tied
 	}
-	how.usesUp = how.usesUp && !src.Is(meta.Streams) // a group accounts for its own elements
+	how.ofGroups = src.Is(meta.Streams)
+	how.usesUp = how.usesUp && !how.ofGroups // a group accounts for its own elements
 	limit := stage.Concurrency
 	return loop.NewMachine(stage, func(m *loop.Machine[R]) func() {
 		f := &flattener[T, R]{m: m, flattening: how, limit: limit, freed: int64(limit)}
@@ -202,8 +206,16 @@ func (f *flattener[T, R]) acquireCall[_ lazy]() *slot[T, R] {
 	return s
 }
 
-func (f *flattener[T, R]) innerScope[_ lazy](inner meta.Facts) *scope.Scope {
-	sc := f.consumer.InnerScope(f.m.InnerScope(), inner)
+// slotScope returns sc for the work in s.
+func (f *flattener[T, R]) slotScope[_ lazy](s *slot[T, R], sc *scope.Scope) *scope.Scope {
+	if f.ofGroups {
+		sc, s.onRelease = router.OpenSlot(sc, f.consumer)
+	}
+	return sc
+}
+
+func (f *flattener[T, R]) innerScope[_ lazy](s *slot[T, R], inner meta.Facts) *scope.Scope {
+	sc := f.slotScope(s, f.consumer.InnerScope(f.m.InnerScope(), inner))
 	if f.usesUp {
 		return sc.WithRefund()
 	}
@@ -212,7 +224,8 @@ func (f *flattener[T, R]) innerScope[_ lazy](inner meta.Facts) *scope.Scope {
 
 // runMono starts the inner Mono of element in a slot.
 func (f *flattener[T, R]) runMono[_ lazy](element T, node *single.Node[R]) {
-	s, sc := f.acquireCall(), f.innerScope(node.Facts())
+	s := f.acquireCall()
+	sc := f.innerScope(s, node.Facts())
 	if sc.Observed() {
 		if s.watch == nil {
 			s.watch = new(observe.Slot)
@@ -227,7 +240,8 @@ func (f *flattener[T, R]) runMono[_ lazy](element T, node *single.Node[R]) {
 
 // runFlux starts any other inner stream in a slot.
 func (f *flattener[T, R]) runFlux[_ lazy](plan *stream.Plan[R]) {
-	s, sc := f.acquire(), f.innerScope(plan.Facts())
+	s := f.acquire()
+	sc := f.innerScope(s, plan.Facts())
 	s.isCall = false
 	if s.inlet == nil {
 		s.inlet = loop.NewInlet[R](&f.m.Loop)
@@ -266,6 +280,9 @@ func (f *flattener[T, R]) notice[_ lazy](s *slot[T, R]) {
 func (f *flattener[T, R]) release[_ lazy](s *slot[T, R]) {
 	if f.DelayErrors {
 		f.errs.add(s.err())
+	}
+	if f.ofGroups {
+		s.onRelease()
 	}
 	f.active--
 	f.freed++
