@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -19,6 +20,7 @@ func ToChan[T any](ctx context.Context, src millrace.Publisher[T]) (elements <-c
 	ch, done := make(chan T), make(chan struct{})
 	var err error
 	go fault.Try(func() error {
+		pool.GrowStackToStart()
 		return consume(ctx, src, func(element T) error {
 			err := send(ctx, ch, element)
 			if err != nil {

@@ -57,9 +57,9 @@ type pendingEnd struct {
 	next    *pendingEnd
 }
 
-func (c call) isNone() bool { return c.up == nil && c.exit == nil }
+func (c *call) isNone() bool { return c.up == nil && c.exit == nil }
 
-func (c call) make() {
+func (c *call) make() {
 	if c.exit == nil {
 		c.up.Request(c.n)
 		return
@@ -106,8 +106,8 @@ func (q *calls) end(e *pendingEnd) {
 	q.lastEnd = e
 }
 
-// take removes the next call, and reports whether to come back after making it.
-func (q *calls) take() (next call, more bool) {
+// take moves the next call to next, which is none, and reports whether to come back after making it.
+func (q *calls) take(next *call) (more bool) {
 	if e := q.ends; e != nil {
 		q.ends, e.next = e.next, nil
 		if q.ends == nil {
@@ -115,16 +115,16 @@ func (q *calls) take() (next call, more bool) {
 		}
 		next.exit = e
 	} else {
-		next = q.takeRequest()
+		q.takeRequest(next)
 	}
-	return next, next.serial || q.pending()
+	return next.serial || q.pending()
 }
 
 func (q *calls) pending() bool { return q.ends != nil || q.hasRequest() }
 
 func (q *calls) hasRequest() bool { return q.free.Len() > 0 || q.serial.Len() > 0 && !q.inSerial }
 
-func (q *calls) takeRequest() call {
+func (q *calls) takeRequest(next *call) {
 	for q.hasRequest() {
 		from := &q.free
 		if q.serial.Len() > 0 && !q.inSerial {
@@ -132,17 +132,17 @@ func (q *calls) takeRequest() call {
 		}
 		p := from.Pop()
 		if p.due = false; p.up != nil && !p.cancelled {
-			next := call{up: p.up, n: p.owed, from: p, serial: from == &q.serial, prompt: p.prompt, again: p.begun}
+			next.up, next.n, next.from = p.up, p.owed, p
+			next.serial, next.prompt, next.again = from == &q.serial, p.prompt, p.begun
 			p.begun = true
 			p.owed, q.inSerial = 0, q.inSerial || next.serial
-			return next
+			return
 		}
 	}
-	return call{}
 }
 
 // putBack undoes a take.
-func (q *calls) putBack(c call) {
+func (q *calls) putBack(c *call) {
 	switch {
 	case c.exit != nil:
 		q.end(c.exit)
@@ -156,6 +156,7 @@ func (q *calls) putBack(c call) {
 			q.free.PushFront(c.from)
 		}
 	}
+	*c = call{}
 }
 
 // handle notes that the serial call has returned.
@@ -174,7 +175,7 @@ const mostRefills = 128
 // putsOff reports whether to leave c until a prompt upstream, which is further down this very
 // stack, has sent what it has. So upstreams are heard in the order in which they were opened,
 // and an endless inner stream does not keep the next from starting.
-func (q *calls) putsOff(c call) bool {
+func (q *calls) putsOff(c *call) bool {
 	if c.from == nil || q.nested.Load() == 0 {
 		return false
 	}
@@ -186,7 +187,7 @@ func (q *calls) putsOff(c call) bool {
 }
 
 // make makes a call outside the gate.
-func (lp *Loop) make[_ lazy](c call) {
+func (lp *Loop) make[_ lazy](c *call) {
 	if c.from == nil || c.serial || !c.prompt {
 		c.make()
 		return
@@ -208,7 +209,7 @@ func (lp *Loop) Starting[_ lazy]() bool {
 }
 
 // reenter reports whether the maker of a call owns the gate again.
-func (lp *Loop) reenter[_ lazy](made call) bool {
+func (lp *Loop) reenter[_ lazy](made *call) bool {
 	if !made.serial {
 		return lp.gate.enter()
 	}
@@ -232,7 +233,8 @@ func (lp *Loop) FlushRequests[_ lazy]() {
 
 func (lp *Loop) flushRequests[_ lazy]() {
 	starting := lp.Starting()
-	next := lp.calls.takeRequest()
+	next := new(call)
+	lp.calls.takeRequest(next)
 	lp.again = lp.again || starting && !lp.Starting() // as in drain
 	if next.isNone() {
 		return
@@ -246,7 +248,7 @@ func (lp *Loop) flushRequests[_ lazy]() {
 		next.make()
 	}
 	if lp.task == nil {
-		go makeCall()
+		_ = lp.scope.Submit(pool.Goroutines, &pool.Task{Job: pool.Func(makeCall)}) // which refuses nothing
 	} else if !lp.task.scheduler.Offer(pool.Func(makeCall)) {
 		lp.calls.putBack(next)
 	}

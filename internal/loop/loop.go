@@ -191,11 +191,11 @@ func (lp *Loop) postRemote[_ lazy](e *event) {
 // drain runs the Loop until it has nothing to do. The caller owns the gate. As a generic
 // method it would be compiled in users' packages, where Go does not inline what it calls.
 func drain(lp *Loop) {
-	var outside call // the call that is being made outside the gate
+	var next call // none while the caller is behind the gate
 	returned := false
 	defer func() {
 		if !returned {
-			lp.resumeAfterPanic(recover(), outside)
+			lp.resumeAfterPanic(recover(), next)
 		}
 	}()
 	for {
@@ -214,25 +214,23 @@ func drain(lp *Loop) {
 			continue
 		}
 		starting := lp.Starting()
-		next, more := lp.calls.take()
-		if lp.calls.putsOff(next) {
-			lp.calls.putBack(next)
-			next = call{}
+		more := lp.calls.take(&next)
+		if lp.calls.putsOff(&next) {
+			lp.calls.putBack(&next)
 		}
 		// Step may be waiting for a request that has just turned out to be void.
 		if starting && !lp.Starting() || !lp.leave() {
-			lp.calls.putBack(next)
+			lp.calls.putBack(&next)
 			continue
 		}
 		if next.isNone() {
 			break
 		}
-		outside = next
-		lp.make(next)
-		outside = call{}
-		if !more || !lp.reenter(next) {
+		lp.make(&next)
+		if !more || !lp.reenter(&next) {
 			break
 		}
+		next = call{}
 	}
 	returned = true
 }
@@ -282,7 +280,7 @@ func (lp *Loop) resumeAfterPanic[_ lazy](recovered any, outside call) {
 	if recovered != nil { // only a Goexit should get through a call
 		lp.scope.Report(fault.Panic(recovered))
 	}
-	if lp.reenter(outside) {
+	if lp.reenter(&outside) {
 		drain(lp)
 	}
 }

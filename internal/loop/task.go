@@ -42,7 +42,7 @@ func (l *loopTask) dispatch() {
 	l.queued.Store(true)
 	if l.loop.cancelled() {
 		l.Run()
-	} else if err := l.scheduler.Submit(&l.task); err != nil {
+	} else if err := l.loop.scope.Submit(l.scheduler, &l.task); err != nil {
 		l.Reject(err)
 	}
 }
@@ -53,7 +53,9 @@ func (l *loopTask) Run() {
 	if !l.claim() {
 		return
 	}
-	if l.deep && l.wasDeep {
+	if !l.loop.started {
+		pool.GrowStackToStart()
+	} else if l.deep && l.wasDeep {
 		pool.GrowStack()
 	}
 	l.spent, l.deep, l.wasDeep = 0, false, l.deep

@@ -135,7 +135,9 @@ func (s *Stage) Derive(through Traits) Facts {
 // SubscribedOn returns the facts below a SubscribeOn of target.
 func (f Facts) SubscribedOn(target *pool.Target) Facts {
 	f = f.Below(Single | Tied | Streams | Patient)
-	if !target.Anywhere {
+	if target.Anywhere {
+		f.Traits &^= Blocking // it then waits on a goroutine that nobody else needs
+	} else {
 		f.Traits &^= Patient
 	}
 	if f.Scheduler == nil && !target.Anywhere {

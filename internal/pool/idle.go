@@ -19,7 +19,10 @@ func (w *idleWorker) rest() (called bool) {
 		w.next.prev = w
 	}
 	p.idle = w
-	w.expiry.Set(p.IdleTTL, func() func() { return w.expire })
+	p.resting++
+	if p.IdleTTL > 0 {
+		w.expiry.Set(p.IdleTTL, func() func() { return w.expire })
+	}
 	p.mu.Unlock()
 	_, called = <-w.wake
 	p.mu.Lock()
@@ -54,5 +57,14 @@ func (w *idleWorker) unlink() {
 		w.next.prev = w.prev
 	}
 	w.prev, w.next = nil, nil
+	w.pool.resting--
 	w.expiry.Unset()
+}
+
+// DismissSpare lets the idle goroutines go, and keeps no spare ones from now on.
+func (p *Pool) DismissSpare() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.Spare = 0
+	p.stop(open)
 }

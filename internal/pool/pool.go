@@ -29,6 +29,7 @@ type Config struct {
 	Workers     int           // the most tasks that run at once
 	Queue       int           // the most tasks that wait
 	IdleTTL     time.Duration // how long an idle goroutine stays; 0 is not at all
+	Spare       int           // how many stay all the same, until DismissSpare
 	NonBlocking bool          // its tasks must not wait for other streams
 	Fresh       bool          // each task gets a new goroutine
 }
@@ -57,6 +58,7 @@ type Pool struct {
 	waits               waits
 	workers             int
 	idle                *idleWorker   // a stack, so that the coldest expire
+	resting             int           // how many are in it
 	stopped             chan struct{} // made by Shutdown, closed by the last worker
 
 	Config

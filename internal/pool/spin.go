@@ -23,16 +23,3 @@ func spin(times int) (sum int) {
 	}
 	return sum
 }
-
-// GrowStack makes room for a pipeline's frames while a new goroutine has none to
-// move, which costs a fraction of doing it half way down.
-//
-//go:noinline
-func GrowStack() {
-	if never {
-		var room [1536]byte // its size counts, though it is never cleared
-		runtime.KeepAlive(room[spin(0)])
-	}
-}
-
-var never bool

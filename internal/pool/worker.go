@@ -64,7 +64,7 @@ func (p *Pool) work() {
 			p.watch(-1)
 			continue
 		}
-		if p.IdleTTL == 0 || p.phase != open {
+		if p.IdleTTL == 0 && p.resting >= p.Spare || p.phase != open {
 			break
 		}
 		if self == nil {

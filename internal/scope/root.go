@@ -12,6 +12,8 @@ type run struct {
 	bubble   atomic.Uint32 // the synctest bubble plus one, once it is known
 	timeouts atomic.Uint32
 	ended    atomic.Bool
+	tasks    atomic.Uint32 // on plain goroutines, up to unsharedTasks
+	blocking bool          // its consumer is a Waiter
 	root     *Scope
 	more     atomic.Pointer[extras]
 }
@@ -78,6 +80,7 @@ func (r *Root) RunEndHooks(outcome error) {
 		return
 	}
 	x.timers.close()
+	x.dismissSpare()
 	x.endHooks.Run(outcome)
 }
 

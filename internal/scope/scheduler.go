@@ -2,7 +2,6 @@ package scope
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/pool"
@@ -54,20 +53,4 @@ func (r *run) poolOf(shared *pool.Shared) *pool.Target {
 		r.bubble.Store(bubble)
 	}
 	return shared.In(pool.Bubble(bubble - 1))
-}
-
-// ShareGoroutines makes the subscription's calls on plain goroutines go through a pool
-// with no cap, so that a goroutine whose call has returned takes the next.
-func (s *Scope) ShareGoroutines() {
-	if x := s.waits.run.extras(); x.pool.Load() == nil {
-		x.pool.CompareAndSwap(nil, &pool.Target{Pool: pool.New(pool.Config{Workers: math.MaxInt}), Anywhere: true})
-	}
-}
-
-// Goroutines returns where such calls go.
-func (s *Scope) Goroutines() *pool.Target {
-	if x := s.waits.run.more.Load(); x != nil {
-		return cmp.Or(x.pool.Load(), pool.Goroutines)
-	}
-	return pool.Goroutines
 }

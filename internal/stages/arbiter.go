@@ -84,12 +84,18 @@ func (a *arbiter) beginAndUnlock[_ lazy](up stream.Subscription) {
 	a.current = up
 	room, cancelled := stream.Remaining(a.requested, a.sent), a.cancelled
 	a.mu.Unlock()
-	if cancelled {
+	switch hop, inPlace := up.(begunInPlace); {
+	case cancelled:
 		up.Cancel()
-	} else {
+	case inPlace:
+		hop.StartInPlace(room)
+	default:
 		up.Request(room)
 	}
 }
+
+// begunInPlace is an upstream that is attached on the scheduler of its Hop.
+type begunInPlace struct{ *stream.Hop }
 
 // forcedOutcome returns the outcome that ends the stream whatever the operator would
 // like, or nil. The caller holds mu.

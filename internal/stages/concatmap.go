@@ -47,11 +47,16 @@ func ConcatMap[T, R any](name string, src *stream.Plan[T], inner func(T) *stream
 	})
 }
 
+// attachInner is called on scheduler, if there is one.
 func attachInner[T any](scheduler *pool.Target, sc *scope.Scope, plan *stream.Plan[T], receiver stream.Receiver[T]) stream.Subscription {
-	if plan.Is(meta.Inline|meta.Single) || plan.Is(meta.Inline) && scheduler == sc.Scheduler() { // it is only ever asked on scheduler
-		scheduler = nil
+	inner := DiscardUnsent(sc, plan)
+	switch {
+	case !plan.Is(meta.Inline):
+		return loop.AttachOn(scheduler, sc, inner, receiver)
+	case plan.Is(meta.Single), scheduler == sc.Scheduler(): // it is only ever asked on scheduler
+		return inner.Attach(sc, receiver)
 	}
-	return loop.AttachOn(scheduler, sc, DiscardUnsent(sc, plan), receiver)
+	return begunInPlace{stream.AttachHop(sc, inner, receiver, scheduler)}
 }
 
 // chain is the state of a ConcatMap, under the arbiter's lock.

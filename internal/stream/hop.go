@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"sync/atomic"
+
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/permit"
@@ -40,6 +42,7 @@ type Hop struct {
 	down      scope.Ender
 	watch     *permit.Watch
 	overlap   bool
+	ran       atomic.Bool
 	stopper
 	scope scope.Scope
 }
@@ -63,7 +66,7 @@ func (h *Hop) Request(n int64) {
 
 func (h *Hop) dispatch() {
 	h.watch.Enqueue()
-	if err := h.target.Submit(&h.task); err != nil {
+	if err := h.scope.Submit(h.target, &h.task); err != nil {
 		h.reject(err)
 	}
 }
@@ -75,7 +78,12 @@ func (t *hopTask) Reject(err error) { (*Hop)(t).reject(err) }
 func (t *hopTask) Run() {
 	h := (*Hop)(t)
 	h.watch.Admit(&h.scope)
-	pool.GrowStack()
+	if h.ran.Load() {
+		pool.GrowStack()
+	} else {
+		h.ran.Store(true)
+		pool.GrowStackToStart()
+	}
 	if !h.overlap {
 		returned := false
 		defer func() {
