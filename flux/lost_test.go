@@ -320,3 +320,18 @@ func TestARetryOverGroupsGoesOnIfAHookGetsTheirElements(t *testing.T) {
 		assert.Equal(t, 100, len(got)+int(discarded.Load()))
 	})
 }
+
+func TestARecoveryDoesNotHideTheElementThatConcatMapWasWorkingOn(t *testing.T) {
+	slow := func(v int) mono.Mono[int] { return mono.Just(v).Then(mono.Never[int]()) }
+	stuck := func(int) ints { return flux.Never[int]() }
+	for name, work := range map[string]func(ints) ints{
+		"Mono": func(f ints) ints { return f.ConcatMap(slow) },
+		"Flux": func(f ints) ints { return f.ConcatMap(stuck) },
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			_, err := work(flux.FromChan(filledChan(3))).Timeout(time.Second).Retry(5).ToSlice(t.Context())
+			assert.ErrorIs(t, err, millrace.ErrLost)
+			assert.ErrorIs(t, err, millrace.ErrTimeout)
+		})
+	}
+}

@@ -3,12 +3,16 @@ package flux_test
 import (
 	"context"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/internal/signaltest"
 	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 func TestEverySignalBelowPublishOnIsOnItsScheduler(t *testing.T) {
@@ -59,4 +63,15 @@ func TestEverySignalBelowPublishOnIsOnItsScheduler(t *testing.T) {
 			assert.Greater(t, signals, 1)
 		})
 	}
+}
+
+func TestUnboundedDemandReachesAnInnerListThatWasBegunOnAScheduler(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r signaltest.Recorder[int]
+		flux.Just(0, 3).PublishOn(schedulers.Parallel()).ConcatMap(func(v int) ints { return flux.Range(v, 3) }).
+			DoOnNext(func(int) { r.Request(millrace.Unbounded) }).Subscribe(t.Context(), &r)
+		r.Request(1)
+		synctest.Wait()
+		assert.EqualValues(t, 6, r.Get().Elements)
+	})
 }

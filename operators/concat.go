@@ -5,6 +5,7 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -25,14 +26,13 @@ func ConcatMap[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn 
 	if s.Prefetch > 0 {
 		src = LimitRate(src, s.Prefetch)
 	}
-	s.Prefetch = 1 // of each inner
-	if stream.IsMono[P]() {
-		how := flattening{Settings: s, ordered: true, onDemand: true, usesUp: true}
-		return flatten(meta.Stage{Name: "ConcatMap", Concurrency: 1}, stream.PlanOf(src), how, func(f *flattener[T, R]) func() { return f.opening(fn) })
-	}
+	plan := stream.PlanOf(src)
 	inner := func(v T) *stream.Plan[R] { return stream.PlanOf(fn(v)) }
-	if s.DelayErrors {
-		return concatMapDelayError(stream.PlanOf(src), inner)
+	switch {
+	case s.DelayErrors:
+		return concatMapDelayError(plan, inner)
+	case stream.IsMono[P]():
+		return stages.ConcatMapMono("ConcatMap", plan, func(v T) *single.Node[R] { return single.Of[R](fn(v)) })
 	}
-	return stages.ConcatMap("ConcatMap", stream.PlanOf(src), inner)
+	return stages.ConcatMap("ConcatMap", plan, inner)
 }

@@ -38,7 +38,6 @@ type flattener[T, R any] struct {
 type flattening struct {
 	rule.Settings
 	ordered  bool
-	onDemand bool // it asks for an outer element only when a result is wanted
 	usesUp   bool // an element is gone once its inner has been made, and cannot be discarded
 	ofGroups bool // its elements may be groups, whose source must know when the work on one is done
 }
@@ -118,7 +117,7 @@ func (f *flattener[T, R]) fill[_ lazy]() {
 }
 
 func (f *flattener[T, R]) refill[_ lazy]() {
-	if f.freed > 0 && !f.outer.Sending() && (!f.onDemand || f.m.Wanted()) {
+	if f.freed > 0 && !f.outer.Sending() {
 		f.outer.Request(f.freed)
 		f.freed = 0
 	}

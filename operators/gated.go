@@ -46,7 +46,7 @@ func eachHeld[T, R any](name string, src millrace.Publisher[T], hold func(T) sin
 	if node := stream.NodeOf(plan); node != nil {
 		return stream.FromNode(single.Bind(name, node, hold))
 	}
-	return stages.ConcatMap(name, plan, func(v T) *stream.Plan[R] { return stream.FromNode(single.Deref(hold(v))) })
+	return stages.ConcatMapMono(name, plan, func(v T) *single.Node[R] { return single.Deref(hold(v)) })
 }
 
 // asMono returns src if it is a Mono, and otherwise what reduce makes of it.

@@ -43,7 +43,7 @@ func TestNeitherQueueKeepsWhatWasRemoved(t *testing.T) {
 	fifo.Push(new(2))
 	fifo.Pop()
 	fifo.PopBack()
-	assert.Equal(t, []*int{nil, nil}, fifo.ring)
+	assert.Equal(t, make([]*int, fifo.Cap()), fifo.ring)
 
 	var spsc SPSC[*int]
 	spsc.Put(new(1))

@@ -138,6 +138,12 @@ func (b *bind[T, R, F]) restarts() bool {
 	return b.kind.switches && outcomeOf(b.input.err)&b.kind.on != 0
 }
 
+// Inner returns next, which was made of an element of a stream with the given facts, so
+// that it ends on the scheduler that the chain promises.
+func Inner[R any](sc *scope.Scope, outer meta.Facts, next *Node[R]) *Node[R] {
+	return follow(sc, outer, true, nil, next)
+}
+
 // follow returns next so that it starts and ends on the schedulers that the chain
 // promises after an upstream with the given facts, which has ended with err. What
 // follows a timeout does not wait for a PublishOn: its scheduler may be what is stuck.

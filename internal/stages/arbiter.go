@@ -51,7 +51,9 @@ func (a *arbiter) abort[_ lazy](err error) {
 	a.panicked = err
 	current := a.current
 	a.mu.Unlock()
-	current.Cancel()
+	if current != nil {
+		current.Cancel()
+	}
 }
 
 // request reports whether this is the first. Otherwise it has passed n on.

@@ -1,14 +1,14 @@
 package stages
 
 import (
-	"cmp"
-
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -16,35 +16,76 @@ import (
 // end before it asks for the next. It asks only while there is demand, and passes
 // that demand straight to the inner stream, so nothing is read ahead.
 func ConcatMap[T, R any](name string, src *stream.Plan[T], inner func(T) *stream.Plan[R]) *stream.Plan[R] {
-	return stream.Wire(meta.Stage{Name: name, Upstream: src, Concurrency: 1, Keeps: meta.Tied | meta.Calls}, func(sc *scope.Scope, down stream.Receiver[R]) stream.Subscription {
-		c := &chain{scope: sc, down: down.Ender}
-		var consumer *stream.Consumer
-		if !src.Is(meta.Single) { // only then can the outer fail while an inner is running
-			c.scope, consumer = stream.Flattening(sc, src, 1)
-			c.stops = true
-		} else {
-			c.scope = sc.Child(scope.Plain) // for the depth of a recursion
-		}
-		scheduler := sc.SchedulerBelow(src.Facts())
-		receiver := stream.To(relayTo(&c.arbiter, down.Next), (*chainInner)(c))
-		c.outer = src.Attach(c.scope, stream.To(func(v T) bool {
-			c.mu.Lock()
-			c.asked, c.active = false, true
-			over := c.cancelled
-			c.mu.Unlock()
-			var plan *stream.Plan[R]
-			if over {
-				stream.DiscardOf(sc, src.Facts().Traits, v)
-				receiver.End(scope.ErrCancelled)
-			} else if fault.Guard(func() { plan = inner(v) }, func(err error) { sc.DiscardAs(v, millrace.DiscardFailed); receiver.End(err) }) {
-				up := attachInner(scheduler, consumer.InnerScope(c.scope, plan.Facts()), plan, receiver)
+	return concatMap(name, src, func(c *chain, next func(R) bool) func(T) {
+		receiver := stream.To(next, (*chainInner)(c))
+		return func(v T) {
+			if plan := makeInner(c, inner, v); plan != nil {
+				up := attachInner(c.scheduler, c.innerScope(plan.Facts()), plan, receiver)
 				c.mu.Lock()
 				c.beginAndUnlock(up)
+			}
+		}
+	})
+}
+
+// ConcatMapMono is [ConcatMap] for Monos. Each is started when its value is wanted, and is
+// cancelled through the Scope, so it needs no subscription.
+func ConcatMapMono[T, R any](name string, src *stream.Plan[T], inner func(T) *single.Node[R]) *stream.Plan[R] {
+	facts := src.Facts()
+	return concatMap(name, src, func(c *chain, next func(R) bool) func(T) {
+		call := &chainCall[R]{chain: c, next: next}
+		return func(v T) {
+			node := makeInner(c, inner, v)
+			if node == nil {
+				return
+			}
+			sc := c.innerScope(node.Facts())
+			node = single.Inner(sc, facts, node)
+			if sc.Observed() {
+				if call.watch == nil {
+					call.watch = new(observe.Slot)
+				}
+				sc = call.watch.Scope(sc, v)
+			}
+			single.Drive(node.Start(sc, call), single.Worker{})
+		}
+	})
+}
+
+// concatMap calls setup for each subscription. Its result starts the inner stream of an element.
+func concatMap[T, R any](name string, src *stream.Plan[T], setup func(c *chain, next func(R) bool) (start func(T))) *stream.Plan[R] {
+	return stream.Wire(meta.Stage{Name: name, Upstream: src, Concurrency: 1, Keeps: meta.Tied | meta.Calls}, func(sc *scope.Scope, down stream.Receiver[R]) stream.Subscription {
+		c := newChain(sc, src, down.Ender)
+		next := relayTo(&c.arbiter, down.Next)
+		if send := next; c.countsLosses {
+			next = func(v R) bool {
+				c.atRisk.Store(false)
+				return send(v)
+			}
+		}
+		start := setup(c, next)
+		c.outer = src.Attach(c.scope, stream.To(func(v T) bool {
+			if c.activate() {
+				start(v)
+			} else {
+				defer (*chainInner)(c).End(scope.ErrCancelled)
+				stream.DiscardOf(sc, src.Facts().Traits, v)
 			}
 			return true
 		}, (*chainOuter)(c)))
 		return c
 	})
+}
+
+// makeInner returns nil if inner has panicked, and has then failed the stream.
+func makeInner[T, S any](c *chain, inner func(T) *S, v T) (made *S) {
+	defer func() {
+		if made == nil {
+			defer (*chainInner)(c).End(fault.Panic(recover()))
+			c.below.DiscardAs(v, millrace.DiscardFailed)
+		}
+	}()
+	return inner(v)
 }
 
 // attachInner is called on scheduler, if there is one.
@@ -59,94 +100,36 @@ func attachInner[T any](scheduler *pool.Target, sc *scope.Scope, plan *stream.Pl
 	return begunInPlace{stream.AttachHop(sc, inner, receiver, scheduler)}
 }
 
-// chain is the state of a ConcatMap, under the arbiter's lock.
-type chain struct {
-	arbiter
-	scope *scope.Scope
-	down  scope.Ender
-	outer stream.Subscription
-	stops bool // it owns scope
-
-	asked      bool // an outer element has been requested and has not come
-	active     bool // an outer element has come and its stream has not ended
-	outerEnded bool
-	finished   bool
-	failure    error
+// A chainCall is the Cont of a chain's Monos, and the step that sends a result on.
+type chainCall[R any] struct {
+	chain *chain
+	next  func(R) bool
+	watch *observe.Slot
+	value R
+	err   error
 }
 
-type (
-	chainOuter chain
-	chainInner chain
-)
+func (k *chainCall[R]) Resume(v R, err error) single.Step {
+	k.value, k.err = v, err
+	return k
+}
 
-func (c *chain) Request(n int64) {
-	first := c.request(n)
-	c.mu.Lock()
-	if !c.proceedAndUnlock() && first {
-		c.outer.Request(0)
+func (k *chainCall[R]) Run(single.Worker) single.Step {
+	var v R
+	c, err := k.chain, k.err
+	v, k.value, k.err = k.value, v, nil
+	outcome := single.Outcome(err)
+	defer func() { (*chainInner)(c).End(outcome) }()
+	switch {
+	case err != nil:
+	case c.scope.Ended():
+		outcome = c.scope.Interruption()
+		c.innerScope(meta.Facts{}).Discard(v)
+	default:
+		k.next(v)
 	}
+	return nil
 }
 
-func (c *chain) Cancel() { c.interrupt(nil) }
-
-func (c *chain) interrupt(cause error) {
-	defer c.outer.Cancel()
-	defer c.cancel()
-	if c.stops {
-		c.scope.Stop(cause)
-	}
-}
-
-func (o *chainOuter) End(outcome error) {
-	c := (*chain)(o)
-	c.ended(outcome, func() { c.outerEnded = true })
-}
-
-func (i *chainInner) End(outcome error) {
-	c := (*chain)(i)
-	c.ended(outcome, func() { c.active, c.current = false, nil })
-}
-
-func (c *chain) ended(outcome error, note func()) {
-	c.mu.Lock()
-	failure := cmp.Or(c.panicked, outcome)
-	first := failure != nil && !c.cancelled
-	if first {
-		c.failure, c.cancelled = failure, true
-	}
-	settled := !first && scope.IsFailedRelease(outcome)
-	if settled {
-		c.failure = c.scope.Settle(c.failure, outcome)
-	}
-	c.mu.Unlock()
-	defer func() {
-		c.mu.Lock()
-		note()
-		c.proceedAndUnlock()
-	}()
-	if first {
-		c.interrupt(failure)
-	} else if !settled {
-		c.scope.Report(outcome)
-	}
-}
-
-// proceedAndUnlock ends the stream or asks for the next outer element, if it is
-// time to, and reports whether it did.
-func (c *chain) proceedAndUnlock() bool {
-	idle := !c.active && !c.finished
-	finish := idle && c.outerEnded
-	ask := idle && !finish && !c.asked && !c.cancelled && c.requested > c.sent
-	c.finished, c.asked = c.finished || finish, c.asked || ask
-	outcome := cmp.Or(c.failure, c.forcedOutcome())
-	c.mu.Unlock()
-	if ask {
-		c.outer.Request(1)
-	} else if finish {
-		if c.stops {
-			defer c.scope.Stop(nil)
-		}
-		c.down.End(outcome)
-	}
-	return ask || finish
-}
+// Fail is reached by a Goexit, which the chain has been told of.
+func (*chainCall[R]) Fail(error) single.Step { return nil }

@@ -22,6 +22,7 @@ func (c *coroutine) start(scheduler *pool.Target, fn func()) bool {
 	c.goOn, c.suspended = make(chan bool, 1), make(chan bool, 1)
 	go func() {
 		defer close(c.suspended)
+		pool.GrowStackToStart()
 		pool.StandIn(scheduler, fn)
 	}()
 	c.waiting = <-c.suspended

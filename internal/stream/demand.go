@@ -83,13 +83,7 @@ func (p *demandForwarder) take() int64 {
 func (p *demandForwarder) rest() bool { return p.state.CompareAndSwap(forwarding, 0) }
 
 // shut makes every later add a no-op, so a finished stream schedules nothing.
-func (p *demandForwarder) shut() {
-	if !p.isShut() {
-		p.state.Store(millrace.Unbounded<<1 | forwarding)
-	}
-}
-
-func (p *demandForwarder) isShut() bool { return int64(p.state.Load()>>1) == millrace.Unbounded }
+func (p *demandForwarder) shut() { p.state.Store(millrace.Unbounded<<1 | forwarding) }
 
 // forward sends demand to up until none is pending.
 func (p *demandForwarder) forward(up Subscription) {

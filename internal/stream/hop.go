@@ -36,13 +36,13 @@ func (p *hopPlan[T]) Attach(sc *scope.Scope, down Receiver[T]) Subscription {
 // might be waiting in a source while a stage below that has elements to give or to drop.
 // Then later requests overtake it, each as a task of its own.
 type Hop struct {
-	task      pool.Task
-	forwarder demandForwarder
-	target    *pool.Target
-	down      scope.Ender
-	watch     *permit.Watch
-	overlap   bool
-	ran       atomic.Bool
+	task       pool.Task
+	forwarder  demandForwarder
+	target     *pool.Target
+	down       scope.Ender
+	watch      *permit.Watch
+	overlap    bool
+	ran, ended atomic.Bool
 	stopper
 	scope scope.Scope
 }
@@ -104,7 +104,7 @@ func (t *hopTask) Run() {
 
 // handOn ends the forwarder's turn, and leaves any further demand to a task.
 func (h *Hop) handOn() {
-	if !h.forwarder.rest() && !h.forwarder.isShut() {
+	if !h.forwarder.rest() && !h.ended.Load() {
 		h.dispatch()
 	}
 }
@@ -119,6 +119,7 @@ func (h *Hop) Cancel() {
 
 // End implements scope.Ender.
 func (h *Hop) End(outcome error) {
+	h.ended.Store(true)
 	h.forwarder.shut()
 	h.down.End(h.settle(&h.scope, outcome))
 }
