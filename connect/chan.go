@@ -6,7 +6,6 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/pool"
-	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // ToChan runs src on a goroutine of its own, and sends its elements to an
@@ -21,13 +20,7 @@ func ToChan[T any](ctx context.Context, src millrace.Publisher[T]) (elements <-c
 	var err error
 	go fault.Try(func() error {
 		pool.GrowStackToStart()
-		return consume(ctx, src, func(element T) error {
-			err := send(ctx, ch, element)
-			if err != nil {
-				stream.DiscardAtEnd(stream.PlanOf(src), element, millrace.DiscardCancelled)
-			}
-			return err
-		})
+		return consume(ctx, src, func(element T) error { return send(ctx, ch, element) })
 	}, func(outcome error) {
 		err = outcome
 		close(ch)

@@ -86,7 +86,7 @@ func serve[T any](name string, w http.ResponseWriter, r *http.Request, src millr
 	return out.finish(consume(ctx, src, func(element T) error {
 		buffer.Reset()
 		if err := encode(&buffer, element); err != nil {
-			return unlessSkip(err)
+			return err
 		}
 		return out.send(buffer.Bytes())
 	}))

@@ -10,7 +10,6 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
-	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // source is flux.Create behind a check of the arguments.
@@ -36,38 +35,6 @@ func unlessSkip(err error) error {
 func blame(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
-	}
-	return err
-}
-
-// consume is ForEach for a put that is free to block. It holds up no scheduler and no producer of a sink.
-func consume[T any](ctx context.Context, src millrace.Publisher[T], put func(T) error) error {
-	if plan := stream.PlanOf(src); plan.Facts().LetsConsumerBlock() {
-		return consumeInPlace(ctx, plan, put)
-	}
-	for element, err := range flux.From(src).Seq(ctx) {
-		if err == nil {
-			err = put(element)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// consumeInPlace calls put where src sends, which spares each element a request and a change of
-// goroutine. A panic in put is still the caller's.
-func consumeInPlace[T any](ctx context.Context, src millrace.Publisher[T], put func(T) error) error {
-	putting := false
-	err := flux.From(src).ForEach(ctx, func(element T) error {
-		putting = true
-		err := put(element)
-		putting = false
-		return err
-	})
-	if panicked, ok := errors.AsType[*millrace.PanicError](err); ok && putting {
-		panic(panicked.Value)
 	}
 	return err
 }

@@ -10,12 +10,12 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
-	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // WriteLines writes each element of src and a newline to w, in one Write, and
-// returns when the stream has ended. It neither buffers nor closes w, and asks for
-// an element only when the last has been written.
+// returns when the stream has ended. It neither buffers nor closes w, and takes
+// an element only when the last has been written. One that it cannot write goes to a
+// DoOnDiscard at the end of src.
 //
 // An element that [Lines] would not read back the same is a [*LineError]: one that
 // holds a newline or ends in a CR, or a first one that starts with a byte order mark.
@@ -55,15 +55,10 @@ func writeFrom[T any](ctx context.Context, number int64, w io.Writer, src millra
 	var buffer bytes.Buffer
 	return consume(ctx, src, func(element T) error {
 		err := encode(&buffer, element)
-		if isSkip(err) {
-			stream.DiscardAtEnd(stream.PlanOf(src), element, millrace.DiscardSkipped)
-			return nil
-		}
 		if err == nil {
 			_, err = buffer.WriteTo(w)
 		}
 		if err != nil {
-			stream.DiscardAtEnd(stream.PlanOf(src), element, millrace.DiscardFailed)
 			return &LineError{Line{Number: number}, err}
 		}
 		number++

@@ -24,7 +24,7 @@ func (s *Scope) ShareGoroutines() {
 		return
 	}
 	config := pool.Config{Workers: math.MaxInt}
-	if r.blocking {
+	if r.tasks.Load() > 0 {
 		config.Spare = spareGoroutines
 	}
 	x.pool.CompareAndSwap(nil, &pool.Target{Pool: pool.New(config), Anywhere: true})
@@ -49,11 +49,19 @@ func (s *Scope) Goroutines() *pool.Target {
 
 // Submit is target.Submit. A blocking call that keeps starting goroutines uses its spare ones.
 func (s *Scope) Submit(target *pool.Target, task *pool.Task) error {
-	r := s.waits.run
-	if target != pool.Goroutines || !r.blocking || r.tasks.Load() < unsharedTasks && r.tasks.Add(1) <= unsharedTasks {
+	if target != pool.Goroutines || !s.waits.run.reusesGoroutines() {
 		return target.Submit(task)
 	}
 	s.ShareGoroutines()
 	s.Goroutines().Offer(task.Job) // a pool with no cap refuses nothing
 	return nil
+}
+
+// reusesGoroutines counts a task, and reports whether it should go to the pool.
+func (r *run) reusesGoroutines() bool {
+	tasks := r.tasks.Load()
+	if tasks > 0 && tasks <= unsharedTasks {
+		r.tasks.Add(1)
+	}
+	return tasks > unsharedTasks
 }

@@ -12,8 +12,7 @@ type run struct {
 	bubble   atomic.Uint32 // the synctest bubble plus one, once it is known
 	timeouts atomic.Uint32
 	ended    atomic.Bool
-	tasks    atomic.Uint32 // on plain goroutines, up to unsharedTasks
-	blocking bool          // its consumer is a Waiter
+	tasks    atomic.Uint32 // 0 unless it is a blocking call, which counts its first tasks from 1
 	root     *Scope
 	more     atomic.Pointer[extras]
 }

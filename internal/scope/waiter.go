@@ -24,7 +24,7 @@ func (w *Waiter) Open(ctx context.Context, call string, kind Kind) error {
 		return fault.Check(call).Given("ctx", false).Err
 	}
 	w.Init(ctx, kind, w)
-	w.run.blocking = true
+	w.run.tasks.Store(1)
 	return w.caller.MayBlock(call, ctx.Value(scopeKey{}) != nil)
 }
 

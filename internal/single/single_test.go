@@ -145,3 +145,29 @@ func TestTheWorkOrTheClockResumesTheContButNeverBoth(t *testing.T) {
 		}
 	})
 }
+
+func TestACallbackEndsOnceWithItsFirstAnswer(t *testing.T) {
+	var discarded []any
+	sc := newScope(t).WithDiscardHook(func(v any, _ millrace.DiscardReason) bool {
+		discarded = append(discarded, v)
+		return true
+	})
+	var ctx context.Context
+	var done func(int, error)
+	got := start(sc, Callback(func(given context.Context, answer func(int, error)) { ctx, done = given, answer }))
+	require.Empty(t, *got)
+	require.NoError(t, ctx.Err())
+	done(1, nil)
+	done(2, nil)
+	assert.Equal(t, &results{{v: 1}}, got)
+	assert.Equal(t, []any{2}, discarded)
+	assert.Error(t, ctx.Err())
+
+	got = start(sc, Callback(func(_ context.Context, done func(int, error)) {
+		done(3, nil)
+		panic(errPlanted)
+	}))
+	require.Len(t, *got, 1)
+	require.ErrorIs(t, (*got)[0].err, errPlanted)
+	assert.Equal(t, []any{2, 3}, discarded)
+}
