@@ -33,7 +33,7 @@ const defaultSuites = "table,monos,pipelines"
 var (
 	suiteList  = flag.String("suite", "", "a list of what to measure: "+suiteNames()+"\n(default "+defaultSuites+"; table with -rows, -markdown or -svg)")
 	seed       = flag.Uint64("seed", 0, "repeats the draws of monos and pipelines (default a new one)")
-	draws      = flag.Int("draws", 24, "how many chains or pipelines to draw")
+	draws      = flag.Int("draws", 96, "how many chains or pipelines to draw")
 	rowList    = flag.String("rows", "", "the rows to run, such as 1,3 (default all)")
 	rounds     = flag.Int("rounds", 5, "samples of each contender")
 	sampleTime = flag.Duration("time", 60*time.Millisecond, "the least time that a sample takes")

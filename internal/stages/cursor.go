@@ -13,10 +13,7 @@ import (
 const listRun = 1024
 
 // A cursor is one subscription to a list. A list has no callbacks and no upstream, so it needs no Loop.
-//
-// Invariants:
-//   - Whoever raises signals from 0 sends the elements, until it has lowered that to 0 again.
-//   - Signals is never lowered after the end, so that is sent once.
+// Its owner sends the elements, and never leaves after the end, so that is sent once.
 type cursor struct {
 	list      emitter
 	down      scope.Ender
@@ -24,7 +21,7 @@ type cursor struct {
 	demand    stream.Demand
 	at, size  int
 	pause     int // where it next yields
-	signals   atomic.Int32
+	signals   signals
 	cancelled atomic.Bool
 	queued    atomic.Pointer[pool.Task] // whoever takes it out goes on
 }
@@ -53,7 +50,7 @@ func (c *cursor) Cancel() {
 }
 
 func (c *cursor) signal() {
-	if c.signals.Load() < 2 && c.signals.Add(1) == 1 {
+	if c.signals.raise() {
 		c.run()
 	}
 }
@@ -65,8 +62,7 @@ func (c *cursor) run() {
 			c.end(fault.Panic(recover()))
 		}
 	}()
-	for c.send() && !c.signals.CompareAndSwap(1, 0) {
-		c.signals.Store(1)
+	for c.send() && !c.signals.leave() {
 	}
 	returned = true
 }

@@ -32,8 +32,7 @@ type spreader[T, R any] struct {
 // spreadState is the part of a spreader that does not depend on the types.
 //
 // Invariants:
-//   - Whoever raises signals from 0 owns the state, until it has lowered that to 0 again. It
-//     makes its request after that, so an upstream that blocks holds back no element.
+//   - The owner makes its request after it has left, so an upstream that blocks holds back no element.
 //   - It asks for one element at a time, and the slice belongs to the upstream until that has arrived.
 //   - Under unbounded demand no slice has to wait. It then asks for all, and the upstream sends each itself.
 type spreadState struct {
@@ -47,7 +46,7 @@ type spreadState struct {
 	traits meta.Traits // of the upstream
 
 	demand                    stream.Demand
-	signals                   atomic.Int32
+	signals                   signals
 	arrived, cancelled, ended atomic.Bool
 	outcome                   error // of the upstream
 	panicked                  atomic.Pointer[error]
@@ -130,7 +129,7 @@ func (s *spreadState) fail(panicked error) {
 }
 
 func (s *spreadState) signal() {
-	if s.signals.Load() < 2 && s.signals.Add(1) == 1 {
+	if s.signals.raise() {
 		s.run()
 	}
 }
@@ -146,8 +145,7 @@ func (s *spreadState) run() {
 	first := !s.started
 	s.started = true
 	n := s.advance()
-	for s.down != nil && !s.signals.CompareAndSwap(1, 0) {
-		s.signals.Store(1)
+	for s.down != nil && !s.signals.leave() {
 		n += s.advance()
 	}
 	returned = true
