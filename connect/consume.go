@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -34,7 +35,7 @@ func consume[T any](ctx context.Context, src millrace.Publisher[T], put func(T) 
 }
 
 // consumeInPlace calls put where src sends, which spares each element a request and a change of
-// goroutine. A panic in put is still the caller's.
+// goroutine. A panic or a Goexit in put is still the caller's.
 func consumeInPlace[T any](ctx context.Context, src *stream.Plan[T], put func(T) error) error {
 	putting := false
 	err := stream.ForEach(ctx, src, func(element T) error {
@@ -44,7 +45,7 @@ func consumeInPlace[T any](ctx context.Context, src *stream.Plan[T], put func(T)
 		return err
 	})
 	if panicked, ok := errors.AsType[*millrace.PanicError](err); ok && putting {
-		panic(panicked.Value)
+		fault.Raise(panicked)
 	}
 	return err
 }

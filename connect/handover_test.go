@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 
@@ -90,7 +91,7 @@ func (panickingWriter) Write([]byte) (int, error) { panic("in Write") }
 
 func TestASinkEndsAlikeWhereverItsSourceRuns(t *testing.T) {
 	inPlace := flux.Just("a", "b")
-	for _, src := range []flux.Flux[string]{inPlace, inPlace.PublishOn(schedulers.Parallel())} {
+	for _, src := range []flux.Flux[string]{inPlace, inPlace.PublishOn(schedulers.Parallel()), inPlace.PublishOn(schedulers.Goroutines())} {
 		assert.PanicsWithValue(t, "in Write", func() { _ = connect.WriteLines(t.Context(), panickingWriter{}, src) })
 
 		var panicked *millrace.PanicError
@@ -99,6 +100,14 @@ func TestASinkEndsAlikeWhereverItsSourceRuns(t *testing.T) {
 		_, closed := io.Pipe()
 		closed.Close()
 		assert.ErrorIs(t, connect.WriteLines(t.Context(), closed, src), io.ErrClosedPipe)
+
+		var caller sync.WaitGroup
+		caller.Go(func() {
+			quiet := streamctx.WithDroppedErrorHook(t.Context(), func(context.Context, error) {})
+			_ = connect.WriteLines(quiet, writerFunc(func([]byte) (int, error) { runtime.Goexit(); return 0, nil }), src)
+			t.Error("a Goexit in Write did not end its caller")
+		})
+		caller.Wait()
 	}
 }
 

@@ -136,14 +136,21 @@ func TestAReleaseAfterTheCallHasReturnedRunsToItsEnd(t *testing.T) {
 }
 
 func TestTheContextOfAcquireOutlivesTheRelease(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		acquire := mono.FromFunc(func(ctx context.Context) (context.Context, error) { return ctx, nil })
-		_, err := mono.UsingWhen(acquire, func(context.Context) mono.Mono[int] { return mono.Just(1) },
-			func(acquired context.Context, _ error) mono.Mono[int64] {
-				return mono.Delay(time.Second).TryMap(func(context.Context, int64) (int64, error) { return 0, acquired.Err() })
-			}).Block(t.Context())
-		assert.NoError(t, err)
-	})
+	type ctx = context.Context
+	begin := mono.FromFunc(func(c ctx) (ctx, error) { return c, nil })
+	for name, acquire := range map[string]mono.Mono[ctx]{
+		"alone":       begin,
+		"DelayUntil":  begin.DoOnCancel(func() {}).DelayUntil(mono.Just[ctx]),
+		"FlatMapMany": flux.FlatMapMany(begin, func(c ctx) flux.Flux[ctx] { return flux.Just(c, c) }).Last(),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			_, err := mono.UsingWhen(acquire, func(ctx) mono.Mono[int] { return mono.Just(1) },
+				func(acquired ctx, _ error) mono.Mono[int64] {
+					return mono.Delay(time.Second).TryMap(func(ctx, int64) (int64, error) { return 0, acquired.Err() })
+				}).Block(t.Context())
+			assert.NoError(t, err, name)
+		})
+	}
 }
 
 func TestABodyThatSucceededNeedsNoFurtherSlot(t *testing.T) {

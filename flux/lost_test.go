@@ -135,6 +135,14 @@ func TestARetryThatLosesNoOtherElementGoesOn(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []int{0, 1, 2, 4}, got)
 	})
+	inBubble(t, "the element's own test has failed", func(t *testing.T) {
+		test := failsOnceAt(3)
+		got, err := flux.FromChan(filledChan(5)).FilterWhen(func(v int) mono.Mono[bool] {
+			return mono.Just(v).TryMap(test).Map(func(int) bool { return true })
+		}).Retry(1).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []int{0, 1, 2, 4}, got)
+	})
 	inBubble(t, "the source replays", func(t *testing.T) {
 		got, err := readsAhead["PublishOn"](flux.Range(0, 6)).Retry(1).ToSlice(t.Context())
 		require.NoError(t, err)

@@ -81,6 +81,11 @@ func TestCallbacksRunWhereTheChainSays(t *testing.T) {
 			return flux.Range(0, n).DoOnNext(a.check).ConcatMap(asyncInt).DoOnNext(a.check).SubscribeOn(a).
 				PublishOn(b).ConcatMap(asyncInt).DoOnNext(b.check)
 		},
+		"slices between two SubscribeOn": func(a, b *place) flux.Flux[int] {
+			return flux.Range(0, n/3).SubscribeOn(a).
+				FlatMapIterable(func(i int) []int { return []int{3 * i, 3*i + 1, 3*i + 2} }).DoOnNext(a.check).
+				DoOnRequest(func(int64) { b.check(0) }).SubscribeOn(b)
+		},
 		"after an asynchronous part of Concat": func(a, b *place) flux.Flux[int] {
 			return flux.Concat(asyncJust(0), flux.Range(1, n-1).DoOnNext(a.check)).SubscribeOn(a).PublishOn(b).DoOnNext(b.check)
 		},

@@ -28,9 +28,12 @@ func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, 
 // the result. Release is told the outcome: nil, the stream's error, or an error that matches
 // context.Canceled, as after a Take below. Commit on nil, and roll back otherwise.
 //
-// The ctx of acquire's callbacks lasts until the release, unless acquire has a Timeout, which
-// cancels it on return as [context.WithTimeout] does. To begin a sql.Tx under a Timeout,
-// pass it [context.WithoutCancel].
+// A timeout that cuts the work short once the commit has begun also matches
+// millrace.ErrInDoubt, and is not retried.
+//
+// The ctx of acquire's callbacks lasts until the release, unless a stage within acquire ends it
+// first: a Timeout does, as [context.WithTimeout] does, and so do stages that run calls side by
+// side, as an errgroup does. To begin a sql.Tx there, pass it [context.WithoutCancel].
 //
 // Any value of type D that acquire discards is released as cancelled, so a resource that
 // comes too late for a Timeout does not leak. Use a type for D that only the resource has.

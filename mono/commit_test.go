@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
 )
@@ -45,6 +46,11 @@ func (l *ledger) transaction() number {
 
 func TestACommitThatTimesOutIsNotRepeated(t *testing.T) {
 	backoff := resilience.NewBackoff(2, time.Second)
+	twoSeconds := func(ctx context.Context) context.Context {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		time.AfterFunc(time.Minute, cancel)
+		return ctx
+	}
 	for name, retry := range map[string]func(number) number{
 		"Retry":        func(m number) number { return m.Retry(2) },
 		"RetryBackoff": func(m number) number { return m.RetryBackoff(backoff) },
@@ -60,12 +66,20 @@ func TestACommitThatTimesOutIsNotRepeated(t *testing.T) {
 			"in the commit":       func(m number) number { return m.Timeout(2 * time.Second) },
 			"after it":            func(m number) number { return m.DelayElement(time.Hour).Timeout(time.Minute) },
 			"outside another one": func(m number) number { return m.Timeout(time.Hour).Timeout(2 * time.Second) },
+			"by TimeoutWhen":      func(m number) number { return m.TimeoutWhen(mono.Delay(2 * time.Second)) },
+			"by a context":        func(m number) number { return m.ContextWrite(twoSeconds) },
+			"as a Flux":           func(m number) number { return flux.From(m).Timeout(2 * time.Second).Last() },
+			"in ConcatMap": func(m number) number {
+				return flux.Range(0, 2).ConcatMap(func(int) number { return m }).TimeoutTotal(2 * time.Second).Last()
+			},
+			"in a nested Block": func(m number) number { return mono.Go(m.Block).Timeout(2 * time.Second) },
+			"behind Share":      func(m number) number { return m.Share().Timeout(2 * time.Second) },
 		} {
 			t.Run(name+" "+stage, func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					l := &ledger{work: time.Second, commit: 5 * time.Second}
 					_, err := retry(limited(l.transaction())).Block(t.Context())
-					require.ErrorIs(t, err, millrace.ErrTimeout)
+					require.ErrorIs(t, err, context.DeadlineExceeded)
 					require.ErrorIs(t, err, millrace.ErrInDoubt)
 					time.Sleep(time.Hour)
 					assert.EqualValues(t, 1, l.commits.Load())
@@ -104,4 +118,34 @@ func TestAContextThatEndsSaysWhetherACommitHadBegun(t *testing.T) {
 			assert.Equal(t, commits == 1, errors.Is(err, millrace.ErrInDoubt))
 		}
 	})
+}
+
+func TestACommitThatRunsOutOfItsOwnTimeIsNotRepeated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		begun := 0
+		_, err := mono.UsingWhen(mono.Just(0), mono.Just[int], func(int, error) number {
+			begun++
+			return mono.Never[int]().Timeout(time.Second)
+		}).Retry(2).Block(t.Context())
+		require.ErrorIs(t, err, millrace.ErrTimeout)
+		require.ErrorIs(t, err, millrace.ErrInDoubt)
+		assert.Equal(t, 1, begun)
+	})
+}
+
+func TestCommitsWhoseElementsWereDeliveredLeaveNoDoubt(t *testing.T) {
+	type stream = flux.Flux[int]
+	for name, limit := range map[string]func(stream) stream{
+		"Timeout": func(f stream) stream { return f.Timeout(time.Second) },
+		"TimeoutWhen": func(f stream) stream {
+			return f.TimeoutWhen(mono.Delay(time.Second), func(int) mono.Mono[int64] { return mono.Delay(time.Second) })
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			got, err := limit(flux.Concat[int](new(ledger).transaction(), mono.Never[int]())).Retry(1).ToSlice(t.Context())
+			assert.Equal(t, []int{1, 1}, got, name)
+			require.ErrorIs(t, err, millrace.ErrTimeout, name)
+			assert.NotErrorIs(t, err, millrace.ErrInDoubt, name)
+		})
+	}
 }

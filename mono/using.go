@@ -17,8 +17,8 @@ func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Mono[
 // flux.UsingWhen. The outcome given to release is nil, the Mono's error, or one
 // that matches context.Canceled.
 //
-// A release that is told nil counts as a commit. If a Timeout below runs out once that has
-// begun, or the ctx of Block ends, the error also matches millrace.ErrInDoubt, and is not retried.
+// If the ctx of Block ends once the commit has begun, the error matches millrace.ErrInDoubt,
+// as that of a timeout does.
 func UsingWhen[D, T, X any](acquire Mono[D], use func(D) Mono[T], release func(resource D, outcome error) Mono[X]) Mono[T] {
 	return wrap(operators.SingleOrEmpty(operators.UsingWhen(acquire, use, release)))
 }

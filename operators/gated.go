@@ -43,8 +43,8 @@ func ZipWhen[T, U, R any, P millrace.Publisher[U]](src millrace.Publisher[T], ot
 // eachHeld runs the Mono of each element, one after another.
 func eachHeld[T, R any](name string, src millrace.Publisher[T], hold func(T) single.Ref[R]) millrace.Publisher[R] {
 	plan := stream.PlanOf(src)
-	if node := stream.NodeOf(plan); node != nil {
-		return stream.FromNode(single.Bind(name, node, hold))
+	if plan.Is(meta.Single) {
+		return stream.FromNode(single.Bind(name, stream.ToNode(plan), hold))
 	}
 	return stages.ConcatMapMono(name, plan, func(v T) *single.Node[R] { return single.Deref(hold(v)) })
 }

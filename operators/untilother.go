@@ -1,12 +1,14 @@
 package operators
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -98,7 +100,7 @@ func TimeoutWhen[T, U any, P millrace.Publisher[U]](src millrace.Publisher[T], f
 		return missing[T]("TimeoutWhen", "next")
 	}
 	plan, firstPlan := stream.PlanOf(src), stream.PlanOf(first)
-	return loop.NewMachine(triggered("TimeoutWhen", plan, firstPlan, passOnLimit), func(m *loop.Machine[T]) func() {
+	timed := loop.NewMachine(triggered("TimeoutWhen", plan, firstPlan, passOnLimit), func(m *loop.Machine[T]) func() {
 		in, upcoming := m.Open(plan, 0), firstPlan
 		var deadline trigger[U]
 		return func() {
@@ -118,4 +120,5 @@ func TimeoutWhen[T, U any, P millrace.Publisher[U]](src millrace.Publisher[T], f
 			}
 		}
 	})
+	return stages.NotingCommits(timed, func(err error) bool { return errors.Is(err, millrace.ErrTimeout) })
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/millrace-go/millrace"
@@ -20,6 +21,14 @@ func Panic(recovered any) error {
 		recovered = errGoexit
 	}
 	return &millrace.PanicError{Value: recovered, Stack: debug.Stack()}
+}
+
+// Raise repeats on the caller's goroutine the panic or the Goexit that was caught on another.
+func Raise(caught *millrace.PanicError) {
+	if errors.Is(caught, errGoexit) {
+		runtime.Goexit()
+	}
+	panic(caught.Value)
 }
 
 // Guard runs call, and then failed if call panicked or called runtime.Goexit.

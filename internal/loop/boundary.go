@@ -48,6 +48,18 @@ func Following[T any](main meta.Node, merged *stream.Plan[T]) *stream.Plan[T] {
 	}).WithFacts(facts)
 }
 
+// Resuming is [Following] for a stage that sends what main gave it within a later Request. If
+// that comes from a second SubscribeOn, it returns to the one in main.
+func Resuming[T any](main meta.Node, stage *stream.Plan[T]) *stream.Plan[T] {
+	facts := main.Facts()
+	if facts.Scheduler == nil || facts.Is(meta.Pinned) {
+		return Following(main, stage)
+	}
+	return stream.Wire(meta.Adapter.On(stage), func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		return AttachOn(sc.SchedulerBelow(facts), sc, stage, down)
+	}).WithFacts(stage.Facts())
+}
+
 // OnScheduler returns src with its signals moved to the scheduler of a SubscribeOn
 // below it, if there is one. It is for sources that other goroutines drive.
 func OnScheduler[T any](src *stream.Plan[T]) *stream.Plan[T] {

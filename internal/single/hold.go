@@ -58,5 +58,9 @@ func (h *holding[T, U, R, F]) Fail(err error) Step {
 		h.input.err = NoValue
 		sc.DiscardAs(h.input.v, millrace.DiscardFailed)
 	}
+	if h.held.err == nil && !sc.Ended() { // it is the element that has failed, and no loss beside it
+		h.held.err = NoValue
+		sc.DiscardAs(h.held.v, millrace.DiscardFailed)
+	}
 	return h.frame.fail(h.held.replace(sc, err))
 }

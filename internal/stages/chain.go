@@ -39,10 +39,16 @@ type (
 	chainInner chain
 )
 
-func newChain(sc *scope.Scope, src meta.Node, down scope.Ender) *chain {
+// newChain gives the chain a Scope that it can stop, unless it needs none: Monos are cancelled
+// through it, and so is the call of an outer stream that may go on after its element.
+func newChain(sc *scope.Scope, src meta.Node, down scope.Ender, monos bool) *chain {
 	facts := src.Facts()
 	c := &chain{below: sc, scheduler: sc.SchedulerBelow(facts), down: down}
-	c.scope, c.consumer = stream.Flattening(sc, src, 1)
+	if monos || !facts.Is(meta.Single) {
+		c.scope, c.consumer = stream.Flattening(sc, src, 1)
+	} else {
+		c.scope = sc.Child(scope.Plain) // for the depth of a recursion
+	}
 	c.countsLosses = sc.Discards() && facts.MayLose() && !facts.Is(meta.Streams) // a group accounts for its own elements
 	return c
 }

@@ -16,7 +16,7 @@ import (
 // end before it asks for the next. It asks only while there is demand, and passes
 // that demand straight to the inner stream, so nothing is read ahead.
 func ConcatMap[T, R any](name string, src *stream.Plan[T], inner func(T) *stream.Plan[R]) *stream.Plan[R] {
-	return concatMap(name, src, func(c *chain, next func(R) bool) func(T) {
+	return concatMap(name, src, false, func(c *chain, next func(R) bool) func(T) {
 		receiver := stream.To(next, (*chainInner)(c))
 		return func(v T) {
 			if plan := makeInner(c, inner, v); plan != nil {
@@ -32,7 +32,7 @@ func ConcatMap[T, R any](name string, src *stream.Plan[T], inner func(T) *stream
 // cancelled through the Scope, so it needs no subscription.
 func ConcatMapMono[T, R any](name string, src *stream.Plan[T], inner func(T) *single.Node[R]) *stream.Plan[R] {
 	facts := src.Facts()
-	return concatMap(name, src, func(c *chain, next func(R) bool) func(T) {
+	return concatMap(name, src, true, func(c *chain, next func(R) bool) func(T) {
 		call := &chainCall[R]{chain: c, next: next}
 		return func(v T) {
 			node := makeInner(c, inner, v)
@@ -53,9 +53,9 @@ func ConcatMapMono[T, R any](name string, src *stream.Plan[T], inner func(T) *si
 }
 
 // concatMap calls setup for each subscription. Its result starts the inner stream of an element.
-func concatMap[T, R any](name string, src *stream.Plan[T], setup func(c *chain, next func(R) bool) (start func(T))) *stream.Plan[R] {
+func concatMap[T, R any](name string, src *stream.Plan[T], monos bool, setup func(c *chain, next func(R) bool) (start func(T))) *stream.Plan[R] {
 	return stream.Wire(meta.Stage{Name: name, Upstream: src, Concurrency: 1, Keeps: meta.Tied | meta.Calls}, func(sc *scope.Scope, down stream.Receiver[R]) stream.Subscription {
-		c := newChain(sc, src, down.Ender)
+		c := newChain(sc, src, down.Ender, monos)
 		next := relayTo(&c.arbiter, down.Next)
 		if send := next; c.countsLosses {
 			next = func(v R) bool {

@@ -90,10 +90,10 @@ type releasedInTime lease
 func (l *releasedInTime) End(err error) {
 	outcome := l.outcome
 	if err != nil {
-		outcome = l.below.Settle(outcome, scope.FailedRelease(err))
 		if l.commits {
-			l.below.CommitFailed()
+			err = l.below.CommitFailed(err)
 		}
+		outcome = l.below.Settle(outcome, scope.FailedRelease(err))
 	}
 	defer l.down.End(outcome)
 	l.lease.Close()

@@ -64,13 +64,14 @@ func contextStage(src meta.Node) meta.Stage {
 }
 
 func withOwnEnd[T any](ctx context.Context, src *stream.Plan[T]) *stream.Plan[T] {
-	return stream.Wire(contextStage(src), func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+	plan := stream.Wire(contextStage(src), func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 		r := &rescoped{ctx: ctx, below: sc, facts: src.Facts(), down: down.Ender}
 		r.above = sc.WithNote(scope.Stoppable, &scope.Outside{Context: ctx, Below: sc})
 		r.above.SetContext(ctx)
 		r.up = src.Attach(r.above, stream.To(down.Next, r))
 		return r
 	})
+	return NotingCommits(plan, func(error) bool { return ctx.Err() != nil })
 }
 
 type rescoped struct {

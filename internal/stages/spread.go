@@ -14,7 +14,7 @@ import (
 // Spread returns the Plan that sends the elements of the slice that fn makes of each element of src.
 func Spread[T, R any](name string, src *stream.Plan[T], fn func(T) []R) *stream.Plan[R] {
 	stage := meta.Stage{Name: name, Upstream: src, Buffer: 1, Keeps: meta.Inline | meta.Streams | meta.Patient}
-	return loop.Following(src, stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[R]) stream.Subscription {
+	return loop.Resuming(src, stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[R]) stream.Subscription {
 		s := &spreader[T, R]{fn: fn, next: down.Next}
 		s.state = spreadState{typed: s, scope: sc, down: down.Ender, traits: src.Facts().Traits}
 		s.state.up = src.Attach(sc, stream.To(s.receive, &s.state))

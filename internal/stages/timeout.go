@@ -56,6 +56,7 @@ func (p *timeoutPlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream
 			t.race.Above.Discard(v)
 			return true
 		}
+		t.race.ForgetCommits()
 		taken := next(v)
 		if t.resume(taken) {
 			t.giveUp()
@@ -187,7 +188,7 @@ func (t *timeout) giveUp() {
 	if !t.race.Above.Ended() {
 		outcome = t.expiry
 	}
-	defer t.down.End(outcome)
+	defer func() { t.down.End(t.race.Above.InDoubt(outcome)) }()
 	defer t.up.Cancel()
 	t.race.GiveUp(outcome)
 }
