@@ -131,13 +131,16 @@ func (l *lineReader) fill() {
 		l.buffer, l.start, l.checked = slices.Delete(l.buffer, 0, l.start), 0, 0
 	}
 	held := len(l.buffer)
-	l.buffer = slices.Grow(l.buffer, l.readSize)
+	if cap(l.buffer)-held < l.readSize/2 { // the start of a line is not worth a new buffer
+		l.buffer = slices.Grow(l.buffer, l.readSize)
+	}
+	room := l.buffer[held:min(held+l.readSize, cap(l.buffer))]
 	var n int
-	n, l.err = l.r.Read(l.buffer[held : held+l.readSize])
+	n, l.err = l.r.Read(room)
 	l.buffer = l.buffer[:held+n]
 	l.holdsCR = l.loneCR && bytes.IndexByte(l.buffer[held:], '\r') >= 0 // what was held has no ending
-	if n == l.readSize {
-		l.readSize = min(2*n, readAhead)
+	if n == len(room) {
+		l.readSize = min(2*l.readSize, readAhead)
 	}
 }
 

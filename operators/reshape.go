@@ -93,7 +93,7 @@ func Scan[T, A any](src millrace.Publisher[T], seed A, fn func(A, T) A) millrace
 			return r.Emit(result)
 		}
 	})
-	return stages.InOrder(meta.Stage{Name: "Scan", Upstream: running, Keeps: meta.Patient}, stream.Just(seed), running)
+	return stages.InOrder(meta.Stage{Name: "Scan", Upstream: running, Keeps: meta.Inline | meta.Patient}, stream.Just(seed), running)
 }
 
 // ScanWith is [Scan] with a new seed for each subscription.

@@ -10,7 +10,7 @@ import (
 // StartWith sends the given elements, and then those of src.
 func StartWith[T any](src millrace.Publisher[T], elements []T) millrace.Publisher[T] {
 	plan := stream.PlanOf(src)
-	return stages.InOrder(meta.Stage{Name: "StartWith", Upstream: plan}, stream.PlanOf(FromSlice(elements)), plan)
+	return stages.InOrder(meta.Stage{Name: "StartWith", Upstream: plan, Keeps: meta.Inline | meta.Patient}, stream.PlanOf(FromSlice(elements)), plan)
 }
 
 // ConcatWith runs next when src has completed.
