@@ -1,12 +1,13 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/internal/observe"
+	"github.com/millrace-go/millrace/internal/permit"
 )
 
 // attempt returns fn as a function of items. A result takes over the receipt, and an
@@ -31,13 +32,15 @@ func attempt[T, R any](r *run, fn func(context.Context, T) (R, error)) func(cont
 			callCtx, finish = r.calls.begin(ctx, it.receipt)
 			defer finish()
 		}
+		watch := r.watch()
+		callCtx = watch.Over(callCtx)
 		err = r.try(func() (err error) {
 			result.value, err = fn(callCtx, it.value)
 			return err
 		})
 		returned = true
 		if err != nil {
-			return result, cmp.Or(r.conclude(ctx, it.receipt, err), millrace.ErrSkip)
+			return result, r.skipOrFail(ctx, it.receipt, watch.Explain(err))
 		}
 		result.receipt = it.receipt
 		return result, nil
@@ -64,6 +67,10 @@ func expand[T, R any, P millrace.Publisher[R]](r *run, fn func(T) P) func(item[T
 			inner = flux.Error[R](err)
 		}
 		returned = true
+		watch := r.watch()
+		if watch != nil {
+			inner = inner.ContextWrite(watch.Over)
+		}
 		if r.calls != nil {
 			inner = whileHeld(r.calls, inner, held)
 		}
@@ -75,13 +82,38 @@ func expand[T, R any, P millrace.Publisher[R]](r *run, fn func(T) P) func(item[T
 			DoOnComplete(held.release).
 			OnErrorResume(func(err error) flux.Flux[item[R]] {
 				return flux.Defer(func(ctx context.Context) flux.Flux[item[R]] {
-					if err := r.conclude(ctx, held, err); err != nil {
+					if err := r.conclude(ctx, held, watch.Explain(err)); err != nil {
 						return flux.Error[item[R]](err)
 					}
 					return flux.Empty[item[R]]()
 				})
 			})
 	}
+}
+
+// watch returns what notes the waits of one callback or inner stream, or nil if nobody would ask.
+func (r *run) watch() *permit.Watch {
+	if !r.hasHandler {
+		return nil
+	}
+	return new(permit.Watch)
+}
+
+// skipOrFail is conclude for a callback, which must return an error in place of a result.
+func (r *run) skipOrFail(ctx context.Context, held receipt, err error) error {
+	counts := isFault(ctx, held, err)
+	if fatal := r.conclude(ctx, held, err); fatal != nil {
+		return fatal
+	}
+	if counts {
+		return observe.Skip(ctx, err)
+	}
+	return millrace.ErrSkip
+}
+
+// isFault reports whether observers count err, which a callback has returned.
+func isFault(ctx context.Context, held receipt, err error) bool {
+	return ctx.Err() == nil && !errors.Is(err, millrace.ErrSkip) && !held.withdrawn()
 }
 
 // conclude releases the receipt of a value whose callback or inner stream gave err. It

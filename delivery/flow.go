@@ -87,6 +87,9 @@ func (f Flow[T]) ForEach[_ lazy](ctx context.Context, fn func(T) error) (err err
 			return nil
 		}
 		if err := r.try(func() error { return fn(it.value) }); err != nil {
+			if count := r.countConsumerFailure.Load(); count != nil && isFault(r.ctx, it.receipt, err) {
+				(*count)()
+			}
 			return r.conclude(r.ctx, it.receipt, err)
 		}
 		it.receipt.release()
@@ -109,7 +112,7 @@ func (f Flow[T]) DrainOn[_ lazy](stop context.Context) Flow[T] {
 // Name is [flux.Flux.Name]: it names the flow for errors, the live page and OpenTelemetry.
 func (f Flow[T]) Name[_ lazy](name string) Flow[T] {
 	return f.then(func(r *run, in flux.Flux[item[T]]) flux.Flux[item[T]] {
-		return flux.From(stream.Marked(stream.PlanOf(in), &meta.Mark{Lag: r.currentLag})).Name(name)
+		return flux.From(stream.Marked(stream.PlanOf(in), &meta.Mark{Flow: r})).Name(name)
 	})
 }
 

@@ -387,3 +387,45 @@ func TestTheLivePageShowsTheStagesOfAFlow(t *testing.T) {
 		}
 	})
 }
+
+func TestATimeoutThatWasSpentOnAGuardIsARefusal(t *testing.T) {
+	type call = mono.Mono[int]
+	for name, c := range map[string]struct {
+		guard   func(*testing.T, call) call
+		refused bool
+	}{
+		"in a bulkhead's queue": {func(t *testing.T, m call) call {
+			full := resilience.NewBulkhead("db", 1, time.Hour)
+			held, err := full.Enter(t.Context())
+			require.NoError(t, err)
+			t.Cleanup(held.Release)
+			return m.Guard(full)
+		}, true},
+		"in a backoff after an open breaker": {func(t *testing.T, m call) call {
+			open := resilience.NewBreaker("db", 1, time.Hour)
+			require.Error(t, open.Do(t.Context(), func(context.Context) error { return errBoom }))
+			return m.Guard(open).RetryBackoff(resilience.NewBackoff(100, time.Second))
+		}, true},
+		"in the call": {func(_ *testing.T, m call) call { return m.Guard(resilience.NewBulkhead("db", 1, time.Hour)) }, false},
+	} {
+		for where, stage := range map[string]func(delivery.Flow[int], call) delivery.Flow[int]{
+			"an inner stream": func(f delivery.Flow[int], m call) delivery.Flow[int] {
+				return f.FlatMap(func(int) call { return m }, 1)
+			},
+			"a callback": func(f delivery.Flow[int], m call) delivery.Flow[int] {
+				return f.MapAsync(func(ctx context.Context, _ int) (int, error) { return m.Block(ctx) }, 1)
+			},
+		} {
+			t.Run(name+"/"+where, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					buried := false
+					f, settled := numbers(1, delivery.OnFailure(func(context.Context, int, error) error { buried = true; return nil }))
+					err := stage(f, c.guard(t, mono.Never[int]()).Timeout(time.Minute)).ForEach(t.Context(), ignore)
+					assert.Equal(t, !c.refused, buried)
+					assert.Equal(t, c.refused, errors.Is(err, millrace.ErrTimeout) && errors.Is(err, resilience.ErrSaturated), "%v", err)
+					assert.Equal(t, c.refused, errors.Is(settled[0], delivery.ErrUnfinished))
+				})
+			})
+		}
+	}
+}

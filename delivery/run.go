@@ -32,12 +32,15 @@ type run struct {
 	explaining  bool // no callback may run
 	partitioned bool // each item so far belongs to one partition
 	batches     bool
+	hasHandler  bool // for failures, so they must be told from refusals
 	windsDown   bool // after a failure; see failLater
 	slots       int  // the concurrency of the stages so far
 
 	// closers run in reverse, so a source settles its messages before it is released.
 	closers []func(ctx context.Context, outcome error) error
 	lag     atomic.Pointer[func() int]
+
+	countConsumerFailure atomic.Pointer[func()] // nil unless the flow is watched
 
 	mu  sync.Mutex
 	err error // what went wrong outside the stages
@@ -137,14 +140,18 @@ func (s *runSet) lag() (total int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range s.runs {
-		total += r.currentLag()
+		total += r.Lag()
 	}
 	return total
 }
 
-func (r *run) currentLag() int {
+// Lag implements meta.Flow.
+func (r *run) Lag() int {
 	if lag := r.lag.Load(); lag != nil {
 		return (*lag)()
 	}
 	return 0
 }
+
+// OnConsumerFailure implements meta.Flow.
+func (r *run) OnConsumerFailure(count func()) { r.countConsumerFailure.Store(&count) }

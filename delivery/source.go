@@ -77,6 +77,7 @@ func drained[T any](r *run, src millrace.Publisher[T]) flux.Flux[T] {
 
 // serve makes l the ledger of the run, whose source is items.
 func (l *ledger[M]) serve[T any](r *run, items flux.Flux[item[T]]) flux.Flux[item[T]] {
+	r.hasHandler = l.onFailure != nil
 	r.onEnd(l.closeRest)
 	if l.log == nil {
 		return items

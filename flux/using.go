@@ -28,8 +28,9 @@ func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, 
 // the result. Release is told the outcome: nil, the stream's error, or an error that matches
 // context.Canceled, as after a Take below. Commit on nil, and roll back otherwise.
 //
-// A timeout that cuts the work short once the commit has begun also matches
-// millrace.ErrInDoubt, and is not retried.
+// If a timeout or the ctx of a blocking call cuts the work short once the commit has begun, the
+// error also matches millrace.ErrInDoubt. No retry and no TimeoutOr goes on after that. In a Flux,
+// a commit counts until the next element has passed.
 //
 // The ctx of acquire's callbacks lasts until the release, unless a stage within acquire ends it
 // first: a Timeout does, as [context.WithTimeout] does, and so do stages that run calls side by

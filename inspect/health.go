@@ -64,6 +64,9 @@ func (t *trail) origins(consumer *insight.Stage, titles map[int]string) (origins
 	recent, now := t.last(recentSeconds), t.last(rateSeconds)
 	for s := range consumer.All() {
 		if c := recent.of(s.ID); c.raised > 0 {
+			if s.ID == consumerID { // it counts the elements that it took, the failed ones too
+				c.emitted -= c.raised
+			}
 			origins = append(origins, Origin{s.ID, titles[s.ID], c.raised, c.errorShare(), now.perSecond(now.of(s.ID).raised)})
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/delivery"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/inspect"
 	"github.com/millrace-go/millrace/mono"
@@ -271,5 +272,45 @@ func TestAVerdictNamesOneStage(t *testing.T) {
 	inPlant(t, "by its scheduler", func(_ *testing.T, p *plant) {
 		p.run(flux.Concat[int](call(0), call(time.Hour).SubscribeOn(p.db)).Name("p"), 0)
 		p.expect(`FromFunc on "db"`, inspect.Working)
+	})
+}
+
+func TestFailuresThatAHandlerTakesAreErrors(t *testing.T) {
+	fail := func(ctx context.Context, _ int) (int, error) {
+		return 0, cmp.Or(pause(ctx, 70*time.Millisecond), errors.New("down"))
+	}
+	bury := func(context.Context, int, error) error { return nil }
+	messages := delivery.From(ids(), func(int, error) {}, delivery.OnFailure(bury))
+	runFlow := func(p *plant, f delivery.Flow[int], consume func(int) error) {
+		p.running.Go(func() { _ = f.Name("p").ForEach(p.ctx, consume) })
+	}
+	for title, start := range map[string]func(*plant){
+		"MapAsync": func(p *plant) { p.run(ids().MapAsync(flux.DeadLetter(fail, bury), 4).Name("p"), 0) },
+		"TryMap":   func(p *plant) { p.run(ids().TryMap(flux.DeadLetter(fail, bury)).Name("p"), 0) },
+		"MapAsyncUnordered": func(p *plant) {
+			runFlow(p, messages.MapAsyncUnordered(fail, 4), func(int) error { return nil })
+		},
+		"Subscriber": func(p *plant) {
+			runFlow(p, messages, func(i int) error { _, err := fail(p.ctx, i); return err })
+		},
+	} {
+		inPlant(t, title, func(t *testing.T, p *plant) {
+			start(p)
+			pipeline := p.settled()
+			assert.Equal(t, inspect.Failing, pipeline.Health)
+			require.Len(t, pipeline.Errors, 1)
+			assert.Equal(t, title, pipeline.Errors[0].Title)
+			assert.InDelta(t, 1, pipeline.Errors[0].Share, 0.02)
+		})
+	}
+}
+
+func TestAFullGroupByIsNotBlamedForItsSlowReaders(t *testing.T) {
+	inPlant(t, "the reader is named", func(_ *testing.T, p *plant) {
+		slow := func(ctx context.Context, i int) (int, error) { return i, pause(ctx, 300*time.Millisecond) }
+		p.run(ids().GroupBy(func(i int) int { return i % 3 }).FlatMap(func(group flux.Group[int, int]) flux.Flux[int] {
+			return group.MapAsync(slow, 1).Name("slow")
+		}, 8).Name("p"), 0)
+		p.expect(`MapAsync "slow"`, inspect.Working)
 	})
 }

@@ -40,12 +40,13 @@ func (t *trail) add(now time.Time, p insight.Pipeline) {
 	t.window = slide(t.window, s, windowLength)
 }
 
-// movedSince looks at the bottleneck too, because a pipeline that collects or
-// filters can be hard at work and deliver nothing.
+// movedSince looks at the bottleneck and its inputs too, because a pipeline that collects,
+// filters or skips can be hard at work and deliver nothing.
 func (s sample) movedSince(earlier sample) bool {
 	before, now := tallyOf(earlier.at, earlier.consumer), tallyOf(s.at, s.consumer)
 	moved := span{before, now}
-	return moved.of(consumerID) != counts{} || moved.of(s.bottleneck.Stage.ID).emitted > 0
+	sent := func(stage *insight.Stage) bool { return moved.of(stage.ID).emitted > 0 }
+	return moved.of(consumerID) != counts{} || sent(s.bottleneck.Stage) || slices.ContainsFunc(s.bottleneck.Stage.Inputs, sent)
 }
 
 func (t *trail) latest() sample { return t.window[len(t.window)-1] }

@@ -149,3 +149,41 @@ func TestCommitsWhoseElementsWereDeliveredLeaveNoDoubt(t *testing.T) {
 		})
 	}
 }
+
+func TestTimeoutOrHidesNoCommit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := &ledger{commit: time.Minute}
+		_, err := l.transaction().TimeoutOr(time.Second, l.transaction()).Block(t.Context())
+		require.ErrorIs(t, err, millrace.ErrInDoubt)
+		_, err = flux.From(l.transaction()).TimeoutOr(time.Second, l.transaction()).ToSlice(t.Context())
+		require.ErrorIs(t, err, millrace.ErrInDoubt)
+		time.Sleep(time.Hour)
+		assert.EqualValues(t, 2, l.commits.Load())
+	})
+}
+
+func TestAConsumerHearsOfACommitWhoseResultItDidNotGet(t *testing.T) {
+	for name, consume := range map[string]func(flux.Flux[int], context.Context) error{
+		"ForEach": func(f flux.Flux[int], ctx context.Context) error {
+			return f.ForEach(ctx, func(int) error { return nil })
+		},
+		"ToSlice": func(f flux.Flux[int], ctx context.Context) error { _, err := f.ToSlice(ctx); return err },
+		"Seq": func(f flux.Flux[int], ctx context.Context) (last error) {
+			for _, err := range f.Seq(ctx) {
+				last = err
+			}
+			return last
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			for limit, doubt := range map[time.Duration]bool{5 * time.Second: false, 7 * time.Second: true} {
+				l := &ledger{work: 2 * time.Second, commit: 2 * time.Second}
+				ctx, cancel := context.WithTimeout(t.Context(), limit)
+				err := consume(flux.Range(0, 9).ConcatMap(func(int) number { return l.transaction() }), ctx)
+				cancel()
+				require.ErrorIs(t, err, context.DeadlineExceeded, name)
+				assert.Equal(t, doubt, errors.Is(err, millrace.ErrInDoubt), name)
+			}
+		})
+	}
+}

@@ -16,9 +16,6 @@ func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Mono[
 // UsingWhen is [Using] with Monos to acquire and to release, under the rules of
 // flux.UsingWhen. The outcome given to release is nil, the Mono's error, or one
 // that matches context.Canceled.
-//
-// If the ctx of Block ends once the commit has begun, the error matches millrace.ErrInDoubt,
-// as that of a timeout does.
 func UsingWhen[D, T, X any](acquire Mono[D], use func(D) Mono[T], release func(resource D, outcome error) Mono[X]) Mono[T] {
 	return wrap(operators.SingleOrEmpty(operators.UsingWhen(acquire, use, release)))
 }

@@ -1,11 +1,11 @@
 package operators
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/observe"
 )
 
 // DeadLetter returns fn with its failures given to handle. If that returns nil,
@@ -19,6 +19,9 @@ func DeadLetter[T, R any](fn func(context.Context, T) (R, error), handle func(co
 		if err == nil || ctx.Err() != nil || errors.Is(err, millrace.ErrSkip) {
 			return result, err
 		}
-		return result, cmp.Or(handle(ctx, element, err), millrace.ErrSkip)
+		if own := handle(ctx, element, err); own != nil && !errors.Is(own, millrace.ErrSkip) {
+			return result, own
+		}
+		return result, observe.Skip(ctx, err)
 	}
 }

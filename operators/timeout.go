@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -41,7 +42,7 @@ func TimeoutOr[T any](src millrace.Publisher[T], limit time.Duration, fallback m
 	timed, expiry := stages.Timeout(stream.PlanOf(src), stages.EachElement, limit)
 	next := stream.PlanOf(fallback)
 	return stages.Resume("TimeoutOr", timed, func(err error) (*stream.Plan[T], error) {
-		if errors.Is(err, expiry) {
+		if errors.Is(err, expiry) && !rule.IsFinal(err) {
 			return next, nil
 		}
 		return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/permit"
 	"github.com/millrace-go/millrace/internal/rule"
 )
 
@@ -153,6 +154,9 @@ func (a *Attempts) NextContext(ctx context.Context, failure error) (time.Duratio
 		return 0, fmt.Errorf("%w: the budget is spent: attempt %d: %w", ErrExhausted, attempt, failure)
 	}
 	a.retries, a.began = attempt, now+delay
+	if permit.IsRefusal(failure) {
+		permit.WatchOf(ctx).Enqueue()
+	}
 	if p.onRetry != nil {
 		p.onRetry(ctx, Retry{Attempt: attempt, Err: failure, Delay: delay})
 	}

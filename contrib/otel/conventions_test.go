@@ -68,6 +68,7 @@ func TestOutcomesOfCalls(t *testing.T) {
 		}, 8)
 	}
 	eight, notFound := flux.Range(0, 8), fmt.Errorf("wrapped: %w", &fs.PathError{Err: fs.ErrNotExist})
+	buried := flux.DeadLetter(func(context.Context, int) (int, error) { return 0, notFound }, func(context.Context, int, error) error { return nil })
 	oneOfEight := map[string]int{"failed *fs.PathError": 1, "cancelled": 7}
 	oneTimeout := map[string]int{"failed timeout": 1, "cancelled": 7}
 	for name, c := range map[string]struct {
@@ -76,6 +77,7 @@ func TestOutcomesOfCalls(t *testing.T) {
 		subscription string
 	}{
 		"a skip":                 {eight.MapAsync(func(context.Context, int) (int, error) { return 0, millrace.ErrSkip }, 8), map[string]int{"skipped": 8}, "completed"},
+		"a dead letter":          {eight.MapAsync(buried, 8), map[string]int{"failed *fs.PathError": 8}, "completed"},
 		"a failure":              {eight.MapAsync(lastFails(notFound, context.Context.Err), 8), oneOfEight, "failed *fs.PathError"},
 		"a failure as the cause": {eight.MapAsync(lastFails(notFound, context.Cause), 8).Name("stage"), oneOfEight, "failed *fs.PathError"},
 		"a driver's own errors":  {eight.MapAsync(lastFails(notFound, func(context.Context) error { return fs.ErrClosed }), 8), oneOfEight, "failed *fs.PathError"},

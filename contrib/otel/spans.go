@@ -49,11 +49,14 @@ func (t *tracer) Call(ctx context.Context, pipeline insight.Identity, stage insi
 	}
 	traced, end := t.start(parent, name, t.calls, attributes, options...)
 	return traced, func(err error) {
-		if errors.Is(err, millrace.ErrSkip) {
+		switch handled, ok := errors.AsType[*insight.HandledError](err); {
+		case ok:
+			end(failed, handled.Failure)
+		case errors.Is(err, millrace.ErrSkip):
 			end(skipped, nil)
-			return
+		default:
+			end(lastTimeoutOf(ctx).judge(ctx, err))
 		}
-		end(lastTimeoutOf(ctx).judge(ctx, err))
 	}
 }
 

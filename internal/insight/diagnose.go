@@ -72,6 +72,8 @@ func Examine(s *Stage) Finding {
 		return found(Working, "Calls that have not returned: %d, with a concurrency of %d.", s.Calls, s.Concurrency)
 	case above.Delivering > 0:
 		return found(Working, "Its callback is busy with an element.")
+	case s.Splits:
+		return found(Working, "It is full of elements that wait for the readers of its groups or windows.")
 	}
 	return found(Working, "It has demand and asks for no input: it is in a callback, or waits for a timer.")
 }
@@ -97,12 +99,14 @@ func (s *Stage) causeAbove() Finding {
 		return Bottleneck(mostWanted(s.Inputs))
 	}
 	// It has room for another element, so its inner streams are in the way only
-	// if they are held up themselves, or if most subscriptions have no room.
-	cause := Bottleneck(inner)
-	if cause.Reason == Queued || cause.Reason == WaitingForPermit || upstream.Wanted*2 < s.Wanted {
-		return cause
+	// if they are held up themselves, if most subscriptions have no room, or if
+	// they are the readers that the source of their groups waits for.
+	within, above := Bottleneck(inner), Bottleneck(upstream)
+	if within.Reason == Queued || within.Reason == WaitingForPermit || upstream.Wanted*2 < s.Wanted ||
+		above.Stage.Splits && above.Reason == Working && within.Reason == Working {
+		return within
 	}
-	return Bottleneck(upstream)
+	return above
 }
 
 func mostWanted(stages []*Stage) (most *Stage) {

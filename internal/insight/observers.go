@@ -1,6 +1,10 @@
 package insight
 
-import "context"
+import (
+	"context"
+
+	"github.com/millrace-go/millrace"
+)
 
 // Observers are those who watch the named pipelines of a subscription.
 type Observers struct {
@@ -15,3 +19,11 @@ type Tracer interface {
 	// Call is for one call or inner stream of a stage. Element is nil if it is not known.
 	Call(ctx context.Context, pipeline Identity, stage Facts, element any) (context.Context, func(outcome error))
 }
+
+// A HandledError is the ErrSkip of a call whose Failure went to a handler.
+type HandledError struct{ Failure error }
+
+func (*HandledError) Error() string { return millrace.ErrSkip.Error() }
+
+// Unwrap returns millrace.ErrSkip, which is all that a stream sees.
+func (*HandledError) Unwrap() error { return millrace.ErrSkip }

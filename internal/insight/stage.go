@@ -43,6 +43,7 @@ type Facts struct {
 	Hop          bool         // it is what moves work to RunsOn
 	Inline       bool         // it works only on the goroutine that asks
 	CallsInPlace bool         // it makes a user's call on the goroutine that asks
+	Splits       bool         // it sends groups or windows, and holds their elements for their readers
 	Concurrency  int
 	Buffer       int // negative if it collects without a bound
 }

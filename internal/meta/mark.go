@@ -17,7 +17,7 @@ type Mark struct {
 	Label    string       // of a Name or a Checkpoint
 	Tag      *insight.Tag // of a Tag
 	Element  *any         // what an inner stream was made of
-	Lag      func() int   // of a flow: how many messages are read and not committed
+	Flow     Flow         // if it names one
 	callers  []uintptr    // of a Checkpoint
 }
 
@@ -98,4 +98,12 @@ func (m *Mark) place() millrace.Place {
 		more = more && strings.HasSuffix(strings.TrimSuffix(frame.Function, "[...]"), ".Checkpoint")
 	}
 	return place
+}
+
+// A Flow is the run of a delivery.Flow, as observers see it.
+type Flow interface {
+	// Lag returns how many messages are read and not committed.
+	Lag() int
+	// OnConsumerFailure has count called for each error of the consumer's function.
+	OnConsumerFailure(count func())
 }

@@ -78,9 +78,7 @@ func (g *Gauge) endCall(sc *scope.Scope, timed *timing, err error) {
 	g.Meter.NoResult()
 	if !errors.Is(err, millrace.ErrSkip) && !sc.Ended() {
 		g.inputFailed.Store(true)
-		for _, probe := range g.probes {
-			probe.CountRaised()
-		}
+		g.countRaised()
 	}
 }
 

@@ -14,7 +14,7 @@ type Description struct {
 	placement
 	node  meta.Node // under any marks
 	inner *any      // what it was made of, if a mark says that it is an inner stream
-	lag   func() int
+	flow  meta.Flow
 }
 
 // A placement is what a stage does not know of itself.
@@ -35,8 +35,8 @@ func (d *Description) unmark(naming *meta.Mark) {
 		if m != naming {
 			d.label = cmp.Or(m.Label, d.label)
 		}
-		if m.Lag != nil {
-			d.lag = m.Lag
+		if m.Flow != nil {
+			d.flow = m.Flow
 		}
 		d.inner, d.adapted = cmp.Or(d.inner, m.Element), d.adapted || m == meta.Adapter
 		d.node, d.Stage = d.Upstream, d.Upstream.Stage()
@@ -57,7 +57,7 @@ func (d *Description) facts() insight.Facts {
 	facts := insight.Facts{
 		Operator: d.Name, Label: d.label, Guard: d.Guard, Role: d.role, Position: d.position,
 		Hop: d.Scheduler != nil && d.Name != "CancelOn", Concurrency: d.Concurrency, Buffer: d.Buffer,
-		Inline: d.known.Is(meta.Inline), CallsInPlace: d.known.Is(meta.Calls),
+		Inline: d.known.Is(meta.Inline), CallsInPlace: d.known.Is(meta.Calls), Splits: d.Traits&meta.Streams != 0,
 	}
 	for guard := range d.guardsAbove {
 		facts.GuardsAbove = append(facts.GuardsAbove, guard)

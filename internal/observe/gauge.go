@@ -136,8 +136,9 @@ func (g *Gauge) newInput(d *Description, sc *scope.Scope, element reflect.Type) 
 	if facts.Buffer == 0 || input.Meter.MakesCalls {
 		input.Meter.FollowQueue()
 	}
-	if d.lag != nil {
-		input.Meter.FollowLag(d.lag)
+	if d.flow != nil {
+		input.Meter.FollowLag(d.flow.Lag)
+		d.flow.OnConsumerFailure(g.pipeline.consumer.countRaised)
 	}
 	return input
 }

@@ -11,8 +11,9 @@ import (
 // A pipeline is one subscription of a named stream.
 type pipeline struct {
 	*insight.Observers
-	id     insight.Identity
-	naming *meta.Mark
+	id       insight.Identity
+	naming   *meta.Mark
+	consumer *Gauge
 }
 
 // join is NewGauge outside a named pipeline. If n has a name, it begins one.
@@ -26,6 +27,7 @@ func join(n meta.Node, d *Description, sc *scope.Scope, here *position, element 
 	}
 
 	consumer := &Gauge{pipeline: p}
+	p.consumer = consumer
 	for _, monitor := range p.Monitors {
 		consumer.probes = append(consumer.probes, monitor.Join(p.id))
 	}

@@ -93,8 +93,8 @@ func (c *Call) Records() bool { return c.permit.Record != nil }
 // Watch sets w up as a child of ctx, and returns it for the work to run under. It may
 // come before Enter.
 func (c *Call) Watch(ctx context.Context, w *Watch) context.Context {
-	w.Context, w.outer, c.watch = ctx, WatchOf(ctx), w
-	return w
+	c.watch = w
+	return w.Over(ctx)
 }
 
 // FirstElement tells the guard that a stream has begun to deliver.

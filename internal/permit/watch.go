@@ -3,6 +3,7 @@ package permit
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -10,9 +11,9 @@ import (
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
-// A Watch is the context of work whose outcome a guard records. The guards and
-// schedulers within that work note here whether it waits in one of their queues,
-// because a timeout that strikes there says nothing about the dependency. Nor does
+// A Watch is the context of work whose outcome a guard or a flow judges. The guards and
+// schedulers within that work note here whether it waits in one of their queues, and a backoff
+// whether it waits after their refusal. A timeout that strikes there says nothing about the work. Nor does
 // a deadline that was mostly spent there: in a long queue, each call starts just before its own.
 //
 // Where the work has several branches, the last to enter or leave a queue decides.
@@ -32,6 +33,18 @@ func WatchOf(ctx context.Context) *Watch {
 	w, _ := ctx.Value(watchKey{}).(*Watch)
 	return w
 }
+
+// Over makes w, which is unused, a child of ctx and returns it. A nil Watch returns ctx.
+func (w *Watch) Over(ctx context.Context) context.Context {
+	if w == nil {
+		return ctx
+	}
+	w.Context, w.outer = ctx, WatchOf(ctx)
+	return w
+}
+
+// AfterFunc lets package context derive children with no goroutine.
+func (w *Watch) AfterFunc(f func()) (stop func() bool) { return context.AfterFunc(w.Context, f) }
 
 // Value implements [context.Context].
 func (w *Watch) Value(key any) any {
@@ -78,6 +91,14 @@ func (w *Watch) excusesTimeout() bool {
 	}
 	at := time.Duration(w.excusedAt.Load())
 	return w.queuedAt.Load() != 0 || at != 0 && clock.Now() >= at
+}
+
+// Explain makes a refusal of a timeout that is the doing of our own queues. The Watch may be nil.
+func (w *Watch) Explain(err error) error {
+	if !IsTimeout(err) || !w.excusesTimeout() || IsRefusal(err) {
+		return err
+	}
+	return fmt.Errorf("%w: the time was spent waiting for a guard or a scheduler: %w", ErrSaturated, err)
 }
 
 // reading returns a time of the clock as a number that is never 0.

@@ -19,18 +19,22 @@ func (s *Scope) BeginCommit() bool {
 	return true
 }
 
-// CommitFailed returns the error of a commit. It undoes BeginCommit, unless the commit was only cut short.
-func (s *Scope) CommitFailed(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+// EndCommit takes the outcome of a commit, and returns the one to pass on.
+func (s *Scope) EndCommit(err error) error {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		return inDoubt(err)
+	case err != nil:
+		s.addCommits(-1)
+	case s.Ended(): // its result is lost, and another's element may have cleared the count
+		s.addCommits(1)
 	}
-	s.addCommits(-1)
 	return err
 }
 
 // addCommits also reaches the subscriptions whose callbacks have made this one.
 func (s *Scope) addCommits(n int32) {
-	for ; s != nil; s, _ = s.waits.run.root.ctx.Value(scopeKey{}).(*Scope) {
+	for ; s != nil; s = Of(s.waits.run.root.ctx) {
 		for c := s.waits.call; c != nil; c = c.below {
 			if c.commits.Add(n) < 0 { // ForgetCommits has come between
 				c.commits.Add(1)
@@ -41,9 +45,14 @@ func (s *Scope) addCommits(n int32) {
 
 // ForgetCommits is called for each element of a Flux. A retry repeats the work of
 // elements that were delivered in any case, so their commits do not count.
-func (r *Race) ForgetCommits() {
-	if r.count.commits.Load() != 0 {
-		r.count.commits.Store(0)
+func (r *Race) ForgetCommits() { r.count.forgetCommits() }
+
+// ForgetCommits is [Race.ForgetCommits] for a consumer.
+func (r *Root) ForgetCommits() { r.count.forgetCommits() }
+
+func (c *RefCount) forgetCommits() {
+	if c.commits.Load() != 0 {
+		c.commits.Store(0)
 	}
 }
 

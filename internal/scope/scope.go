@@ -41,6 +41,12 @@ const (
 
 type scopeKey struct{}
 
+// Of returns the Scope of the callback that was given ctx or an ancestor of it, or nil.
+func Of(ctx context.Context) *Scope {
+	s, _ := ctx.Value(scopeKey{}).(*Scope)
+	return s
+}
+
 // Extend makes s, which is unused, a child of parent. A NoteCache compares all that it copies.
 func (s *Scope) Extend(parent *Scope, kind Kind) {
 	s.ctx, s.parent = parent.ctx, parent.nearestStoppable()

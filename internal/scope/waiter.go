@@ -25,7 +25,7 @@ func (w *Waiter) Open(ctx context.Context, call string, kind Kind) error {
 	}
 	w.Init(ctx, kind, w)
 	w.run.tasks.Store(1)
-	return w.caller.MayBlock(call, ctx.Value(scopeKey{}) != nil)
+	return w.caller.MayBlock(call, Of(ctx) != nil)
 }
 
 // Finish takes the outcome of the stream. A Goexit may pass through it.
@@ -54,6 +54,9 @@ func (w *Waiter) Wait() error {
 		if failure := x.failedRelease.Load(); failure != nil {
 			return *failure
 		}
+	}
+	if w.outcome != nil && w.Context().Err() != nil {
+		return w.Scope.InDoubt(w.outcome)
 	}
 	return w.outcome
 }

@@ -40,9 +40,7 @@ func (b *blocker[T]) Resume(v T, err error) Step {
 
 // wait leaves no result behind, for a node that was its own frame still points here.
 func (b *blocker[T]) wait[_ lazy]() (value T, err error) {
-	if err = b.waiter.Wait(); err != nil && b.waiter.Context().Err() != nil {
-		err = b.waiter.Scope.InDoubt(err)
-	}
+	err = b.waiter.Wait()
 	value, b.value = b.value, value
 	return value, err
 }

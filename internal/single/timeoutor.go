@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -24,7 +25,7 @@ type afterExpiry[T any] struct {
 func (a afterExpiry[T]) other() meta.Node { return a.fallback }
 
 func (a afterExpiry[T]) after(_ *scope.Scope, v T, err error) (*Node[T], T, error) {
-	if errors.Is(err, a.expiry) {
+	if errors.Is(err, a.expiry) && !rule.IsFinal(err) {
 		return a.fallback, v, nil
 	}
 	return nil, v, err

@@ -89,10 +89,10 @@ type releasedInTime lease
 
 func (l *releasedInTime) End(err error) {
 	outcome := l.outcome
+	if l.commits {
+		err = l.below.EndCommit(err)
+	}
 	if err != nil {
-		if l.commits {
-			err = l.below.CommitFailed(err)
-		}
 		outcome = l.below.Settle(outcome, scope.FailedRelease(err))
 	}
 	defer l.down.End(outcome)

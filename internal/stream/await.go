@@ -63,6 +63,7 @@ func ToSlice[T any](ctx context.Context, plan *Plan[T]) ([]T, error) {
 			state.elements = make([]T, 0, firstCapacity)
 		}
 		state.elements = append(state.elements, v)
+		state.waiter.ForgetCommits()
 		return true
 	})
 	return state.elements, err
@@ -72,6 +73,7 @@ func ToSlice[T any](ctx context.Context, plan *Plan[T]) ([]T, error) {
 func ForEach[T any](ctx context.Context, plan *Plan[T], fn func(T) error) error {
 	w, canEnd := new(waiter), ctx != nil && ctx.Done() != nil
 	return await(ctx, w, "ForEach", plan, func(v T) bool {
+		w.ForgetCommits()
 		err := fn(v)
 		if err != nil && errors.Is(err, millrace.ErrSkip) {
 			err = nil

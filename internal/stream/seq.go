@@ -82,6 +82,7 @@ func (p *puller[T]) pull(yield func(T, error) bool) (err error) {
 		}
 	}()
 	for p.trigger.start(&p.Root, 1); p.next(); p.trigger.up.Request(1) {
+		p.ForgetCommits()
 		if !yield(p.element, nil) {
 			return nil
 		}
