@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
@@ -33,7 +33,7 @@ func pull[T any](check fault.Args, create func(context.Context) cursor[T]) flux.
 	if check.Err != nil {
 		return flux.Error[T](check.Err)
 	}
-	return patient(stages.ConcatMap("ConcatMap", stream.PlanOf(waitAside(create, waitForFirst[T])), buffered[T]))
+	return asSource(check, meta.Patient, stages.ConcatMap("ConcatMap", waitAside(create, waitForFirst[T]), buffered[T]))
 }
 
 // pullUnbuffered is pull for a cursor that waits for every element.
@@ -41,37 +41,24 @@ func pullUnbuffered[T any](check fault.Args, create func(context.Context) cursor
 	if check.Err != nil {
 		return flux.Error[T](check.Err)
 	}
-	return patient(stream.PlanOf(waitAside(create, func(ctx context.Context, state **puller[T]) (element T, ok bool, err error) {
+	return asSource(check, meta.Patient, waitAside(create, func(ctx context.Context, state **puller[T]) (element T, ok bool, err error) {
 		p := *state
 		ok, err = p.cursor.next(ctx, true, &p.element)
 		element, p.element = p.element, element
 		return element, ok, failureOf(ctx, err)
-	})))
-}
-
-// patient is for a new source that sends only on the goroutines of waitAside, or within a request.
-func patient[T any](source *stream.Plan[T]) flux.Flux[T] {
-	facts := source.Facts()
-	facts.Traits |= meta.Patient
-	return flux.From(source.WithFacts(facts))
+	}))
 }
 
 // waitAside calls wait on a goroutine of its own. In place it would hold up its
 // siblings in a Merge, and in a pool it would hold a slot.
-func waitAside[T, R any](create func(context.Context) cursor[T], wait func(context.Context, **puller[T]) (R, bool, error)) flux.Flux[R] {
-	return deliverOnChain(flux.Using(
+func waitAside[T, R any](create func(context.Context) cursor[T], wait func(context.Context, **puller[T]) (R, bool, error)) *stream.Plan[R] {
+	return loop.OnScheduler(stream.PlanOf(flux.Using(
 		func(ctx context.Context) (*puller[T], error) { return &puller[T]{cursor: create(ctx)}, nil },
 		func(p *puller[T]) flux.Flux[R] { return flux.Generate(p, wait).SubscribeOn(schedulers.Goroutines()) },
 		func(_ context.Context, p *puller[T]) error {
 			p.close()
 			return nil
-		}))
-}
-
-// deliverOnChain makes src the inner stream of a ConcatMap, which brings its elements
-// back to the scheduler of a SubscribeOn further down, without reading ahead.
-func deliverOnChain[T any](src millrace.Publisher[T]) flux.Flux[T] {
-	return flux.Range(0, 1).ConcatMap(func(int) millrace.Publisher[T] { return src })
+		})))
 }
 
 // A puller waits for one element, and then sends it and those that are buffered

@@ -10,6 +10,8 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Receive sends what recv returns, until that is [io.EOF] or another error. It is
@@ -23,10 +25,11 @@ import (
 //
 // A second subscription fails with [ErrConsumed], because that call may still be running.
 func Receive[T any](recv func() (T, error)) flux.Flux[T] {
-	if err := fault.Check("Receive").Given("recv", recv != nil).Err; err != nil {
-		return flux.Error[T](err)
+	check := fault.Check("Receive").Given("recv", recv != nil)
+	if check.Err != nil {
+		return flux.Error[T](check.Err)
 	}
-	return deliverOnChain[T](&receiver[T]{recv: recv})
+	return asSource(check, 0, loop.OnScheduler(stream.PlanOf[T](&receiver[T]{recv: recv})))
 }
 
 // A receiver is a Publisher of its own, because the operators wait for their

@@ -24,6 +24,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/connect"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/inspect"
 )
 
 func TestPagesFetchesOnlyWhatIsWanted(t *testing.T) {
@@ -309,4 +310,27 @@ func TestOnlyTheCallerCutsASlowCloseShort(t *testing.T) {
 			assert.Equal(t, cutShort, table.cancelled.Load())
 		})
 	}
+}
+
+func TestASourceIsOneStageWithItsOwnName(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inspector := inspect.New()
+		defer inspector.Close()
+		for name, src := range map[string]flux.Flux[string]{
+			"Lines":    connect.Lines(connect.Reader(strings.NewReader("a\nb\n"))),
+			"FromSeq2": connect.FromSeq2(func(yield func(string, error) bool) { _ = yield("a", nil) && yield("b", nil) }),
+		} {
+			assert.Contains(t, src.Explain().String(), name)
+			assert.NotContains(t, src.Explain().String(), "ConcatMap")
+			_, err := src.Name(name).ToSlice(inspector.Watch(t.Context()))
+			require.NoError(t, err)
+		}
+		time.Sleep(2 * time.Second)
+		require.Len(t, inspector.Report().Pipelines, 2)
+		for _, p := range inspector.Report().Pipelines {
+			require.Len(t, p.Stages, 2, "the source and the subscriber")
+			assert.Equal(t, p.Name, p.Stages[0].Operator)
+			assert.EqualValues(t, 2, p.Stages[0].Emitted)
+		}
+	})
 }

@@ -10,14 +10,28 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/observe"
+	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
-// source is flux.Create behind a check of the arguments.
+// source is flux.Create behind a check of the arguments, and under its name.
 func source[T any](check fault.Args, produce func(context.Context, func(T) bool) error) flux.Flux[T] {
 	if check.Err != nil {
 		return flux.Error[T](check.Err)
 	}
-	return flux.Create(produce)
+	return flux.From(stages.Produce(check.Name(), produce))
+}
+
+// asSource returns parts as the one stage that Explain and the live page show. The parts must
+// wait on goroutines of their own, so that no stage below needs to move them.
+func asSource[T any](check fault.Args, traits meta.Traits, parts *stream.Plan[T]) flux.Flux[T] {
+	stage := meta.Stage{Name: check.Name(), Traits: traits | meta.Opaque}
+	return flux.From(stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		return parts.Attach(observe.Hidden(sc), down)
+	}))
 }
 
 func isSkip(err error) bool { return err != nil && errors.Is(err, millrace.ErrSkip) }

@@ -17,6 +17,9 @@ type Args struct {
 // Check starts the checks for the operator called name.
 func Check(name string) Args { return Args{name: name} }
 
+// Name returns the name that Check was given.
+func (a Args) Name() string { return a.name }
+
 // Given complains that the argument is nil, unless given.
 func (a Args) Given(argument string, given bool) Args {
 	if !given {

@@ -29,6 +29,14 @@ func With(ctx context.Context, monitor *insight.Monitor, tracer insight.Tracer) 
 	})
 }
 
+// Hidden returns a Scope whose stages are not shown, because they are only parts of the stage of sc.
+func Hidden(sc *scope.Scope) *scope.Scope {
+	if !sc.Observed() {
+		return sc
+	}
+	return sc.WithNote(scope.Plain, new(position))
+}
+
 // AwaitPermit tells observers that the Guard stage which sc belongs to must wait for its
 // turn. The wait ends when its upstream starts.
 func AwaitPermit(sc *scope.Scope) {
