@@ -15,6 +15,7 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/flux"
+	"github.com/millrace-go/millrace/mono"
 )
 
 // endless are sources that always have an element at hand.
@@ -122,4 +123,31 @@ func TestAZipStartsSourcesThatBlockTogether(t *testing.T) {
 		assert.Equal(t, []int{2}, got)
 		assert.Equal(t, 5*time.Second, time.Since(began))
 	})
+}
+
+func TestOpeningsThatAreAlwaysDueDoNotStarveTheSource(t *testing.T) {
+	slowly := func(int64) mono.Mono[int64] {
+		time.Sleep(time.Minute)
+		return mono.Delay(90 * time.Second)
+	}
+	openings := flux.IntervalAfter(0, 7*time.Second)
+	for name, cut := range map[string]func(ints) flux.Flux[[]int]{
+		"BufferWhen": func(f ints) flux.Flux[[]int] { return f.BufferWhen(openings, slowly, 8) },
+		"WindowWhen": func(f ints) flux.Flux[[]int] {
+			return f.WindowWhen(openings, slowly, 8).FlatMap(func(w ints) mono.Mono[[]int] { return w.CollectList() }, 8)
+		},
+	} {
+		for kind, source := range map[string]func() ints{
+			"a list":    func() ints { return flux.Range(0, 1000).DelaySubscription(time.Second) },
+			"a channel": func() ints { return flux.FromChan(filledChan(1000)).DelaySubscription(time.Second) },
+		} {
+			inBubble(t, name+" of "+kind, func(t *testing.T) {
+				ctx, cancel := context.WithTimeout(t.Context(), 24*time.Hour)
+				defer cancel()
+				batches, err := cut(source()).ToSlice(ctx)
+				require.NoError(t, err)
+				assert.Equal(t, firstInts(1000), slices.Compact(slices.Sorted(slices.Values(slices.Concat(batches...)))))
+			})
+		}
+	}
 }

@@ -70,6 +70,7 @@ func BufferWhen[T, U, V any, S ~[]T, P millrace.Publisher[V]](src millrace.Publi
 		starts.Leads = true
 		open := spans[*sharedBatch[T], V]{loop: &m.Loop, name: stage.Name, limit: maxOpen}
 		var due queue.FIFO[*sharedBatch[T]]
+		earlier := 0 // elements that came before the next opening, which may always be due
 		end := func(b *sharedBatch[T]) {
 			if len(b.cells) > 0 {
 				due.Push(b)
@@ -94,11 +95,14 @@ func BufferWhen[T, U, V any, S ~[]T, P millrace.Publisher[V]](src millrace.Publi
 					open.endAll(end)
 				case m.Starting():
 					return
-				case starts.Ready():
+				case starts.Ready() && earlier == 0:
+					earlier = in.Len()
+					in.FlushRefill()
 					until := closing(starts.Peek())
 					starts.Skip()
 					open.begin(new(sharedBatch[T]), until)
 				case in.Ready():
+					earlier = max(0, earlier-1)
 					addToEach(m.Scope(), in.Take(), &open)
 				default:
 					return

@@ -127,6 +127,14 @@ func (p *inletState) took[_ lazy](n int) (low bool) {
 
 func (p *inletState) refill[_ lazy]() { p.Request(p.prefetch - p.expected) }
 
+// FlushRefill is [Loop.FlushRequests] before work on an element of a stream that Leads. Its
+// requests go first, so one that is never silent would otherwise hold p's back for ever.
+func (p *inletState) FlushRefill[_ lazy]() {
+	if p.due && p.begun {
+		p.loop.flushRequests()
+	}
+}
+
 // Cancel stops the upstream, and discards what it has sent and will still send.
 func (p *inletState) Cancel[_ lazy]() {
 	if p.cancelled {
