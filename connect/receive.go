@@ -11,6 +11,8 @@ import (
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -29,7 +31,7 @@ func Receive[T any](recv func() (T, error)) flux.Flux[T] {
 	if check.Err != nil {
 		return flux.Error[T](check.Err)
 	}
-	return asSource(check, 0, loop.OnScheduler(stream.PlanOf[T](&receiver[T]{recv: recv})))
+	return asSource(check, meta.Volatile, loop.OnScheduler(stream.PlanOf[T](&receiver[T]{recv: recv})))
 }
 
 // A receiver is a Publisher of its own, because the operators wait for their
@@ -44,6 +46,7 @@ func (r *receiver[T]) Subscribe(ctx context.Context, subscriber millrace.Subscri
 		flux.Error[T](err).Subscribe(ctx, subscriber)
 		return
 	}
+	scope.Of(ctx).CannotReplay("Receive")
 	subscriber.OnSubscribe(&reception[T]{receiver: r, ctx: ctx, subscriber: subscriber})
 }
 

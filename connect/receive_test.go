@@ -69,3 +69,16 @@ func TestReceiveFails(t *testing.T) {
 	var panicked *millrace.PanicError
 	assert.ErrorAs(t, failure(connect.Receive(func() (int, error) { panic("oops") })), &panicked)
 }
+
+func TestADrainHidesNoLossOfReceivedMessages(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stop, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
+		defer cancel()
+		slow := func(_ context.Context, v int) (int, error) {
+			time.Sleep(time.Second)
+			return v, nil
+		}
+		_, err := connect.Receive(func() (int, error) { return 1, nil }).MapAsync(slow, 4).DrainOn(stop).ToSlice(t.Context())
+		assert.ErrorIs(t, err, millrace.ErrLost)
+	})
+}

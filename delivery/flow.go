@@ -69,8 +69,8 @@ func (f Flow[T]) thenConcurrent[R any](concurrency int, stage func(*run, flux.Fl
 // ForEach runs the flow, and calls fn with each value. An error from fn is a failure
 // like that of any callback: see [OnFailure]. To stop a flow, use [Flow.DrainOn] or ctx.
 //
-// It returns when every callback has returned, every message is settled, and the source
-// has made its last commit.
+// It waits for the callbacks as [flux.Flux.ForEach] does. It returns when every message is
+// settled, and the source has made its last commit.
 func (f Flow[T]) ForEach[_ lazy](ctx context.Context, fn func(T) error) (err error) {
 	if err := fault.Check("ForEach").Given("ctx", ctx != nil).Given("fn", fn != nil).Err; err != nil {
 		return err

@@ -406,6 +406,9 @@ func TestATimeoutThatWasSpentOnAGuardIsARefusal(t *testing.T) {
 			require.Error(t, open.Do(t.Context(), func(context.Context) error { return errBoom }))
 			return m.Guard(open).RetryBackoff(resilience.NewBackoff(100, time.Second))
 		}, true},
+		"in a call whose hedge waits": {func(_ *testing.T, m call) call {
+			return m.Guard(resilience.NewBulkhead("db", 1, time.Hour)).Hedge(resilience.NewHedge(1, time.Second))
+		}, false},
 		"in the call": {func(_ *testing.T, m call) call { return m.Guard(resilience.NewBulkhead("db", 1, time.Hour)) }, false},
 	} {
 		for where, stage := range map[string]func(delivery.Flow[int], call) delivery.Flow[int]{
@@ -428,4 +431,23 @@ func TestATimeoutThatWasSpentOnAGuardIsARefusal(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestUsingOutlastsACallbackThatTimedOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var returned atomic.Bool
+		stubborn := mono.Go(func(context.Context) (int, error) {
+			time.Sleep(time.Minute)
+			returned.Store(true)
+			return 0, nil
+		})
+		err := delivery.Using(func(context.Context) (int, error) { return 0, nil }, func(int) delivery.Flow[int] {
+			f, _ := numbers(1)
+			return f.FlatMap(func(int) mono.Mono[int] { return stubborn.Timeout(time.Second) }, 1)
+		}, func(context.Context, int) error {
+			assert.True(t, returned.Load())
+			return nil
+		}).ForEach(t.Context(), ignore)
+		assert.ErrorIs(t, err, millrace.ErrTimeout)
+	})
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/flow"
+	"github.com/millrace-go/millrace/internal/stages"
+	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // From returns the flow of a source whose messages are acknowledged one by one.
@@ -96,8 +98,8 @@ func (l *ledger[M]) serve[T any](r *run, items flux.Flux[item[T]]) flux.Flux[ite
 }
 
 // Using acquires a resource for each run, such as a connection, and runs the flow that
-// use makes of it. It calls release when every message has been settled, with a ctx that
-// is not cancelled. An error from release is joined to the flow's.
+// use makes of it. It calls release when every message has been settled and the callbacks of
+// that flow have returned, with a ctx that is not cancelled. An error from release is joined to the flow's.
 //
 // A flux.Using in the source would release too soon: when the last message has been read.
 func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Flow[T], release func(context.Context, D) error) Flow[T] {
@@ -119,7 +121,9 @@ func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Flow[
 				return err
 			}
 			r.onEnd(func(ctx context.Context, _ error) error { return release(ctx, resource) })
-			items = use(resource).assemble(r)
+			if items = use(resource).assemble(r); r.slots > 0 {
+				items = outlastingCallbacks(items)
+			}
 			return nil
 		}, func(err error) {
 			if err != nil {
@@ -128,4 +132,11 @@ func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Flow[
 		})
 		return items
 	})
+}
+
+// outlastingCallbacks returns items with an end that waits for the callbacks which a Timeout has given up on.
+func outlastingCallbacks[T any](items flux.Flux[T]) flux.Flux[T] {
+	plan := stream.PlanOf(items)
+	leased := stages.Using(nil, func() *stream.Plan[T] { return plan }, func(error) *stream.Plan[struct{}] { return stream.Ended[struct{}](nil) })
+	return flux.From(leased.WithFacts(plan.Facts().Below(0)))
 }

@@ -13,7 +13,8 @@ import (
 //
 // Handle runs where fn does, so under MapAsync its calls overlap. It sees neither
 // a panic nor a call that failed after its ctx had ended: those are no fault of
-// the element. To skip with no handler, return millrace.ErrSkip from fn.
+// the element. It does see a guard's refusal, such as resilience.ErrOpen: return that to
+// stop the stream. To skip with no handler, return millrace.ErrSkip from fn.
 func DeadLetter[T, R any](fn func(context.Context, T) (R, error), handle func(ctx context.Context, element T, err error) error) func(context.Context, T) (R, error) {
 	return operators.DeadLetter(fn, handle)
 }

@@ -29,8 +29,9 @@ func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, 
 // context.Canceled, as after a Take below. Commit on nil, and roll back otherwise.
 //
 // If a timeout or the ctx of a blocking call cuts the work short once the commit has begun, the
-// error also matches millrace.ErrInDoubt. No retry and no TimeoutOr goes on after that. In a Flux,
-// a commit counts until the next element has passed.
+// error also matches millrace.ErrInDoubt. No retry and no TimeoutOr goes on after that. In a Flux of
+// many transactions, the error speaks only of commits that began after the last element. A retry
+// of such a Flux runs the earlier ones again, so retry each transaction by itself.
 //
 // The ctx of acquire's callbacks lasts until the release, unless a stage within acquire ends it
 // first: a Timeout does, as [context.WithTimeout] does, and so do stages that run calls side by

@@ -305,12 +305,54 @@ func TestFailuresThatAHandlerTakesAreErrors(t *testing.T) {
 	}
 }
 
-func TestAFullGroupByIsNotBlamedForItsSlowReaders(t *testing.T) {
-	inPlant(t, "the reader is named", func(_ *testing.T, p *plant) {
-		slow := func(ctx context.Context, i int) (int, error) { return i, pause(ctx, 300*time.Millisecond) }
-		p.run(ids().GroupBy(func(i int) int { return i % 3 }).FlatMap(func(group flux.Group[int, int]) flux.Flux[int] {
-			return group.MapAsync(slow, 1).Name("slow")
-		}, 8).Name("p"), 0)
-		p.expect(`MapAsync "slow"`, inspect.Working)
+func TestGroupsAreNotBlamedForTheirSourceOrTheirReaders(t *testing.T) {
+	type group = flux.Group[int, int]
+	key := func(i int) int { return i % 3 }
+	slowForOneKey := func(ctx context.Context, i int) (int, error) {
+		return i, pause(ctx, map[int]time.Duration{0: 300 * time.Millisecond}[key(i)])
+	}
+	for _, slots := range []int{3, 8} {
+		for title, read := range map[string]func(group) flux.Flux[int]{
+			`MapAsync "slow"`: func(g group) flux.Flux[int] { return g.MapAsync(slowForOneKey, 1).Name("slow") },
+			`TryMap "slow"`:   func(g group) flux.Flux[int] { return g.TryMap(slowForOneKey).Name("slow") },
+		} {
+			inPlant(t, title, func(_ *testing.T, p *plant) {
+				p.run(ids().GroupBy(key).FlatMap(read, slots).Name("p"), 0)
+				p.expect(title, inspect.Working)
+			})
+		}
+		inPlant(t, "the source", func(_ *testing.T, p *plant) {
+			seconds := flux.Interval(700 * time.Millisecond).Map(func(i int64) int { return int(i) })
+			p.run(seconds.GroupBy(key).FlatMap(func(g group) flux.Flux[int] { return g.Flux }, slots).Name("p"), 0)
+			p.expect("Interval", inspect.WaitingUpstream)
+		})
+	}
+}
+
+func TestCallsThatGiveNothingAreNoStall(t *testing.T) {
+	inPlant(t, "in FlatMap", func(t *testing.T, p *plant) {
+		p.run(ids().FlatMap(func(int) mono.Mono[int] {
+			return call(70 * time.Millisecond).SubscribeOn(schedulers.Goroutines()).Filter(func(int) bool { return false })
+		}, 4).Name("p"), 0)
+		assert.Equal(t, inspect.Flowing, p.settled().Health)
+	})
+	inPlant(t, "when they fail", func(t *testing.T, p *plant) {
+		p.run(ids().FlatMap(func(int) mono.Mono[int] {
+			return mono.Go(func(ctx context.Context) (int, error) {
+				return 0, cmp.Or(pause(ctx, 70*time.Millisecond), errors.New("down"))
+			}).OnErrorComplete()
+		}, 4).Name("p"), 0)
+		assert.Equal(t, inspect.Failing, p.settled().Health)
+	})
+}
+
+func TestAnErrorThatFailsAFlowCountsOnce(t *testing.T) {
+	inPlant(t, "in an inner stream", func(t *testing.T, p *plant) {
+		fail := mono.FromFunc(func(context.Context) (int, error) { return 0, errors.New("down") })
+		messages := delivery.From(ids(), func(int, error) {}).ConcatMap(func(int) mono.Mono[int] { return fail })
+		require.Error(t, messages.Name("p").ForEach(p.ctx, func(int) error { return nil }))
+		origins := p.after(2 * time.Second).Pipelines[0].Errors
+		require.Len(t, origins, 1)
+		assert.Equal(t, "FromFunc", origins[0].Title)
 	})
 }

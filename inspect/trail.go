@@ -46,7 +46,8 @@ func (s sample) movedSince(earlier sample) bool {
 	before, now := tallyOf(earlier.at, earlier.consumer), tallyOf(s.at, s.consumer)
 	moved := span{before, now}
 	sent := func(stage *insight.Stage) bool { return moved.of(stage.ID).emitted > 0 }
-	return moved.of(consumerID) != counts{} || sent(s.bottleneck.Stage) || slices.ContainsFunc(s.bottleneck.Stage.Inputs, sent)
+	own := moved.of(s.bottleneck.Stage.ID)
+	return moved.of(consumerID) != counts{} || own.emitted+own.ended > 0 || slices.ContainsFunc(s.bottleneck.Stage.Inputs, sent)
 }
 
 func (t *trail) latest() sample { return t.window[len(t.window)-1] }

@@ -6,6 +6,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/permit"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
@@ -58,6 +59,7 @@ func (h *hedger[T]) step() {
 	} else if h.timer.Due() {
 		h.timer.Stop()
 		if h.m.Live() && h.race.Slow() {
+			permit.WatchOf(h.m.Scope()).Hedge()
 			// If it blocked in place, no further attempt could start.
 			h.start(h.m.Open(stream.Offload(h.src, h.m.Scope()), 0))
 		}

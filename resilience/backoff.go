@@ -39,7 +39,7 @@ type Backoff struct{ config *backoffConfig }
 // guard's refusal does not count, so an open breaker still fails a call fast. To wait for it,
 // read it with [DelayFrom].
 //
-// An error that wraps millrace.ErrInvalidArgument or millrace.ErrInDoubt is never retried.
+// An error that wraps millrace.ErrInvalidArgument, millrace.ErrSkip or millrace.ErrInDoubt is never retried.
 func NewBackoff(retries int, first time.Duration, options ...BackoffOption) Backoff {
 	fault.Check("NewBackoff").AtLeast("retries", retries, 0).AtLeast("first", first, 0).Must()
 	c := &backoffConfig{

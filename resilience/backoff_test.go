@@ -155,3 +155,18 @@ func TestABadArgumentIsNotRetried(t *testing.T) {
 		assert.Same(t, millrace.ErrInvalidArgument, err)
 	})
 }
+
+func TestASkipIsAnAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		breaker, calls := resilience.NewBreaker("api", 1, time.Hour), 0
+		skip := func(context.Context) error {
+			calls++
+			return millrace.ErrSkip
+		}
+		for range 3 {
+			err := resilience.NewBackoff(2, time.Second).Do(t.Context(), func(ctx context.Context) error { return breaker.Do(ctx, skip) })
+			require.ErrorIs(t, err, millrace.ErrSkip)
+		}
+		assert.Equal(t, 3, calls)
+	})
+}

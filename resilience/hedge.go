@@ -2,9 +2,12 @@ package resilience
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/permit"
 )
 
 // A Hedge cuts tail latency: it starts a further attempt beside those that are slow,
@@ -97,12 +100,13 @@ func (c *hedgedCall[T]) run(ctx context.Context, race *Race) hedgedResult[T] {
 		select {
 		case <-timer.C:
 			if ctx.Err() == nil && race.Slow() {
+				permit.WatchOf(ctx).Hedge()
 				c.start(ctx)
 				timer.Reset(race.Delay())
 			}
 		case result := <-c.results:
 			c.finish(result)
-			if result.err == nil || result.panicked {
+			if result.err == nil || result.panicked || errors.Is(result.err, millrace.ErrSkip) {
 				return result
 			}
 			if ctx.Err() != nil {

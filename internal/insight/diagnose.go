@@ -59,19 +59,12 @@ func Examine(s *Stage) Finding {
 				stats.Name, stats.Running, stats.MaxWorkers, stats.Queued)
 		}
 		return found(Queued, "Scheduler %q has not started its task.", s.Scheduler())
-	case len(s.Inputs) == 0 && s.isFunc():
-		return found(Working, "Calls that have not returned: %d.", s.Wanted)
-	case len(s.Inputs) == 0:
+	case len(s.Inputs) == 0 && !s.isFunc():
 		return found(WaitingUpstream, "There is demand, and the source has nothing to send.")
-	}
-	if above.Wanted*2 >= s.Wanted {
-		return s.waitOn(s.causeAbove())
-	}
-	switch {
-	case s.Calls > 0:
-		return found(Working, "Calls that have not returned: %d, with a concurrency of %d.", s.Calls, s.Concurrency)
-	case above.Delivering > 0:
-		return found(Working, "Its callback is busy with an element.")
+	case above.Wanted*2 >= s.Wanted:
+		return s.waitOn(s.behindGroups(s.causeAbove()))
+	case s.work(above) != "":
+		return found(Working, "%s", s.work(above))
 	case s.Splits:
 		return found(Working, "It is full of elements that wait for the readers of its groups or windows.")
 	}
@@ -99,14 +92,49 @@ func (s *Stage) causeAbove() Finding {
 		return Bottleneck(mostWanted(s.Inputs))
 	}
 	// It has room for another element, so its inner streams are in the way only
-	// if they are held up themselves, if most subscriptions have no room, or if
-	// they are the readers that the source of their groups waits for.
-	within, above := Bottleneck(inner), Bottleneck(upstream)
-	if within.Reason == Queued || within.Reason == WaitingForPermit || upstream.Wanted*2 < s.Wanted ||
-		above.Stage.Splits && above.Reason == Working && within.Reason == Working {
-		return within
+	// if they are held up themselves, or if most subscriptions have no room.
+	cause := Bottleneck(inner)
+	if cause.Reason == Queued || cause.Reason == WaitingForPermit || upstream.Wanted*2 < s.Wanted {
+		return cause
 	}
-	return above
+	return Bottleneck(upstream)
+}
+
+// behindGroups looks past a cause that is only a group of s with no element, or the stage that
+// makes the groups. That waits for its source or, if it is full, for the reader of another group.
+func (s *Stage) behindGroups(cause Finding) Finding {
+	splitter := s
+	for !splitter.Splits && len(splitter.inputs(Upstream)) > 0 {
+		splitter = splitter.inputs(Upstream)[0]
+	}
+	isGroup := cause.Stage.FromGroup && len(cause.Stage.Inputs) == 0
+	if !splitter.Splits || splitter == s || cause.Stage != splitter && !isGroup {
+		return cause
+	}
+	if source := mostWanted(splitter.inputs(Upstream)); source != nil {
+		return Bottleneck(source)
+	}
+	for _, reader := range s.inputs(Inner) {
+		for stage := range reader.All() {
+			if work := stage.work(sum(stage.Inputs)); work != "" {
+				return Finding{Stage: stage, Reason: Working, Detail: work}
+			}
+		}
+	}
+	return cause
+}
+
+// work describes the user's code that s is running, or returns "".
+func (s *Stage) work(above Load) string {
+	switch {
+	case len(s.Inputs) == 0 && s.isFunc() && s.Wanted > 0:
+		return fmt.Sprintf("Calls that have not returned: %d.", s.Wanted)
+	case s.Calls > 0:
+		return fmt.Sprintf("Calls that have not returned: %d, with a concurrency of %d.", s.Calls, s.Concurrency)
+	case above.Delivering > s.Delivering:
+		return "Its callback is busy with an element."
+	}
+	return ""
 }
 
 func mostWanted(stages []*Stage) (most *Stage) {

@@ -44,6 +44,7 @@ type Facts struct {
 	Inline       bool         // it works only on the goroutine that asks
 	CallsInPlace bool         // it makes a user's call on the goroutine that asks
 	Splits       bool         // it sends groups or windows, and holds their elements for their readers
+	FromGroup    bool         // its elements come from a group or a window
 	Concurrency  int
 	Buffer       int // negative if it collects without a bound
 }

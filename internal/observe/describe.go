@@ -57,7 +57,8 @@ func (d *Description) facts() insight.Facts {
 	facts := insight.Facts{
 		Operator: d.Name, Label: d.label, Guard: d.Guard, Role: d.role, Position: d.position,
 		Hop: d.Scheduler != nil && d.Name != "CancelOn", Concurrency: d.Concurrency, Buffer: d.Buffer,
-		Inline: d.known.Is(meta.Inline), CallsInPlace: d.known.Is(meta.Calls), Splits: d.Traits&meta.Streams != 0,
+		Inline: d.known.Is(meta.Inline), CallsInPlace: d.known.Is(meta.Calls),
+		Splits: d.Traits&meta.Streams != 0, FromGroup: d.known.Is(meta.Tied),
 	}
 	for guard := range d.guardsAbove {
 		facts.GuardsAbove = append(facts.GuardsAbove, guard)

@@ -204,8 +204,7 @@ func (g *Gauge) noteFailure(outcome error) {
 		return
 	}
 	// A fallback that is only an error passes on the one that it was given.
-	rethrown := g.facts.IsError() && g.facts.Role == insight.Inner && !g.traits.isCall && g.below.inputFailed.Load()
-	raised := failed && !rethrown && !g.inputFailed.Load()
+	raised := failed && (!g.facts.IsError() || !g.isFallback()) && !g.inputFailed.Load()
 	g.below.inputFailed.Store(true)
 	for _, probe := range g.probes {
 		probe.CountFailure()
@@ -213,4 +212,9 @@ func (g *Gauge) noteFailure(outcome error) {
 			probe.CountRaised()
 		}
 	}
+}
+
+// isFallback reports whether g stands in for a stream that has failed, perhaps through a Defer.
+func (g *Gauge) isFallback() bool {
+	return g.facts.Role == insight.Inner && !g.traits.isCall && (g.below.inputFailed.Load() || g.below.isFallback())
 }

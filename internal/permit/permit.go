@@ -160,7 +160,10 @@ func IsTimeout(err error) bool {
 // verdict returns what to make of the outcome of work that ran under ctx. Once ctx
 // has ended, an error says nothing of its own: it is the timeout, or a cancellation.
 func verdict(ctx context.Context, outcome error) error {
-	if outcome == nil || ctx.Err() == nil {
+	if outcome == nil || errors.Is(outcome, millrace.ErrSkip) { // which is an answer too
+		return nil
+	}
+	if ctx.Err() == nil {
 		return outcome
 	}
 	if cause := context.Cause(ctx); IsTimeout(cause) {

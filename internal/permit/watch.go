@@ -24,6 +24,7 @@ type Watch struct {
 	queuedAt  atomic.Int64 // 0 unless it waits
 	waited    atomic.Int64 // in all queues so far
 	excusedAt atomic.Int64 // a deadline that was mostly spent waiting, or 0
+	hedged    atomic.Bool
 }
 
 type watchKey struct{}
@@ -59,8 +60,16 @@ func (w *Watch) String() string { return scope.Describe(w.Context) + ".WithGuard
 
 // Enqueue notes that the work waits in a queue. It stays there if it gives up. The Watch may be nil.
 func (w *Watch) Enqueue() {
-	for ; w != nil; w = w.outer {
+	for ; w != nil && !w.hedged.Load(); w = w.outer {
 		w.queuedAt.CompareAndSwap(0, reading(clock.Now()))
+	}
+}
+
+// Hedge notes that the work has started a further attempt. A wait of that one is no excuse
+// for the first. The Watch may be nil.
+func (w *Watch) Hedge() {
+	if w != nil {
+		w.hedged.Store(true)
 	}
 }
 

@@ -60,7 +60,7 @@ type Decider interface {
 
 // IsFinal reports whether another attempt after failure would be useless, or could commit twice.
 func IsFinal(failure error) bool {
-	return errors.Is(failure, millrace.ErrInvalidArgument) || errors.Is(failure, millrace.ErrInDoubt)
+	return errors.Is(failure, millrace.ErrInvalidArgument) || errors.Is(failure, millrace.ErrSkip) || errors.Is(failure, millrace.ErrInDoubt)
 }
 
 // Retry returns how long operator waits before it tries again, or the error to give up with.

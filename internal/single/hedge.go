@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-go/millrace/internal/clock"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/permit"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -102,6 +103,7 @@ func (r *hedgeRun[T]) Fire() {
 	}
 	r.mu.Unlock()
 	if another {
+		permit.WatchOf(r.below).Hedge()
 		start := &starter{&r.above, func(sc *scope.Scope) Step { return r.src.Start(sc, &attempt[T]{run: r}) }}
 		Drive(onScheduler(r.below.Scheduler(), &r.above, start), Worker{})
 	}
