@@ -451,3 +451,27 @@ func TestUsingOutlastsACallbackThatTimedOut(t *testing.T) {
 		assert.ErrorIs(t, err, millrace.ErrTimeout)
 	})
 }
+
+func TestATimeoutThatWasMostlySpentInAQueueBlamesNobody(t *testing.T) {
+	type call = mono.Mono[int]
+	for name, limit := range map[string]func(call) flux.Flux[int]{
+		"of a Mono":    func(m call) flux.Flux[int] { return flux.From(m.Timeout(time.Minute)) },
+		"of a Flux":    func(m call) flux.Flux[int] { return flux.From(m).Timeout(time.Minute) },
+		"TimeoutTotal": func(m call) flux.Flux[int] { return flux.From(m).TimeoutTotal(time.Minute) },
+	} {
+		for wait, excused := range map[time.Duration]bool{time.Second: false, 59 * time.Second: true} {
+			synctest.Test(t, func(t *testing.T) {
+				bulkhead, breaker := resilience.NewBulkhead("db", 1, time.Hour), resilience.NewBreaker("db", 1, time.Hour)
+				held, err := bulkhead.Enter(t.Context())
+				require.NoError(t, err)
+				time.AfterFunc(wait, held.Release)
+				f, _ := numbers(1, delivery.OnFailure(func(context.Context, int, error) error { return nil }))
+				err = f.ConcatMap(func(int) flux.Flux[int] { return limit(mono.Never[int]().Guard(bulkhead).Guard(breaker)) }).
+					ForEach(t.Context(), ignore)
+				synctest.Wait()
+				assert.Equal(t, excused, errors.Is(err, resilience.ErrSaturated), "%s after %v: %v", name, wait, err)
+				assert.Equal(t, excused, breaker.Stats().State == resilience.Closed, "%s after %v", name, wait)
+			})
+		}
+	}
+}

@@ -24,9 +24,11 @@ func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, 
 	return From(operators.Using(acquire, use, release))
 }
 
-// UsingWhen is [Using] with streams to acquire and to release. If acquire is empty, so is
-// the result. Release is told the outcome: nil, the stream's error, or an error that matches
-// context.Canceled, as after a Take below. Commit on nil, and roll back otherwise.
+// UsingWhen is [Using] with streams to acquire and to release. Release is told the outcome:
+// nil, the stream's error, or an error that matches context.Canceled, as after a Take below.
+// Commit on nil, and roll back otherwise.
+//
+// If acquire is empty, so is the result. A mono.FromRunnable is, so give it a value with ThenReturn.
 //
 // If a timeout or the ctx of a blocking call cuts the work short once the commit has begun, the
 // error also matches millrace.ErrInDoubt. No retry and no TimeoutOr goes on after that. In a Flux of

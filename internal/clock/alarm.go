@@ -19,6 +19,9 @@ const maxDelay = 200 * 365 * 24 * time.Hour
 // IsSet reports whether there is a deadline.
 func (a *Alarm) IsSet() bool { return a.deadline != 0 }
 
+// Deadline returns the reading of the clock at which a rings, if it IsSet.
+func (a *Alarm) Deadline() time.Duration { return a.deadline }
+
 // Unset drops the deadline, and keeps the timer for the next.
 func (a *Alarm) Unset() { a.deadline = 0 }
 

@@ -88,8 +88,8 @@ func (w *Watch) endWait(ctx context.Context) {
 		return
 	}
 	waited := time.Duration(w.waited.Add(int64(now - since)))
-	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < waited {
-		w.excusedAt.Store(reading(clock.At(deadline)))
+	if at, limited := scope.Expiry(ctx); limited && at-now < waited {
+		w.excusedAt.Store(reading(at))
 	}
 }
 

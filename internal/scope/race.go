@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/clock"
 )
 
 // A Race is a Timeout's contest between the work in Above and the clock.
@@ -75,6 +76,29 @@ func (r *Race) StopWaiting() {
 	if r.state.Or(released)&released == 0 {
 		r.count.below.release()
 	}
+}
+
+// An Expirer is the owner of a Race whose deadline moves, and so is not that of a context.
+type Expirer interface {
+	// Expiry returns the reading of the clock at which it runs out, if it is running.
+	Expiry() (at time.Duration, running bool)
+}
+
+// Expiry returns when the work under ctx will be given up, by its deadline or by an [Expirer].
+func Expiry(ctx context.Context) (at time.Duration, limited bool) {
+	if deadline, ok := ctx.Deadline(); ok {
+		at, limited = clock.At(deadline), true
+	}
+	if s := Of(ctx); s != nil {
+		for c := s.waits.call; c != nil; c = c.below {
+			if owner, ok := c.Owner.(Expirer); ok {
+				if own, running := owner.Expiry(); running && (!limited || own < at) {
+					at, limited = own, true
+				}
+			}
+		}
+	}
+	return at, limited
 }
 
 // Timeouts returns how often a Timeout of this subscription has left a goroutine behind. A

@@ -122,6 +122,13 @@ func (t *timeout) startClock() {
 	}
 }
 
+// Expiry implements scope.Expirer.
+func (t *timeout) Expiry() (at time.Duration, running bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.alarm.Deadline(), t.alarm.IsSet()
+}
+
 func (t *timeout) Request(n int64) {
 	t.mu.Lock()
 	t.room = stream.Plus(t.room, n)
