@@ -217,3 +217,30 @@ func TestALongListSharesItsPoolHoweverItIsAsked(t *testing.T) {
 		assert.EqualValues(t, 40_000, count)
 	})
 }
+
+func TestWindowsAreKnownBehindAStageThatHidesTheirSource(t *testing.T) {
+	type windows = flux.Flux[ints]
+	for name, hide := range map[string]func(windows) windows{
+		"Defer":       func(w windows) windows { return flux.Defer(func(context.Context) windows { return w }) },
+		"FlatMapMany": func(w windows) windows { return flux.FlatMapMany(mono.Just(0), func(int) windows { return w }) },
+	} {
+		inBubble(t, name+" lets them be collected", func(t *testing.T) {
+			all, err := hide(flux.Range(0, 1000).Window(2)).TimeoutTotal(time.Hour).ToSlice(t.Context())
+			require.NoError(t, err)
+			got, err := flux.FromSlice(all).ConcatMap(flux.Self[ints]).ToSlice(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, firstInts(1000), got)
+		})
+		inBubble(t, name+" tells those that are discarded", func(t *testing.T) {
+			first := hide(flux.Range(0, 6).Window(2)).LimitRate(8).ConcatMap(func(w ints) ints { return w.DelayElements(time.Second) }).Take(1)
+			began := time.Now()
+			_, err := flux.Using(
+				func(context.Context) (int, error) { return 0, nil },
+				func(int) ints { return first },
+				func(context.Context, int) error { return nil },
+			).DoOnDiscard(func(int) {}).ToSlice(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, time.Second, time.Since(began))
+		})
+	}
+}

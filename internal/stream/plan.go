@@ -48,6 +48,9 @@ type Operator[T any] interface {
 
 // Init makes p the head of op.
 func (p *Plan[T]) Init[_ lazy](op Operator[T], facts meta.Facts) *Plan[T] {
+	if facts.MayLose() && facts.Traits&(meta.Single|meta.Streams) == 0 && isFlux((*T)(nil)) {
+		facts.Traits |= meta.Streams // a stage such as Defer hides whether they are groups
+	}
 	p.op, p.facts = op, facts
 	return p
 }

@@ -54,7 +54,14 @@ func isOurs(t reflect.Type) bool {
 var (
 	modulePath = reflect.TypeFor[millrace.PanicError]().PkgPath()
 	monoPath   = modulePath + "/mono"
+	fluxPath   = modulePath + "/flux"
 )
+
+// isFlux reports whether pointer is of a type that points to a Flux or a group.
+func isFlux(pointer any) bool {
+	_, isStream := pointer.(interface{ untyped() meta.Node })
+	return isStream && reflect.TypeOf(pointer).Elem().PkgPath() == fluxPath
+}
 
 // IsMono reports whether P is mono.Mono.
 func IsMono[P any]() bool { return reflect.TypeFor[P]().PkgPath() == monoPath }
