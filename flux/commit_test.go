@@ -176,3 +176,15 @@ func TestUsingCompletesAheadOfAGroupThatIsReadOutsideIt(t *testing.T) {
 		assert.Equal(t, 2, got)
 	})
 }
+
+func TestGroupsThatWereLeftInsideUsingDoNotHoldUpItsRelease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		groups := flux.Interval(time.Second).Map(func(v int64) int { return int(v) }).GroupBy(modulo(3))
+		count := groups.CollectMap(func(g intGroup) int { return g.Key }).
+			FlatMap(func(all map[int]intGroup) mono.Mono[int] { return mono.Just(len(all)) })
+		began := time.Now()
+		_, err := using(flux.From(count).TakeUntilOther(mono.Delay(time.Minute)), nil).TimeoutTotal(time.Hour).ToSlice(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, time.Minute, time.Since(began))
+	})
+}

@@ -71,7 +71,7 @@ func (l *lease) End(outcome error) {
 		l.releaseInTime()
 	case !l.patient:
 		l.down.End(outcome)
-	case outcome != nil:
+	default:
 		l.endHooks.Run(nil) // or groups that nobody has subscribed to would hold the release up
 	}
 }
