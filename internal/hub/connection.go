@@ -126,7 +126,7 @@ func (c *Connection[T]) becomeIdle() {
 	c.idle = true
 	close(c.done)
 	for _, sc := range c.unwinding {
-		defer sc.Release()
+		c.releaseWhenIdle(sc)
 	}
 	c.unwinding = nil
 }

@@ -26,3 +26,19 @@ func TestAMemberThatCancelsWhileItIsDismissedStillWaitsForTheSource(t *testing.T
 		assert.Equal(t, 1, ends)
 	})
 }
+
+func TestTheLastMemberWaitsForTheStepThatDiscardsTheLog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var order []string
+		var caller scope.Root
+		caller.Init(t.Context(), scope.Plain, scope.IdleFunc(func() { order = append(order, "return") }))
+		c := newConnection(NewShared(stream.Never[int](), Config{Buffer: 1, History: Everything}))
+		c.loop.Step = func() { order = append(order, "step") }
+		c.loop.Post(func() {
+			c.releaseWhenIdle(&caller.Scope)
+			c.becomeIdle()
+		})
+		synctest.Wait()
+		assert.Equal(t, []string{"step", "return", "step"}, order)
+	})
+}
