@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/flow"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -137,6 +138,6 @@ func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Flow[
 // outlastingCallbacks returns items with an end that waits for the callbacks which a Timeout has given up on.
 func outlastingCallbacks[T any](items flux.Flux[T]) flux.Flux[T] {
 	plan := stream.PlanOf(items)
-	leased := stages.Using(nil, func() *stream.Plan[T] { return plan }, func(error) *stream.Plan[struct{}] { return stream.Ended[struct{}](nil) })
+	leased := stages.Using(nil, func() *stream.Plan[T] { return plan }, new(single.Resources[struct{}]))
 	return flux.From(leased.WithFacts(plan.Facts().Below(0)))
 }

@@ -44,3 +44,25 @@ func TestRecursionAMillionDeepKeepsTheStackFlat(t *testing.T) {
 		})
 	}
 }
+
+func TestRecursionThroughUsingKeepsTheStackFlat(t *testing.T) {
+	const depth = 100_000
+	released := 0
+	var from func(level int) number
+	from = func(level int) number {
+		if level == depth {
+			assert.Zero(t, runtime.Callers(100, make([]uintptr, 1)), "the stack is over 100 frames deep")
+			return mono.Just(level)
+		}
+		return mono.UsingWhen(mono.Just(level+1), from, func(int, error) number {
+			if released++; released == depth {
+				assert.Zero(t, runtime.Callers(100, make([]uintptr, 1)), "the stack is over 100 frames deep")
+			}
+			return mono.Empty[int]()
+		})
+	}
+	got, err := from(0).Block(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, depth, got)
+	assert.Equal(t, depth, released)
+}

@@ -36,7 +36,8 @@ func Guard[T any](src millrace.Publisher[T], guard resilience.Guard) millrace.Pu
 		turns := stages.StatelessSequence(meta.Stage{Name: "Guard", Upstream: plan, Internal: true}, p.choose)
 		above := sc.Child(scope.Plain)
 		above.SetDeadline(p.call.Watch(sc.Values(), &p.watch))
-		p.Subscription = stages.AttachLeased(above, turns, stream.Receiver[T]{Next: p.next, Ender: p}, p)
+		p.lease.Open(above, p)
+		p.Subscription = turns.Attach(&p.lease.Above, stream.To(p.next, p))
 		return p
 	})
 }
@@ -51,6 +52,7 @@ type guardPassage[T any] struct {
 
 	call  permit.Call
 	watch permit.Watch
+	lease scope.Lease
 
 	waiting, gotOne bool
 }
@@ -108,13 +110,17 @@ func (p *guardPassage[T]) Cancel() {
 	p.Subscription.Cancel()
 }
 
+// End goes ahead of a callback that is still running, which keeps the permit.
 func (p *guardPassage[T]) End(outcome error) {
+	outcome = p.scope.AsCancelled(outcome)
+	defer p.down.End(outcome)
 	if p.gotOne && !scope.IsFailure(outcome) {
-		p.record(nil)
-	} else {
-		p.record(outcome)
+		outcome = nil
 	}
-	p.down.End(outcome)
+	defer p.record(outcome)
+	if p.lease.End() {
+		p.Idle()
+	}
 }
 
 func (p *guardPassage[T]) record(outcome error) {
@@ -124,7 +130,8 @@ func (p *guardPassage[T]) record(outcome error) {
 // tell runs code of the guard, whose panic is no fault of the stream.
 func (p *guardPassage[T]) tell(notify func()) { fault.Guard(notify, p.scope.Report) }
 
-func (p *guardPassage[T]) Release(_ *scope.Scope, _ error, done scope.Ender) {
-	defer done.End(nil)
+// Idle gives the permit back.
+func (p *guardPassage[T]) Idle() {
+	defer p.lease.Close()
 	p.tell(p.call.Leave)
 }

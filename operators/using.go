@@ -2,12 +2,12 @@ package operators
 
 import (
 	"context"
-	"sync"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
+	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -19,18 +19,16 @@ func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, 
 		return Error[T](err)
 	}
 	return stages.Lazy(meta.Stage{Name: "Using"}, func(sc *scope.Scope) (*stream.Plan[T], error) {
-		sc.Raise(scope.Unsettled)
-		if sc.Ended() { // a stage below may have ended before it saw the flag
-			return nil, sc.Interruption()
+		if err := single.BeginUsing(sc); err != nil {
+			return nil, err
 		}
 		resource, err := acquire(sc)
 		if err != nil {
 			return nil, err
 		}
-		body := func() *stream.Plan[T] { return stream.PlanOf[T](use(resource)) }
-		return stages.Using(nil, body, func(error) *stream.Plan[struct{}] {
-			return funcPlan(func(ctx context.Context) (struct{}, error) { return struct{}{}, release(ctx, resource) })
-		}), nil
+		resources := &single.Resources[D]{Release: single.ReleaseFunc(release)}
+		resources.Use(resource)
+		return stages.Using(nil, func() *stream.Plan[T] { return stream.PlanOf[T](use(resource)) }, resources), nil
 	})
 }
 
@@ -44,60 +42,33 @@ func UsingWhen[D, T, X any, P millrace.Publisher[T], Q millrace.Publisher[X]](ac
 	if !first.Is(meta.Single) {
 		first = stream.PlanOf(Next(first))
 	}
+	releaseOne := func(resource D, outcome error) *single.Node[struct{}] {
+		return stream.ToNode(ignoring[X, struct{}]("Release", release(resource, outcome), false))
+	}
 	return deferAs(meta.Stage{Name: "UsingWhen", Others: []meta.Node{first}}, func(sc *scope.Scope) millrace.Publisher[T] {
-		sc.Raise(scope.Unsettled)
-		held := new(holdings[D])
-		body := func() *stream.Plan[T] {
-			if held.used == nil {
+		if err := single.BeginUsing(sc); err != nil {
+			return Error[T](err)
+		}
+		resources := &single.Resources[D]{Release: releaseOne}
+		leased := stages.Using(acquiring[D, T](first, resources), func() *stream.Plan[T] {
+			resource, ok := resources.Used()
+			if !ok {
 				return stream.Ended[T](nil)
 			}
-			return stream.PlanOf[T](use(*held.used))
-		}
-		leased := stages.Using(held.receive[T](first), body, func(outcome error) *stream.Plan[struct{}] {
-			return held.releaseAll(outcome, func(resource D, outcome error) millrace.Publisher[struct{}] {
-				return ignoring[X, struct{}]("Release", release(resource, outcome), false)
-			})
-		})
+			return stream.PlanOf[T](use(resource))
+		}, resources)
 		// The stage that ends acquire's ctx is below the lease, so the ctx outlives the release.
 		return deferAs(meta.Stage{Name: "Hold"}, func(*scope.Scope) millrace.Publisher[T] { return leased })
 	})
 }
 
-// holdings are the resources that one subscription of UsingWhen has to release.
-type holdings[D any] struct {
-	used   *D
-	mu     sync.Mutex // late ones come from any goroutine
-	unused []D
-}
-
-func (h *holdings[D]) receive[T any](acquire *stream.Plan[D]) *stream.Plan[T] {
+// acquiring gives resources what acquire sends or discards, and sends nothing on.
+func acquiring[D, T any](acquire *stream.Plan[D], resources *single.Resources[D]) *stream.Plan[T] {
 	return stream.NewRelay(meta.Stage{Name: "Resource"}, acquire, func(r *stream.Relay[T]) func(D) bool {
-		r.OnRequest = requestAtOnce
-		r.Above = r.Scope().WithSalvage(func(late D) {
-			h.mu.Lock()
-			defer h.mu.Unlock()
-			h.unused = append(h.unused, late)
-		})
+		r.OnRequest, r.Above = requestAtOnce, resources.Salvage(r.Scope())
 		return func(resource D) bool {
-			h.used = &resource
+			resources.Use(resource)
 			return true
 		}
 	})
-}
-
-func (h *holdings[D]) releaseAll(outcome error, release func(D, error) millrace.Publisher[struct{}]) *stream.Plan[struct{}] {
-	var releases []millrace.Publisher[struct{}]
-	add := func(resource D, outcome error) {
-		releases = append(releases, Defer(func(context.Context) millrace.Publisher[struct{}] { return release(resource, outcome) }))
-	}
-	if h.used != nil {
-		add(*h.used, outcome)
-	}
-	for _, resource := range h.unused {
-		add(resource, scope.ErrCancelled)
-	}
-	if len(releases) == 1 {
-		return stream.PlanOf(releases[0])
-	}
-	return stream.PlanOf(ConcatDelayError(releases))
 }

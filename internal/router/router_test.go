@@ -33,7 +33,7 @@ func newSplit(t *testing.T, route func(r *router.Router[int, int], branches []*b
 		func() *stream.Plan[int] {
 			return stream.Map("Map", stages.Range(0, 100), func(v int) int { s.produced++; return v })
 		},
-		func(error) *stream.Plan[struct{}] { s.sourceEnded = true; return stream.Ended[struct{}](nil) })
+		stagetest.Releasing(func(error) error { s.sourceEnded = true; return nil }))
 	s.Reader = stagetest.Attach(t, router.New(meta.Stage{Name: "Split", Buffer: bound}, source, func(r *router.Router[int, int]) router.Policy[int, int] {
 		var branches []*branch
 		return router.Policy[int, int]{Route: func(v int) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
-	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stagetest"
 	"github.com/millrace-go/millrace/internal/stream"
@@ -102,30 +101,21 @@ func TestATimeoutRunsOnlyWhileDemandIsUnmet(t *testing.T) {
 	})
 }
 
-type releaserFunc func(outcome error)
-
-func (f releaserFunc) Release(_ *scope.Scope, outcome error, done scope.Ender) {
-	f(outcome)
-	done.End(nil)
-}
-
 func TestALeaseOutlastsACallbackThatATimeoutGaveUpOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stubborn := stream.Detach(stream.Map("Map", stages.Range(0, 1), func(v int) int { time.Sleep(time.Hour); return v }))
-		began, released := time.Now(), make(chan time.Duration, 1)
-		_, err := stream.ToSlice(t.Context(), stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[int]) stream.Subscription {
-			return stages.AttachLeased(sc, withinASecond(stubborn), down, releaserFunc(func(error) { released <- time.Since(began) }))
-		}))
+		began, released := time.Now(), time.Duration(0)
+		_, err := stream.ToSlice(t.Context(), stages.Using(nil, func() *stream.Plan[int] { return withinASecond(stubborn) },
+			stagetest.Releasing(func(error) error { released = time.Since(began); return nil })))
 		assert.ErrorIs(t, err, millrace.ErrTimeout)
-		assert.Equal(t, time.Second, time.Since(began))
-		assert.Equal(t, time.Hour, <-released)
+		assert.Equal(t, time.Hour, released)
 	})
 }
 
 func TestTheEndOfUsingCarriesTheErrorOfItsRelease(t *testing.T) {
 	for _, demand := range []int64{1, 9} { // cancelled, and completed
 		r := stagetest.Attach(t, stages.Using(nil, func() *stream.Plan[int] { return stages.Range(0, 2) },
-			func(error) *stream.Plan[struct{}] { return stream.Ended[struct{}](stagetest.ErrPlanted) }))
+			stagetest.Releasing(func(error) error { return stagetest.ErrPlanted })))
 		r.Request(demand)
 		r.Cancel()
 		require.Len(t, r.Ends, 1)

@@ -36,12 +36,8 @@ func Ended[T any](err error) *Plan[T] { return FromNode(single.Ended[T](err)) }
 
 // RunOn calls then on target, or elsewhere with the reason why it could not.
 func RunOn(sc *scope.Scope, target *pool.Target, then func(error)) {
-	RunToEnd(sc, FromNode(single.SubscribeOn(single.Ended[struct{}](nil), target)), scope.EnderFunc(then))
-}
-
-// RunToEnd runs plan, and hands its outcome to then.
-func RunToEnd(sc *scope.Scope, plan *Plan[struct{}], then scope.Ender) {
-	plan.Attach(sc, To(func(struct{}) bool { return true }, then)).Request(millrace.Unbounded)
+	hop := FromNode(single.SubscribeOn(single.Ended[struct{}](nil), target))
+	hop.Attach(sc, To(func(struct{}) bool { return true }, scope.EnderFunc(then))).Request(millrace.Unbounded)
 }
 
 type nodePlan[T any] struct {
