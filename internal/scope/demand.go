@@ -1,5 +1,11 @@
 package scope
 
+import (
+	"cmp"
+
+	"github.com/millrace-go/millrace/internal/pool"
+)
+
 // A Demand tells the sources of a Mono that was started without a request when
 // its value is wanted. Its zero value is closed.
 type Demand struct{ state state }
@@ -22,9 +28,23 @@ func (s *Scope) WithDemand(d *Demand) *Scope {
 		return s
 	}
 	child := s.withHooks(Plain)
-	child.hooks.demand = d
+	child.hooks.demand, child.hooks.demandOn = d, nil
 	return child
 }
+
+// WithDemandOn returns the Scope for the stages above a hop to plain goroutines. It promises them
+// no scheduler, but one that has waited for demand must not go on within the Request.
+func (s *Scope) WithDemandOn(target *pool.Target) *Scope {
+	if !target.Anywhere || s.AwaitedDemand() == nil {
+		return s
+	}
+	child := s.withHooks(Plain)
+	child.hooks.demandOn = target
+	return child
+}
+
+// DemandScheduler returns where a stage goes on that has waited for demand, or nil if that is in place.
+func (s *Scope) DemandScheduler() *pool.Target { return cmp.Or(s.scheduler, s.hooks.demandOn) }
 
 // AwaitedDemand returns the Demand that sources have to wait for, or nil.
 func (s *Scope) AwaitedDemand() *Demand {

@@ -40,6 +40,7 @@ type hooks struct {
 	discard  DiscardHook // one hook sees the elements of every stage above it
 	losses   *Losses
 	demand   *Demand
+	demandOn *pool.Target // see WithDemandOn
 	notes    *note
 }
 

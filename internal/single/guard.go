@@ -59,7 +59,7 @@ func (g *guarded[T]) Run(Worker) Step {
 		return g.Fail(err)
 	case waits:
 		observe.AwaitPermit(sc)
-		return &wait{sc: sc, next: g, arm: p.awaitTurn}
+		return &wait{sc: sc, on: sc.Scheduler(), next: g, arm: p.awaitTurn}
 	}
 	return g.src.Start(&p.lease.Above, g)
 }

@@ -45,12 +45,14 @@ func (s *subscribeOn[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 
 // scheduled returns the Scope for stages that start on target. Room is nil if they are a bare function.
 func scheduled(sc, room *scope.Scope, target *pool.Target) *scope.Scope {
-	switch {
-	case sc.Observed():
-		return observe.Scheduled(sc, target)
-	case room == nil && sc.AwaitedDemand() == nil:
+	if room == nil && sc.AwaitedDemand() == nil && !sc.Observed() {
 		return sc
-	case room == nil:
+	}
+	sc = sc.WithDemandOn(target)
+	if sc.Observed() {
+		return observe.Scheduled(sc, target)
+	}
+	if room == nil {
 		room = new(scope.Scope)
 	}
 	room.Extend(sc, scope.Plain)

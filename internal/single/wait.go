@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -11,6 +12,7 @@ import (
 // Whoever removes the listener first goes on with the run.
 type wait struct {
 	sc   *scope.Scope
+	on   *pool.Target // where it goes on, or nil
 	next Step
 	// arm has wake called once, on any goroutine. Disarm may be called more than once.
 	arm func(wake func()) (disarm func())
@@ -37,7 +39,7 @@ func (*wait) Fail(error) Step { return nil }
 
 func (w *wait) wake() {
 	if w.listener.Remove() {
-		Drive(onScheduler(w.sc.Scheduler(), w.sc, w.next), Worker{})
+		Drive(onScheduler(w.on, w.sc, w.next), Worker{})
 	}
 }
 
@@ -50,7 +52,7 @@ func (w *wait) Interrupt() {
 
 // sleep returns next after a delay.
 func sleep(sc *scope.Scope, delay time.Duration, next Step) Step {
-	return &wait{sc: sc, next: next, arm: func(wake func()) func() {
+	return &wait{sc: sc, on: sc.Scheduler(), next: next, arm: func(wake func()) func() {
 		timer := time.AfterFunc(delay, wake)
 		return func() { timer.Stop() }
 	}}
@@ -58,7 +60,7 @@ func sleep(sc *scope.Scope, delay time.Duration, next Step) Step {
 
 // awaitDemand calls start once the value is wanted, or with a Scope that has ended.
 func awaitDemand(sc *scope.Scope, start func(*scope.Scope) Step) Step {
-	return &wait{sc: sc, next: &starter{sc, start}, arm: func(wake func()) func() { return sc.OnDemand(wake) }}
+	return &wait{sc: sc, on: sc.DemandScheduler(), next: &starter{sc, start}, arm: func(wake func()) func() { return sc.OnDemand(wake) }}
 }
 
 type starter struct {

@@ -105,11 +105,12 @@ func (c *planControl) Run(single.Worker) single.Step {
 
 // request is made from the scheduler that the chain promises.
 func (c *planControl) request() {
-	if c.scope.Scheduler() == nil {
+	scheduler := c.scope.DemandScheduler()
+	if scheduler == nil {
 		c.up.Request(millrace.Unbounded)
 		return
 	}
-	RunOn(c.scope, c.scope.Scheduler(), func(rejection error) {
+	RunOn(c.scope, scheduler, func(rejection error) {
 		if rejection == nil {
 			c.up.Request(millrace.Unbounded)
 		} else {
