@@ -16,6 +16,7 @@ import (
 
 func TestALateRequestDoesNotRunTheWorkOfAnotherGoroutine(t *testing.T) {
 	slow := func(context.Context) (int, error) { time.Sleep(time.Hour); return 1, nil }
+	quick := func(context.Context) (int, error) { return 1, nil }
 	goroutines := schedulers.Goroutines()
 	for name, m := range map[string]number{
 		"Go":              mono.Go(slow),
@@ -23,6 +24,11 @@ func TestALateRequestDoesNotRunTheWorkOfAnotherGoroutine(t *testing.T) {
 		"a chain":         mono.Just(0).TryMap(func(ctx context.Context, _ int) (int, error) { return slow(ctx) }).SubscribeOn(goroutines),
 		"a Flux above it": flux.Just(0).TryMap(func(ctx context.Context, _ int) (int, error) { return slow(ctx) }).Last().SubscribeOn(goroutines),
 		"a zip":           mono.Zip2(mono.Go(slow), mono.Go(slow), func(a, b int) int { return a * b }),
+		"below the hop":   mono.Go(quick).Then(mono.FromFunc(slow)),
+		"below a pool":    mono.FromFunc(quick).SubscribeOn(schedulers.BoundedElastic()).Then(mono.FromFunc(slow)),
+		"below PublishOn": mono.Empty[int]().PublishOn(schedulers.BoundedElastic()).SwitchIfEmpty(mono.FromFunc(slow)),
+		"a known value":   mono.Go(quick).ThenReturn(0).TryMap(func(ctx context.Context, _ int) (int, error) { return slow(ctx) }),
+		"UsingWhen":       mono.UsingWhen(mono.Go(quick), mono.Just[int], func(int, error) number { return mono.FromFunc(slow) }),
 		"Using": mono.Using(func(context.Context) (int, error) { return 0, nil }, func(int) number { return mono.Go(slow) },
 			func(context.Context, int) error { return nil }),
 	} {

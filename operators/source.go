@@ -9,7 +9,6 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
-	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -90,8 +89,4 @@ func FromChan[T any](ch <-chan T) millrace.Publisher[T] {
 // missing is the stream of an operator whose argument is nil.
 func missing[T any](operator, argument string) millrace.Publisher[T] {
 	return Error[T](fault.Check(operator).Given(argument, false).Err)
-}
-
-func funcPlan[T any](fn func(context.Context) (T, error)) *stream.Plan[T] {
-	return stream.FromNode(single.Func[T](single.Fallible[T](fn)))
 }

@@ -32,10 +32,10 @@ func (s *Scope) WithDemand(d *Demand) *Scope {
 	return child
 }
 
-// WithDemandOn returns the Scope for the stages above a hop to plain goroutines. It promises them
-// no scheduler, but one that has waited for demand must not go on within the Request.
+// WithDemandOn returns the Scope for stages that start after a hop to target. Even if no scheduler
+// is promised to them, one that has waited for demand must not go on within the Request.
 func (s *Scope) WithDemandOn(target *pool.Target) *Scope {
-	if !target.Anywhere || s.AwaitedDemand() == nil {
+	if s.AwaitedDemand() == nil {
 		return s
 	}
 	child := s.withHooks(Plain)

@@ -1,10 +1,12 @@
 package single
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -123,7 +125,7 @@ func (b *bind[T, R, F]) Run(Worker) Step {
 	if next == nil {
 		next = Just(v)
 	}
-	return follow(sc, b.src.Facts(), b.kind.flattens(), inputErr, next).Start(b.frame.leave())
+	return follow(sc, b.src.Facts(), b.kind.flattens(), inputErr, next).Start(scopeAfter(sc, b.src.Facts()), b.frame.takeCont())
 }
 
 func (b *bind[T, R, F]) Fail(err error) Step {
@@ -160,4 +162,12 @@ func follow[R any](sc *scope.Scope, upstream meta.Facts, fromValue bool, err err
 		return next
 	}
 	return publishOn(next, sc.SchedulerBelow(upstream), true)
+}
+
+// scopeAfter returns sc for a Node that starts when an upstream with the given facts has ended.
+func scopeAfter(sc *scope.Scope, upstream meta.Facts) *scope.Scope {
+	if sc.AwaitedDemand() == nil || upstream.Traits&(meta.Detached|meta.Pinned) == 0 {
+		return sc
+	}
+	return sc.WithDemandOn(cmp.Or(sc.Resolve(upstream.Scheduler), pool.Goroutines))
 }

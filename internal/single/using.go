@@ -104,7 +104,8 @@ func (s *usingStart[D, T, M]) Run(Worker) Step {
 	r, u := (*usingRun[D, T, M])(s), s.stage
 	body := Lazy[T](u.name, nil, r)
 	if u.acquire != nil {
-		return follow(r.above, u.acquire.Facts(), false, nil, body).Start(r.above, r)
+		facts := u.acquire.Facts()
+		return follow(r.above, facts, false, nil, body).Start(scopeAfter(r.above, facts), r)
 	}
 	resource, err := u.open(&r.scope)
 	if err != nil {
