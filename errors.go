@@ -17,8 +17,8 @@ var (
 	// ErrLost means that a retry, a fallback, a hedge or a drain would have hidden
 	// the loss of elements that their source cannot send again.
 	ErrLost = errors.New("millrace: elements lost")
-	// ErrInDoubt comes beside a timeout or the end of a context. It means that a UsingWhen
-	// had begun its commit, so the work may have taken effect. It is never retried.
+	// ErrInDoubt comes beside a timeout, the end of a context or a failed release. It means that a
+	// UsingWhen had begun its commit, so the work may have taken effect. It is never retried.
 	ErrInDoubt = errors.New("millrace: a commit had begun, and may have taken effect")
 	// ErrOverflow means that more elements came than there was room for.
 	ErrOverflow = errors.New("millrace: overflow")

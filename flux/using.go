@@ -30,10 +30,12 @@ func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, 
 //
 // If acquire is empty, so is the result. A mono.FromRunnable is, so give it a value with ThenReturn.
 //
-// If a timeout or the ctx of a blocking call cuts the work short once the commit has begun, the
-// error also matches millrace.ErrInDoubt. No retry and no TimeoutOr goes on after that. In a Flux of
-// many transactions, the error speaks only of commits that began after the last element. A retry
-// of such a Flux runs the earlier ones again, so retry each transaction by itself.
+// If a timeout or the end of ctx cuts the work short once the commit has begun, the error also
+// matches millrace.ErrInDoubt. So does the error of a further release after a commit, such as that
+// of a [Using] around it. No retry and no TimeoutOr goes on after that.
+//
+// In a Flux of many transactions, a timeout speaks only of commits that began after the last
+// element. A retry of such a Flux runs the earlier ones again, so retry each transaction by itself.
 //
 // The ctx of acquire's callbacks lasts until the release, unless a stage within acquire ends it
 // first: a Timeout does, as [context.WithTimeout] does, and so do stages that run calls side by

@@ -187,3 +187,82 @@ func TestAConsumerHearsOfACommitWhoseResultItDidNotGet(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailedReleaseAfterACommitIsNotRetried(t *testing.T) {
+	errRelease := errors.New("release failed")
+	onConnection := func(work number) number {
+		return mono.Using(func(context.Context) (int, error) { return 0, nil }, func(int) number { return work },
+			func(context.Context, int) error { return errRelease })
+	}
+	// Its first begin comes too late, and cannot be rolled back.
+	withSpare := func(l *ledger) (number, func(int) number, func(int, error) number) {
+		var begun atomic.Int32
+		begin := mono.Go(func(context.Context) (int, error) {
+			id := begun.Add(1)
+			if id == 1 {
+				time.Sleep(time.Minute)
+			}
+			return int(id), nil
+		})
+		return begin.Timeout(time.Second).Retry(1), mono.Just[int], func(_ int, outcome error) number {
+			if outcome != nil {
+				return mono.Error[int](errRelease)
+			}
+			l.commits.Add(1)
+			return mono.Empty[int]()
+		}
+	}
+	for name, build := range map[string]func(*ledger) number{
+		"a spare transaction":           func(l *ledger) number { return mono.UsingWhen(withSpare(l)) },
+		"a spare transaction of a Flux": func(l *ledger) number { return flux.UsingWhen(withSpare(l)).Last() },
+		"the connection":                func(l *ledger) number { return onConnection(l.transaction()) },
+		"the connection, past a guard": func(l *ledger) number {
+			return onConnection(l.transaction().Guard(resilience.NewBulkhead("db", 1, 0)).Timeout(time.Hour))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				l := new(ledger)
+				_, err := build(l).Retry(2).Block(t.Context())
+				assert.ErrorIs(t, err, errRelease)
+				assert.ErrorIs(t, err, millrace.ErrInDoubt)
+				assert.EqualValues(t, 1, l.commits.Load())
+			})
+		})
+	}
+	t.Run("but one after a refused commit is", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			l := new(ledger)
+			l.refusals.Store(9)
+			_, err := onConnection(l.transaction()).Retry(2).Block(t.Context())
+			assert.NotErrorIs(t, err, millrace.ErrInDoubt)
+			assert.EqualValues(t, 6, l.refusals.Load())
+		})
+	})
+}
+
+func TestARefusedCommitIsRetriedAfterASavepoint(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		savepoints, attempts := new(ledger), 0
+		_, err := mono.UsingWhen(mono.Just(0), func(int) number { return savepoints.transaction() }, func(int, error) number {
+			attempts++
+			return mono.Error[int](errConflict)
+		}).Retry(2).Block(t.Context())
+		assert.NotErrorIs(t, err, millrace.ErrInDoubt)
+		assert.Equal(t, 3, attempts)
+	})
+}
+
+func TestASubscriberHearsThatItsContextEndedDuringACommit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := &ledger{commit: time.Minute}
+		subscribe := func(stream flux.Flux[int], limit time.Duration) error {
+			ctx, cancel := context.WithTimeout(t.Context(), limit)
+			defer cancel()
+			return stream.SubscribeFunc(ctx, nil, func(error) {}, nil).Wait()
+		}
+		assert.ErrorIs(t, subscribe(flux.From(l.transaction()), time.Second), millrace.ErrInDoubt)
+		assert.NotErrorIs(t, subscribe(flux.From(l.transaction()).ConcatWith(flux.Never[int]()), time.Hour), millrace.ErrInDoubt,
+			"the value of that commit was delivered")
+	})
+}

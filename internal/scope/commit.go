@@ -23,7 +23,7 @@ func (s *Scope) BeginCommit() bool {
 func (s *Scope) EndCommit(err error) error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
-		return inDoubt(err)
+		return MarkInDoubt(err)
 	case err != nil:
 		s.addCommits(-1)
 	case s.Ended(): // its result is lost, and another's element may have cleared the count
@@ -61,10 +61,19 @@ func (s *Scope) InDoubt(err error) error {
 	if s.waits.call.commits.Load() <= 0 {
 		return err
 	}
-	return inDoubt(err)
+	return MarkInDoubt(err)
 }
 
-func inDoubt(err error) error {
+// InDoubtIfEnded is InDoubt for the outcome of a subscription, if its context has ended.
+func (r *Root) InDoubtIfEnded(outcome error) error {
+	if outcome == nil || r.Context().Err() == nil {
+		return outcome
+	}
+	return r.Scope.InDoubt(outcome)
+}
+
+// MarkInDoubt returns err with ErrInDoubt, if it is a failure.
+func MarkInDoubt(err error) error {
 	if !IsFailure(err) || errors.Is(err, millrace.ErrInDoubt) {
 		return err
 	}

@@ -55,10 +55,7 @@ func (w *Waiter) Wait() error {
 			return *failure
 		}
 	}
-	if w.outcome != nil && w.Context().Err() != nil {
-		return w.Scope.InDoubt(w.outcome)
-	}
-	return w.outcome
+	return w.InDoubtIfEnded(w.outcome)
 }
 
 // Park calls wait. If the caller is a task of an elastic pool, it lends its slot meanwhile.

@@ -23,7 +23,8 @@ type Releaser interface {
 //     returned, even one that a Timeout gave up on. They run under a live context.
 //   - A release may fail, as a commit can, so the end waits for it. Only a stream
 //     of groups cannot wait, for their readers may need the end first.
-//   - A commit starts only if the consumer has not been told of a failure.
+//   - A commit starts only if the consumer has not been told of a failure. If the work has
+//     completed and committed, a failure of another release is in doubt, so nothing retries it.
 type Lease struct {
 	lease    scope.Lease
 	endHooks scope.EndHooks
@@ -31,20 +32,21 @@ type Lease struct {
 	releaser Releaser
 	k        Cont[struct{}]
 
-	commits   bool
+	commits   bool         // the next release is a commit
 	endsFirst bool         // the end does not wait for callbacks that are still running
 	scheduler *pool.Target // where it goes on after it has waited for them
 
 	outcome error
 	live    *scope.Scope // that of the releases
-	failure error        // of the releases
+	commit  error        // the result of the commit, or NoValue if there was none
+	failure error        // of the other releases
 	late    func()       // set if the end has gone ahead; it ends the wait of a blocking call
 }
 
 // Open returns the Scope for the work under l. K is resumed with the outcome of
 // the stream. With commits, a release that is told nil is a commit.
 func (l *Lease) Open(below *scope.Scope, releaser Releaser, commits bool, k Cont[struct{}]) *scope.Scope {
-	l.below, l.releaser, l.commits, l.k = below, releaser, commits, k
+	l.below, l.releaser, l.commits, l.k, l.commit = below, releaser, commits, k, NoValue
 	l.lease.Open(l.endHooks.Enclose(below), l)
 	return &l.lease.Above
 }
@@ -69,7 +71,7 @@ func (l *Lease) Idle() {
 		return
 	}
 	late, done := l.below.Late()
-	l.live, l.late = uncancellable(late), done
+	l.live, l.late, l.commits = uncancellable(late), done, false
 	Drive((*leaseRelease)(l), Worker{})
 }
 
@@ -120,18 +122,37 @@ func (l *leaseRelease) Resume(_ struct{}, err error) Step { return l.Fail(Outcom
 
 // Fail goes on with the next release, whatever has become of this one.
 func (l *leaseRelease) Fail(err error) Step {
-	if l.failure != nil && err != nil {
-		err = fault.Several(l.failure, err)
+	if l.commits {
+		l.commits, l.commit = false, err
+	} else {
+		l.failure = both(l.failure, err)
 	}
-	l.failure = cmp.Or(err, l.failure)
 	return l
 }
 
-func (l *leaseClose) Run(Worker) Step {
-	failure := l.failure
-	if l.commits && l.late == nil {
-		failure = l.below.EndCommit(failure)
+func both(a, b error) error {
+	if a != nil && b != nil {
+		return fault.Several(a, b)
 	}
+	return cmp.Or(a, b)
+}
+
+// releaseFailure returns the error of all the releases, or nil.
+func (l *leaseClose) releaseFailure() error {
+	if !IsEmpty(l.commit) {
+		if err := l.below.EndCommit(l.commit); err != nil {
+			return both(err, l.failure)
+		}
+		l.lease.NoteCommit()
+	}
+	if l.outcome == nil && l.lease.Committed() {
+		return scope.MarkInDoubt(l.failure)
+	}
+	return l.failure
+}
+
+func (l *leaseClose) Run(Worker) Step {
+	failure := l.releaseFailure()
 	if failure != nil {
 		failure = scope.FailedRelease(failure)
 	}

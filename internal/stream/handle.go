@@ -23,6 +23,7 @@ type Handle struct {
 func SubscribeFunc[T any](ctx context.Context, plan *Plan[T], onNext func(T), onError func(error), onComplete func()) *Handle {
 	h := newHandle(ctx, onError, onComplete)
 	h.subscription.trigger.up = plan.Attach(&h.subscription.root.Scope, Receiver[T]{func(v T) bool {
+		h.subscription.root.ForgetCommits()
 		if onNext != nil {
 			onNext(v)
 		}

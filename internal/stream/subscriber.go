@@ -34,6 +34,7 @@ func subscribe[T any](ctx context.Context, plan *Plan[T], subscriber millrace.Su
 	s := &subscribed[T]{subscriber: subscriber}
 	s.subscription.open(ctx, subscriber != nil)
 	s.subscription.trigger.up = plan.Attach(&s.subscription.root.Scope, Receiver[T]{func(v T) bool {
+		s.subscription.root.ForgetCommits()
 		s.subscriber.OnNext(v)
 		return true
 	}, s})
@@ -77,7 +78,7 @@ func (s *subscription) stopWith(verdict *error) {
 
 func (s *subscription) tell(subscriber endReceiver, outcome error) {
 	s.trigger.unwatchContext()
-	told := scope.Overrule(s.root.Context(), outcome)
+	told := s.root.InDoubtIfEnded(scope.Overrule(s.root.Context(), outcome))
 	defer s.root.Release()
 	defer s.root.Scope.Stop(told)
 	defer s.signalEnd(subscriber, told, outcome)
