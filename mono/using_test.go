@@ -112,6 +112,7 @@ func runUsing(t *testing.T, using usingOperator, acquire, use, release usingPart
 		ctx := millracectx.WithDroppedErrorHook(t.Context(), func(_ context.Context, err error) { u.note("dropped", err) })
 		u.note(below(u, m).Block(ctx))
 		time.Sleep(time.Hour)
+		synctest.Wait()
 		events = slices.Sorted(slices.Values(u.events))
 	})
 	return events
