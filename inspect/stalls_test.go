@@ -280,3 +280,35 @@ func (n asksFor[T]) OnSubscribe(s millrace.Subscription) { s.Request(int64(n)) }
 func (asksFor[T]) OnNext(T)                              {}
 func (asksFor[T]) OnError(error)                         {}
 func (asksFor[T]) OnComplete()                           {}
+
+func TestAFunctionThatHangsIsAStall(t *testing.T) {
+	hang := func(ctx context.Context) (int, error) { <-ctx.Done(); return 0, ctx.Err() }
+	release := func(context.Context, int) error { return nil }
+	for name, stream := range map[string]flux.Flux[int]{
+		"Using":        flux.From(mono.Using(hang, mono.Just[int], release)),
+		"flux.Using":   flux.Using(hang, mono.Just[int], release),
+		"Defer":        flux.From(mono.Defer(func(ctx context.Context) mono.Mono[int] { <-ctx.Done(); return mono.Empty[int]() })),
+		"FromRunnable": flux.From(mono.FromRunnable(func(ctx context.Context) error { <-ctx.Done(); return nil }).ThenReturn(0)),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			inspector := inspect.New()
+			defer inspector.Close()
+			go func() { _, _ = stream.Name("reserve").ToSlice(inspector.Watch(t.Context())) }()
+			time.Sleep(8 * time.Second)
+			assert.Equal(t, inspect.Stalled, inspector.Report().Pipelines[0].Health, name)
+		})
+	}
+}
+
+func TestASilentSourceInsideUsingIsOnlyQuiet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inspector := inspect.New()
+		defer inspector.Close()
+		silent := flux.Defer(func(context.Context) flux.Flux[int] { return flux.Never[int]() })
+		flux.Using(func(context.Context) (int, error) { return 0, nil }, func(int) flux.Flux[int] { return silent },
+			func(context.Context, int) error { return nil }).
+			Name("feed").SubscribeFunc(inspector.Watch(t.Context()), nil, func(error) {}, nil)
+		time.Sleep(8 * time.Second)
+		assert.Equal(t, inspect.Quiet, inspector.Report().Pipelines[0].Health)
+	})
+}

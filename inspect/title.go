@@ -11,10 +11,11 @@ import (
 // taken is placed by what is near it, and failing that by its row on the page.
 func titlesOf(consumer *insight.Stage) map[int]string {
 	titles, landmarks := map[int]string{}, map[int]string{}
+	hopLabels := map[int]string{} // a source shares the name of its hop, since Go has no place between them for one
 	var survey func(s *insight.Stage, below string)
 	survey = func(s *insight.Stage, below string) {
 		titles[s.ID] = s.Title()
-		if label := cmp.Or(s.Label, s.GuardName()); label != "" {
+		if label := cmp.Or(s.Label, s.GuardName(), hopLabels[s.ID]); label != "" {
 			titles[s.ID] = fmt.Sprintf("%s %q", s.Operator, label)
 		}
 		switch {
@@ -24,6 +25,9 @@ func titlesOf(consumer *insight.Stage) map[int]string {
 			landmarks[s.ID] = fmt.Sprintf(" on %q", s.Scheduler())
 		}
 		for _, input := range s.Inputs {
+			if s.Hop && len(input.Inputs) == 0 {
+				hopLabels[input.ID] = s.Label
+			}
 			switch {
 			case input.Role != insight.Upstream:
 				survey(input, "")

@@ -183,8 +183,14 @@ func (s *Stage) Owed() int64 {
 	return s.Demand
 }
 
-// isFunc reports whether s is the call of a user's function by a Mono.
-func (s *Stage) isFunc() bool { return s.Operator == "FromFunc" || s.Operator == "Go" }
+// isFunc reports whether s is in a user's function when it has demand and no inputs.
+func (s *Stage) isFunc() bool {
+	switch s.Operator {
+	case "FromFunc", "Go", "FromRunnable", "Release", "Using", "Defer":
+		return true
+	}
+	return false
+}
 
 // InFlight returns how many calls or inner streams s is running, or how many permits it holds.
 func (s *Stage) InFlight() int64 {

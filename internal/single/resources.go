@@ -13,9 +13,13 @@ type Release[D any] func(resource D, outcome error) *Node[struct{}]
 // ReleaseFunc is the Release of Using.
 func ReleaseFunc[D any](release func(context.Context, D) error) Release[D] {
 	return func(resource D, _ error) *Node[struct{}] {
-		return Func[struct{}](Fallible[struct{}](func(ctx context.Context) (struct{}, error) { return struct{}{}, release(ctx, resource) }))
+		return Func[struct{}](releasing(func(ctx context.Context) error { return release(ctx, resource) }))
 	}
 }
+
+type releasing func(context.Context) error
+
+func (fn releasing) Call(ctx context.Context) (struct{}, error) { return struct{}{}, fn(ctx) }
 
 // Resources is the Releaser of what one subscription has acquired.
 type Resources[D any] struct {

@@ -126,11 +126,13 @@ type call[T any, F Function[T]] struct {
 }
 
 func (c *call[T, F]) Describe() (string, meta.Node, *pool.Target) {
-	if !c.node.needsDemand {
-		return "FromRunnable", nil, nil
-	}
-	if _, spawned := any(c.fn).(Spawned[T]); spawned {
+	switch any(c.fn).(type) {
+	case Spawned[T]:
 		return "Go", nil, nil
+	case runnable:
+		return "FromRunnable", nil, nil
+	case releasing:
+		return "Release", nil, nil
 	}
 	return "FromFunc", nil, nil
 }
