@@ -2,8 +2,8 @@
 // been made yet: make one with [Go] or [FromFunc], add timeouts, retries and fallbacks, and
 // run it with [Mono.Block].
 //
-// A Mono sends its value only once it has ended, so an error never follows a value. The doc of
-// package flux has the words and the rules for every operator. To go on as a Flux, use flux.From.
+// A Mono sends its value only once it has ended, so no error follows a value, unless ctx ends just then.
+// The doc of package flux has the words and the rules for every operator. To go on as a Flux, use flux.From.
 package mono
 
 import (

@@ -14,7 +14,8 @@ func (m Mono[T]) TakeUntilOther[U any](other millrace.Publisher[U]) Mono[T] {
 }
 
 // Take is empty, and cancels the upstream, if the value has not come within d of the
-// subscription. Like [Mono.Timeout], it does not wait for the callbacks or a release above it.
+// subscription. A blocking call still waits for the callbacks and releases above it.
+// To stop waiting, use [Mono.Timeout].
 func (m Mono[T]) Take[_ lazy](d time.Duration) Mono[T] {
 	return wrap(operators.TakeOneFor(m.plan(), d))
 }
