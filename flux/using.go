@@ -32,14 +32,13 @@ func Using[D, T any, P millrace.Publisher[T]](acquire func(context.Context) (D, 
 //
 // If a timeout or the end of ctx cuts the work short once the commit has begun, the error also
 // matches millrace.ErrInDoubt. So does the error of a further release after a commit, such as that
-// of a [Using] around it. No retry and no TimeoutOr goes on after that.
+// of a [Using] or a UsingWhen around it. No retry and no TimeoutOr goes on after that.
 //
-// In a Flux of many transactions, a timeout speaks only of commits that began after the last
-// element. A retry of such a Flux runs the earlier ones again, so retry each transaction by itself.
+// In a Flux, a timeout speaks only of commits that are under way, or have ended since the last
+// element. A retry runs everything above it again, so retry each transaction by itself.
 //
-// The ctx of acquire's callbacks lasts until the release, unless a stage within acquire ends it
-// first: a Timeout does, as [context.WithTimeout] does, and so do stages that run calls side by
-// side, as an errgroup does. To begin a sql.Tx there, pass it [context.WithoutCancel].
+// If acquire is one call, its ctx lasts until the release. A further stage within acquire, such
+// as a Timeout, may end it sooner. To begin a sql.Tx there, pass it [context.WithoutCancel].
 //
 // Any value of type D that acquire discards is released as cancelled, so a resource that
 // comes too late for a Timeout does not leak. Use a type for D that only the resource has.

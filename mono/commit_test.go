@@ -15,6 +15,7 @@ import (
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
 	"github.com/millrace-go/millrace/resilience"
+	"github.com/millrace-go/millrace/schedulers"
 )
 
 // A ledger runs transactions whose work and commit take the given times.
@@ -26,21 +27,24 @@ type ledger struct {
 
 var errConflict = errors.New("could not serialize")
 
+func connect(context.Context) (int, error) { return 0, nil }
+
 func (l *ledger) transaction() number {
-	work := func(int) number { return mono.Just(1).DelayElement(l.work) }
-	return mono.UsingWhen(mono.Just(0), work, func(_ int, outcome error) mono.Mono[struct{}] {
-		return mono.Go(func(context.Context) (struct{}, error) {
-			if outcome != nil {
-				l.rollbacks.Add(1)
-				return struct{}{}, nil
-			}
-			time.Sleep(l.commit)
-			if l.refusals.Add(-1) >= 0 {
-				return struct{}{}, errConflict
-			}
-			l.commits.Add(1)
+	return mono.UsingWhen(mono.Just(0), func(int) number { return mono.Just(1).DelayElement(l.work) }, l.end)
+}
+
+func (l *ledger) end(_ int, outcome error) mono.Mono[struct{}] {
+	return mono.Go(func(context.Context) (struct{}, error) {
+		if outcome != nil {
+			l.rollbacks.Add(1)
 			return struct{}{}, nil
-		})
+		}
+		time.Sleep(l.commit)
+		if l.refusals.Add(-1) >= 0 {
+			return struct{}{}, errConflict
+		}
+		l.commits.Add(1)
+		return struct{}{}, nil
 	})
 }
 
@@ -190,10 +194,8 @@ func TestAConsumerHearsOfACommitWhoseResultItDidNotGet(t *testing.T) {
 
 func TestAFailedReleaseAfterACommitIsNotRetried(t *testing.T) {
 	errRelease := errors.New("release failed")
-	onConnection := func(work number) number {
-		return mono.Using(func(context.Context) (int, error) { return 0, nil }, func(int) number { return work },
-			func(context.Context, int) error { return errRelease })
-	}
+	disconnect := func(context.Context, int) error { return errRelease }
+	onConnection := func(work number) number { return mono.Using(connect, func(int) number { return work }, disconnect) }
 	// Its first begin comes too late, and cannot be rolled back.
 	withSpare := func(l *ledger) (number, func(int) number, func(int, error) number) {
 		var begun atomic.Int32
@@ -216,6 +218,14 @@ func TestAFailedReleaseAfterACommitIsNotRetried(t *testing.T) {
 		"a spare transaction":           func(l *ledger) number { return mono.UsingWhen(withSpare(l)) },
 		"a spare transaction of a Flux": func(l *ledger) number { return flux.UsingWhen(withSpare(l)).Last() },
 		"the connection":                func(l *ledger) number { return onConnection(l.transaction()) },
+		"the connection of a UsingWhen": func(l *ledger) number {
+			return mono.UsingWhen(mono.Just(0), func(int) number { return l.transaction() },
+				func(int, error) number { return mono.Error[int](errRelease) })
+		},
+		"the connection of a Flux that is cut short": func(l *ledger) number {
+			return flux.Using(connect, func(int) number { return l.transaction() }, disconnect).Next()
+		},
+		"the connection, past a nested Block": func(l *ledger) number { return onConnection(mono.Go(l.transaction().Block)) },
 		"the connection, past a guard": func(l *ledger) number {
 			return onConnection(l.transaction().Guard(resilience.NewBulkhead("db", 1, 0)).Timeout(time.Hour))
 		},
@@ -241,16 +251,48 @@ func TestAFailedReleaseAfterACommitIsNotRetried(t *testing.T) {
 	})
 }
 
-func TestARefusedCommitIsRetriedAfterASavepoint(t *testing.T) {
+func TestAConnectionThatBreaksAfterManyCommitsIsOpenedAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		savepoints, attempts := new(ledger), 0
-		_, err := mono.UsingWhen(mono.Just(0), func(int) number { return savepoints.transaction() }, func(int, error) number {
-			attempts++
-			return mono.Error[int](errConflict)
-		}).Retry(2).Block(t.Context())
+		l, errBroken := new(ledger), errors.New("broken")
+		work := func(int) flux.Flux[int] { return flux.Concat[int](l.transaction(), mono.Error[int](errBroken)) }
+		_, err := flux.Using(connect, work, func(context.Context, int) error { return errBroken }).Retry(2).ToSlice(t.Context())
 		assert.NotErrorIs(t, err, millrace.ErrInDoubt)
-		assert.Equal(t, 3, attempts)
+		assert.EqualValues(t, 3, l.commits.Load())
 	})
+}
+
+func TestElementsHideNoCommitThatIsUnderWay(t *testing.T) {
+	type stream = flux.Flux[int]
+	rows := func(l *ledger) stream {
+		return flux.UsingWhen(mono.Just(0), func(int) stream { return flux.Range(0, 2) }, l.end)
+	}
+	for name, build := range map[string]func(*ledger) stream{
+		"behind PublishOn": func(l *ledger) stream { return rows(l).PublishOn(schedulers.Goroutines()).Timeout(10 * time.Second) },
+		"behind MapAsync": func(l *ledger) stream {
+			return rows(l).MapAsync(func(ctx context.Context, _ int) (int, error) { return stubborn(connect, time.Second)(ctx) }, 4).
+				TimeoutTotal(10 * time.Second)
+		},
+		"those of another stream": func(l *ledger) stream {
+			return flux.Merge[int](l.transaction(), mono.Just(1).DelayElement(time.Second)).Timeout(10 * time.Second)
+		},
+		"its own, before the connection is released": func(l *ledger) stream {
+			l.commit = 0
+			return flux.Using(connect, func(int) number { return l.transaction() }, func(context.Context, int) error {
+				time.Sleep(time.Minute)
+				return nil
+			}).Timeout(10 * time.Second)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				l := &ledger{commit: time.Minute}
+				err := build(l).Retry(2).ForEach(t.Context(), func(int) error { time.Sleep(time.Second); return nil })
+				time.Sleep(time.Hour)
+				assert.ErrorIs(t, err, millrace.ErrInDoubt)
+				assert.EqualValues(t, 1, l.commits.Load())
+			})
+		})
+	}
 }
 
 func TestASubscriberHearsThatItsContextEndedDuringACommit(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,6 +19,7 @@ import (
 	millracectx "github.com/millrace-go/millrace/context"
 	"github.com/millrace-go/millrace/flux"
 	"github.com/millrace-go/millrace/mono"
+	"github.com/millrace-go/millrace/resilience"
 	"github.com/millrace-go/millrace/schedulers"
 )
 
@@ -164,4 +166,54 @@ func TestTheContextOfAcquireEndsAfterTheRelease(t *testing.T) {
 		require.NoError(t, err, name)
 		assert.ErrorIs(t, held.Err(), context.Canceled, name)
 	}
+}
+
+func TestATimeoutDoesNotWaitForTheReleaseOfWorkThatItInterrupts(t *testing.T) {
+	for name, work := range map[string]number{
+		"Never":     mono.Never[int](),
+		"a delay":   mono.Just(1).DelayElement(time.Hour),
+		"a backoff": mono.Error[int](errConflict).RetryBackoff(resilience.NewBackoff(1, time.Hour)),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var released atomic.Int32
+			use := func(int) number { return work }
+			release := func(context.Context, int) error {
+				time.Sleep(time.Minute)
+				released.Add(1)
+				return nil
+			}
+			for _, timed := range []number{
+				mono.Using(connect, use, release).Timeout(time.Second),
+				flux.Using(connect, use, release).Timeout(time.Second).Last(),
+			} {
+				began := time.Now()
+				_, err := timed.Block(t.Context())
+				assert.ErrorIs(t, err, millrace.ErrTimeout, name)
+				assert.Equal(t, time.Second, time.Since(began), name)
+			}
+			time.Sleep(time.Hour)
+			assert.EqualValues(t, 2, released.Load(), name)
+		})
+	}
+}
+
+// The end of a quick call can reach the goroutine of Block while that is still subscribing.
+func TestATimeoutDoesNotWaitForTheReleaseAfterAQuickCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		use := func(int) number { return mono.FromFunc(connect).SubscribeOn(schedulers.FromExecutor("eager", eager)) }
+		release := func(context.Context, int) error { time.Sleep(time.Minute); return nil }
+		began := time.Now()
+		_, err := flux.Using(connect, use, release).Timeout(time.Second).ToSlice(t.Context())
+		assert.ErrorIs(t, err, millrace.ErrTimeout)
+		assert.Equal(t, time.Second, time.Since(began))
+		time.Sleep(time.Hour)
+	})
+}
+
+// eager returns only when its task, on a goroutine of its own, has.
+func eager(task func()) error {
+	var done sync.WaitGroup
+	done.Go(task)
+	done.Wait()
+	return nil
 }

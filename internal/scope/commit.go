@@ -1,64 +1,77 @@
 package scope
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
 	"github.com/millrace-go/millrace"
 )
 
-// BeginCommit reports whether a release that commits may start. If so, whoever gives up
-// on the work of s from now on says that it may have taken effect.
+// The commits of a RefCount are a flag, and a count above it.
+const (
+	committed  = 1 // one has ended, and may have taken effect
+	committing = 2 // for each that is under way
+)
+
+// BeginCommit reports whether a commit may start. If so, whoever gives up on the work
+// of s from now on says that it may have taken effect. EndCommit must follow.
 func (s *Scope) BeginCommit() bool {
-	s.addCommits(1)
-	if s.Ended() { // checked last, because a Timeout stops the Scope before it looks at the count
-		s.addCommits(-1)
+	if s.Ended() {
+		return false
+	}
+	for below := range s.withCallers {
+		for c := below.waits.call; c != nil; c = c.below {
+			c.commits.Add(committing)
+		}
+	}
+	if s.Ended() { // checked again, because a Timeout stops the Scope before it looks at the count
+		s.EndCommit(false)
 		return false
 	}
 	return true
 }
 
-// EndCommit takes the outcome of a commit, and returns the one to pass on.
-func (s *Scope) EndCommit(err error) error {
-	switch {
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
-		return MarkInDoubt(err)
-	case err != nil:
-		s.addCommits(-1)
-	case s.Ended(): // its result is lost, and another's element may have cleared the count
-		s.addCommits(1)
-	}
-	return err
-}
-
-// addCommits also reaches the subscriptions whose callbacks have made this one.
-func (s *Scope) addCommits(n int32) {
-	for ; s != nil; s = Of(s.waits.run.root.ctx) {
-		for c := s.waits.call; c != nil; c = c.below {
-			if c.commits.Add(n) < 0 { // ForgetCommits has come between
-				c.commits.Add(1)
+// EndCommit tells the timeouts and the leases below s whether a commit may have taken effect.
+func (s *Scope) EndCommit(tookEffect bool) {
+	for below := range s.withCallers {
+		for c := below.waits.call; c != nil; c = c.below {
+			if tookEffect {
+				c.commits.Or(committed)
 			}
+			c.commits.Add(-committing)
+		}
+		for c := below.waits.lease; tookEffect && c != nil && c.commits.Swap(committed) == 0; {
+			c = c.below
 		}
 	}
 }
 
+// withCallers yields s, and the Scope of each callback that has subscribed on the way to it.
+func (s *Scope) withCallers(yield func(*Scope) bool) {
+	for s != nil && yield(s) {
+		s = Of(s.waits.run.root.ctx)
+	}
+}
+
+// Committed reports whether a commit above l may have taken effect.
+func (l *Lease) Committed() bool { return l.count.commits.Load() != 0 }
+
 // ForgetCommits is called for each element of a Flux. A retry repeats the work of
-// elements that were delivered in any case, so their commits do not count.
+// elements that were delivered in any case, so commits that have ended do not count.
 func (r *Race) ForgetCommits() { r.count.forgetCommits() }
 
 // ForgetCommits is [Race.ForgetCommits] for a consumer.
 func (r *Root) ForgetCommits() { r.count.forgetCommits() }
 
 func (c *RefCount) forgetCommits() {
-	if c.commits.Load() != 0 {
-		c.commits.Store(0)
+	if c.commits.Load()&committed != 0 {
+		c.commits.And(^committed)
 	}
 }
 
 // InDoubt returns err, which has cut the work of s short, with ErrInDoubt if that work had begun to commit.
 func (s *Scope) InDoubt(err error) error {
-	if s.waits.call.commits.Load() <= 0 {
+	if s.waits.call.commits.Load() == 0 {
 		return err
 	}
 	return MarkInDoubt(err)

@@ -101,6 +101,9 @@ func Expiry(ctx context.Context) (at time.Duration, limited bool) {
 	return at, limited
 }
 
+// UnderTimeout reports whether the work of s is that of a Race.
+func (s *Scope) UnderTimeout() bool { return s.waits.call.below != nil }
+
 // Timeouts returns how often a Timeout of this subscription has left a goroutine behind. A
 // loop that was to pick up an outcome cannot be relied on once the count has changed.
 func (s *Scope) Timeouts() uint32 { return s.waits.run.timeouts.Load() }

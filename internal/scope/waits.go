@@ -6,7 +6,7 @@ import "sync/atomic"
 // of its Owner, who is told when the last is released.
 type RefCount struct {
 	extra   atomic.Int32
-	commits atomic.Int32 // see BeginCommit and NoteCommit
+	commits atomic.Int32 // see BeginCommit
 	below   *RefCount    // the next of its kind, which it holds
 	Owner   interface{ Idle() }
 }
@@ -95,18 +95,7 @@ func (l *Lease) Open(below *Scope, owner interface{ Idle() }) {
 func (l *Lease) End() (idle bool) { return l.count.drop() }
 
 // Close lets the leases below go on, once l has been idle and its release has run.
-func (l *Lease) Close() {
-	if l.Committed() && l.count.below != nil {
-		l.count.below.commits.Store(1)
-	}
-	l.count.below.release()
-}
-
-// NoteCommit records that the release of l has committed.
-func (l *Lease) NoteCommit() { l.count.commits.Store(1) }
-
-// Committed reports whether l, or a Lease above it that has closed, has committed.
-func (l *Lease) Committed() bool { return l.count.commits.Load() > 0 }
+func (l *Lease) Close() { l.count.below.release() }
 
 // Late returns a Scope for a release that runs after its stream has ended. A blocking
 // call that has not returned yet waits until done is called.

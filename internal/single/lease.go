@@ -2,7 +2,10 @@ package single
 
 import (
 	"cmp"
+	"context"
+	"errors"
 
+	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/pool"
@@ -23,8 +26,9 @@ type Releaser interface {
 //     returned, even one that a Timeout gave up on. They run under a live context.
 //   - A release may fail, as a commit can, so the end waits for it. Only a stream
 //     of groups cannot wait, for their readers may need the end first.
-//   - A commit starts only if the consumer has not been told of a failure. If the work has
-//     completed and committed, a failure of another release is in doubt, so nothing retries it.
+//   - A commit starts only if the consumer has not been told of a failure. Unless the work has failed,
+//     the releases after a commit count as part of it, so nothing retries if they fail or time out.
+//   - A Timeout can stop waiting for the releases, unless the body ran in place.
 type Lease struct {
 	lease    scope.Lease
 	endHooks scope.EndHooks
@@ -32,9 +36,12 @@ type Lease struct {
 	releaser Releaser
 	k        Cont[struct{}]
 
-	commits   bool         // the next release is a commit
-	endsFirst bool         // the end does not wait for callbacks that are still running
-	scheduler *pool.Target // where it goes on after it has waited for them
+	commits     bool         // the next release is a commit
+	afterCommit bool         // the work has committed, and has not failed
+	counted     bool         // it owes an EndCommit
+	endsFirst   bool         // the end does not wait for callbacks that are still running
+	detached    bool         // the body runs on other goroutines
+	scheduler   *pool.Target // where it goes on after it has waited for them
 
 	outcome error
 	live    *scope.Scope // that of the releases
@@ -53,7 +60,7 @@ func (l *Lease) Open(below *scope.Scope, releaser Releaser, commits bool, k Cont
 
 // SetBody tells l of the stream that is about to use the resource.
 func (l *Lease) SetBody(body meta.Facts) {
-	l.endsFirst, l.scheduler = body.Is(meta.Streams), l.below.SchedulerBelow(body)
+	l.endsFirst, l.detached, l.scheduler = body.Is(meta.Streams), body.Is(meta.Detached), l.below.SchedulerBelow(body)
 }
 
 // End returns the first step after the work under l has ended.
@@ -66,13 +73,18 @@ func (l *Lease) End(outcome error) Step {
 // on. So the stages below go on elsewhere.
 func (l *Lease) Idle() {
 	if !l.endsFirst {
-		l.live = uncancellable(l.below)
-		Drive(onScheduler(cmp.Or(l.scheduler, pool.Goroutines), l.live, (*leaseIdle)(l)), Worker{})
+		Drive(l.releaseOn(cmp.Or(l.scheduler, pool.Goroutines)), Worker{})
 		return
 	}
 	late, done := l.below.Late()
 	l.live, l.late, l.commits = uncancellable(late), done, false
 	Drive((*leaseRelease)(l), Worker{})
+}
+
+// releaseOn returns the step that starts the releases on target or, if that is nil, in place.
+func (l *Lease) releaseOn(target *pool.Target) Step {
+	l.live = uncancellable(l.below)
+	return onScheduler(target, l.live, (*leaseIdle)(l))
 }
 
 func uncancellable(sc *scope.Scope) *scope.Scope { return sc.WithDemand(nil).Uncancellable() }
@@ -86,10 +98,11 @@ type (
 )
 
 func (l *leaseEnd) Run(Worker) Step {
-	switch {
-	case l.lease.End():
-		l.live = uncancellable(l.below)
-		return (*leaseIdle)(l)
+	switch idle := l.lease.End(); {
+	case idle && l.mayHoldUpTimeout():
+		return (*Lease)(l).releaseOn(pool.Goroutines)
+	case idle:
+		return (*Lease)(l).releaseOn(nil)
 	case l.endsFirst:
 		return l.k.Resume(struct{}{}, l.outcome)
 	}
@@ -97,12 +110,21 @@ func (l *leaseEnd) Run(Worker) Step {
 	return nil
 }
 
+// mayHoldUpTimeout reports whether the end may have come on the goroutine of a Timeout that is
+// giving up, or on that of its caller, which picks up the end of a quick call.
+func (l *leaseEnd) mayHoldUpTimeout() bool {
+	return l.below.UnderTimeout() &&
+		(l.detached && l.scheduler == nil || errors.Is(l.below.Interruption(), millrace.ErrTimeout))
+}
+
 // Fail is reached by a Goexit from an end hook. Idle still follows.
 func (*leaseEnd) Fail(error) Step { return nil }
 
 func (l *leaseIdle) Run(Worker) Step {
 	l.commits = l.commits && l.outcome == nil
-	if l.commits && !l.below.BeginCommit() {
+	l.afterCommit = l.lease.Committed() && !scope.IsFailure(l.outcome)
+	l.counted = (l.commits || l.afterCommit) && l.below.BeginCommit()
+	if l.commits && !l.counted {
 		l.commits, l.outcome = false, scope.ErrCancelled
 	}
 	return (*leaseRelease)(l)
@@ -137,18 +159,21 @@ func both(a, b error) error {
 	return cmp.Or(a, b)
 }
 
-// releaseFailure returns the error of all the releases, or nil.
+// releaseFailure returns the error of all the releases, or nil. A commit that fails
+// has had no effect, unless it was cut short.
 func (l *leaseClose) releaseFailure() error {
+	failure := l.failure
 	if !IsEmpty(l.commit) {
-		if err := l.below.EndCommit(l.commit); err != nil {
-			return both(err, l.failure)
-		}
-		l.lease.NoteCommit()
+		failure = both(l.commit, failure)
 	}
-	if l.outcome == nil && l.lease.Committed() {
-		return scope.MarkInDoubt(l.failure)
+	tookEffect := l.commit == nil || errors.Is(l.commit, context.DeadlineExceeded) || errors.Is(l.commit, context.Canceled)
+	if l.counted {
+		l.below.EndCommit(tookEffect)
 	}
-	return l.failure
+	if tookEffect || l.afterCommit {
+		return scope.MarkInDoubt(failure)
+	}
+	return failure
 }
 
 func (l *leaseClose) Run(Worker) Step {
