@@ -11,7 +11,7 @@ import (
 // taken is placed by what is near it, and failing that by its row on the page.
 func titlesOf(consumer *insight.Stage) map[int]string {
 	titles, landmarks := map[int]string{}, map[int]string{}
-	hopLabels := map[int]string{} // a source shares the name of its hop, since Go has no place between them for one
+	hopLabels := map[int]string{} // a source shares the name of its hop, since mono.Go has no place between them for one
 	var survey func(s *insight.Stage, below string)
 	survey = func(s *insight.Stage, below string) {
 		titles[s.ID] = s.Title()

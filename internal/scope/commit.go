@@ -16,7 +16,7 @@ const (
 // BeginCommit reports whether a commit may start. If so, whoever gives up on the work
 // of s from now on says that it may have taken effect. EndCommit must follow.
 func (s *Scope) BeginCommit() bool {
-	if s.Ended() {
+	if s.Ended() { // a count that is raised only to be undone could put a failure in doubt
 		return false
 	}
 	for below := range s.withCallers {
@@ -40,8 +40,16 @@ func (s *Scope) EndCommit(tookEffect bool) {
 			}
 			c.commits.Add(-committing)
 		}
-		for c := below.waits.lease; tookEffect && c != nil && c.commits.Swap(committed) == 0; {
-			c = c.below
+		if tookEffect {
+			below.markLeasesCommitted()
+		}
+	}
+}
+
+func (s *Scope) markLeasesCommitted() {
+	for c := s.waits.lease; c != nil; c = c.below {
+		if c.commits.Swap(committed) != 0 {
+			return // whoever marked it marks those below it too
 		}
 	}
 }

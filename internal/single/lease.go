@@ -159,24 +159,27 @@ func both(a, b error) error {
 	return cmp.Or(a, b)
 }
 
-// releaseFailure returns the error of all the releases, or nil. A commit that fails
-// has had no effect, unless it was cut short.
+// tookEffect reports whether the commit may have. One that fails has had no effect, unless it was cut short.
+func (l *leaseClose) tookEffect() bool {
+	return l.commit == nil || errors.Is(l.commit, context.DeadlineExceeded) || errors.Is(l.commit, context.Canceled)
+}
+
+// releaseFailure returns the error of all the releases, or nil.
 func (l *leaseClose) releaseFailure() error {
 	failure := l.failure
 	if !IsEmpty(l.commit) {
 		failure = both(l.commit, failure)
 	}
-	tookEffect := l.commit == nil || errors.Is(l.commit, context.DeadlineExceeded) || errors.Is(l.commit, context.Canceled)
-	if l.counted {
-		l.below.EndCommit(tookEffect)
-	}
-	if tookEffect || l.afterCommit {
+	if l.afterCommit || l.tookEffect() {
 		return scope.MarkInDoubt(failure)
 	}
 	return failure
 }
 
 func (l *leaseClose) Run(Worker) Step {
+	if l.counted {
+		l.below.EndCommit(l.tookEffect())
+	}
 	failure := l.releaseFailure()
 	if failure != nil {
 		failure = scope.FailedRelease(failure)
