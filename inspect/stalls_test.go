@@ -300,6 +300,24 @@ func TestAFunctionThatHangsIsAStall(t *testing.T) {
 	}
 }
 
+func TestAReleaseThatHangsIsAStall(t *testing.T) {
+	acquire := func(context.Context) (int, error) { return 0, nil }
+	release := func(context.Context, int) error { time.Sleep(time.Minute); return nil }
+	for name, stream := range map[string]flux.Flux[int]{
+		"Using":      flux.From(mono.Using(acquire, mono.Just[int], release)),
+		"flux.Using": flux.Using(acquire, mono.Just[int], release),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			inspector := inspect.New()
+			defer inspector.Close()
+			go func() { _, _ = stream.Name("reserve").ToSlice(inspector.Watch(t.Context())) }()
+			time.Sleep(8 * time.Second)
+			assert.Equal(t, inspect.Stalled, inspector.Report().Pipelines[0].Health, name)
+			time.Sleep(time.Minute)
+		})
+	}
+}
+
 func TestASilentSourceInsideUsingIsOnlyQuiet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		inspector := inspect.New()
