@@ -20,7 +20,7 @@ import (
 // with millrace.ErrInvalidArgument.
 type Mono[T any] struct{ ref[T] }
 
-type ref[T any] = single.Ref[T]
+type ref[T any] = stream.MonoRef[T]
 
 // lazy is the constraint of a type parameter that only postpones compilation.
 type lazy interface{ struct{} }
@@ -39,14 +39,14 @@ func wrap[T any](publisher millrace.Publisher[T]) Mono[T] {
 	return of(stream.ToNode(stream.MarkSingle(stream.PlanOf(publisher))))
 }
 
-func of[T any](node *single.Node[T]) Mono[T] { return Mono[T]{single.RefTo(node)} }
+func of[T any](node *single.Node[T]) Mono[T] { return Mono[T]{stream.MonoRefTo(node)} }
 
 // missing is the Mono of an operator whose argument is nil.
 func missing[T any](operator, argument string) Mono[T] {
 	return of(single.Missing[T](operator, argument))
 }
 
-func (m Mono[T]) node[_ lazy]() *single.Node[T] { return single.Deref(m.ref) }
+func (m Mono[T]) node[_ lazy]() *single.Node[T] { return stream.DerefMono(m.ref) }
 
 // plan is m for the operators that it shares with Flux.
 func (m Mono[T]) plan[_ lazy]() *stream.Plan[T] { return stream.FromNode(m.node()) }

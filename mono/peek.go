@@ -4,7 +4,6 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/single"
-	"github.com/millrace-go/millrace/operators"
 )
 
 // DoOnNext calls fn with the value before passing it on.
@@ -18,10 +17,16 @@ func (m Mono[T]) DoOnNext[_ lazy](fn func(T)) Mono[T] {
 // DoOnDiscard calls fn with each element of type D, alone or in a slice, that a
 // stage above it took in and did not deliver.
 func (m Mono[T]) DoOnDiscard[D any](fn func(D)) Mono[T] {
-	return wrap(operators.DoOnDiscard(m.plan(), fn))
+	if fn == nil {
+		return missing[T]("DoOnDiscard", "fn")
+	}
+	return of(single.WithDiscardHook("DoOnDiscard", m.node(), rule.OnDiscard[D](fn)))
 }
 
 // DoOnDiscardReason is [Mono.DoOnDiscard] that also tells fn why the element was discarded.
 func (m Mono[T]) DoOnDiscardReason[D any](fn func(D, millrace.DiscardReason)) Mono[T] {
-	return wrap(operators.DoOnDiscardReason(m.plan(), fn))
+	if fn == nil {
+		return missing[T]("DoOnDiscardReason", "fn")
+	}
+	return of(single.WithDiscardHook("DoOnDiscardReason", m.node(), rule.OnDiscardReason[D](fn)))
 }

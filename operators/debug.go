@@ -2,7 +2,6 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/insight"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/observe"
@@ -11,30 +10,27 @@ import (
 
 // Name names src for observers, and adds the name to the path of its error.
 func Name[T any](src millrace.Publisher[T], name string) millrace.Publisher[T] {
-	if err := checkLabel("Name", "name", name); err != nil {
-		return Error[T](err)
-	}
-	return stream.Marked(stream.PlanOf(src), &meta.Mark{Operator: "Name", Label: name})
+	mark, err := meta.Name(name)
+	return marked(src, &mark, err)
 }
 
 // Tag gives the pipeline that src is part of an attribute for observers.
 func Tag[T any](src millrace.Publisher[T], key, value string) millrace.Publisher[T] {
-	if err := checkLabel("Tag", "key", key); err != nil {
-		return Error[T](err)
-	}
-	return stream.Marked(stream.PlanOf(src), &meta.Mark{Operator: "Tag", Tag: &insight.Tag{Key: key, Value: value}})
+	mark, err := meta.Tag(key, value)
+	return marked(src, &mark, err)
 }
 
 // Checkpoint adds label, with the file and line of this call, to the path of the error of src.
 func Checkpoint[T any](src millrace.Publisher[T], label string) millrace.Publisher[T] {
-	if err := checkLabel("Checkpoint", "label", label); err != nil {
-		return Error[T](err)
-	}
-	return stream.Marked(stream.PlanOf(src), meta.Checkpoint(label))
+	mark, err := meta.Checkpoint(label)
+	return marked(src, &mark, err)
 }
 
-func checkLabel(operator, argument, label string) error {
-	return fault.Check(operator).That(label != "", argument, "empty", "some text").Err
+func marked[T any](src millrace.Publisher[T], mark *meta.Mark, err error) millrace.Publisher[T] {
+	if err != nil {
+		return Error[T](err)
+	}
+	return stream.Marked(stream.PlanOf(src), mark)
 }
 
 // An Explanation describes the stages of a stream that is not running.

@@ -4,8 +4,6 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/rule"
-	"github.com/millrace-go/millrace/internal/scope"
-	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -15,7 +13,7 @@ func DoOnDiscard[T, D any](src millrace.Publisher[T], fn func(D)) millrace.Publi
 	if fn == nil {
 		return missing[T]("DoOnDiscard", "fn")
 	}
-	return withDiscardHook("DoOnDiscard", src, rule.DiscardHook(func(element D, _ millrace.DiscardReason) { fn(element) }))
+	return withDiscardHook("DoOnDiscard", src, rule.OnDiscard[D](fn))
 }
 
 // DoOnDiscardReason is [DoOnDiscard] that also tells fn why.
@@ -23,15 +21,11 @@ func DoOnDiscardReason[T, D any](src millrace.Publisher[T], fn func(D, millrace.
 	if fn == nil {
 		return missing[T]("DoOnDiscardReason", "fn")
 	}
-	return withDiscardHook("DoOnDiscardReason", src, rule.DiscardHook(fn))
+	return withDiscardHook("DoOnDiscardReason", src, rule.OnDiscardReason[D](fn))
 }
 
-func withDiscardHook[T any](name string, src millrace.Publisher[T], hook scope.DiscardHook) millrace.Publisher[T] {
-	plan := stream.PlanOf(src)
-	if node := stream.NodeOf(plan); node != nil {
-		return stream.FromNode(single.WithDiscardHook(name, node, hook))
-	}
-	return stream.NewRelay(meta.Stage{Name: name, Hook: hook}, plan, func(r *stream.Relay[T]) func(T) bool {
+func withDiscardHook[T any](name string, src millrace.Publisher[T], hook meta.DiscardHook) millrace.Publisher[T] {
+	return stream.NewRelay(meta.Stage{Name: name, Hook: hook}, stream.PlanOf(src), func(r *stream.Relay[T]) func(T) bool {
 		r.Above = r.Scope().WithDiscardHook(hook)
 		return r.Emit
 	})

@@ -39,7 +39,7 @@ func Last[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
 // Single sends the only element. It fails with ErrEmpty if there is none, and
 // with ErrOverflow at a second.
 func Single[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
-	return stream.MarkSingle(switchIfEmpty("Single", SingleOrEmpty(src), stream.Ended[T](rule.ErrNoElement)))
+	return stream.MarkSingle(switchIfEmpty("Single", SingleOrEmpty(src), stream.Failed[T](rule.ErrNoElement)))
 }
 
 var errNotSingle = fmt.Errorf("%w: Single: the stream has more than one element", millrace.ErrOverflow)
@@ -67,5 +67,5 @@ func keepOne[T any](stage meta.Stage, src millrace.Publisher[T], tooMany error) 
 }
 
 func required[T any](name string, src millrace.Publisher[T], lack string) millrace.Publisher[T] {
-	return stream.MarkSingle(switchIfEmpty(name, src, stream.Ended[T](fmt.Errorf("%w: %s: %s", millrace.ErrEmpty, name, lack))))
+	return stream.MarkSingle(switchIfEmpty(name, src, stream.Failed[T](fmt.Errorf("%w: %s: %s", millrace.ErrEmpty, name, lack))))
 }

@@ -17,7 +17,7 @@ import (
 func Just[T any](value T) millrace.Publisher[T] { return stream.Just(value) }
 
 // Empty completes at once.
-func Empty[T any]() millrace.Publisher[T] { return stream.Ended[T](nil) }
+func Empty[T any]() millrace.Publisher[T] { return stream.Empty[T]() }
 
 // Never sends nothing, and does not end.
 func Never[T any]() millrace.Publisher[T] { return stream.Never[T]() }
@@ -27,7 +27,7 @@ func Error[T any](err error) millrace.Publisher[T] {
 	if err == nil {
 		err = fault.Check("Error").Given("err", false).Err
 	}
-	return stream.Ended[T](err)
+	return stream.Failed[T](err)
 }
 
 // FromSlice sends the elements of a slice, which it does not copy.

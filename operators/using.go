@@ -53,7 +53,7 @@ func UsingWhen[D, T, X any, P millrace.Publisher[T], Q millrace.Publisher[X]](ac
 		leased := stages.Using(acquiring[D, T](first, resources), func() *stream.Plan[T] {
 			resource, ok := resources.Used()
 			if !ok {
-				return stream.Ended[T](nil)
+				return stream.Empty[T]()
 			}
 			return stream.PlanOf[T](use(resource))
 		}, resources)

@@ -7,18 +7,17 @@ import (
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
-	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // PublishOn returns the Plan that sends the signals of src from target, through
-// a queue of prefetch elements.
+// a queue of prefetch elements. As in Reactor, a bare function is called there too.
 func PublishOn[T any](src *stream.Plan[T], target *pool.Target, prefetch int) *stream.Plan[T] {
-	if src.Is(meta.Single) {
-		return stream.FromNode(single.PublishOn(stream.ToNode(src), target))
+	if src.Is(meta.Function) {
+		return stream.SubscribeOn(src, target).WithFacts(src.Facts().FunctionOn(target))
 	}
 	stage := meta.Stage{Name: "PublishOn", Upstream: src, Scheduler: target, Buffer: prefetch, Traits: meta.Pinned}
-	facts := stage.Derive(meta.Detached | meta.Tied | meta.Streams)
+	facts := stage.Derive(meta.Single | meta.Detached | meta.Tied | meta.Streams)
 	facts.Scheduler = target
 	if target.Anywhere {
 		facts.Traits |= meta.Patient

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/insight"
 )
 
@@ -18,16 +19,31 @@ type Mark struct {
 	Tag      *insight.Tag // of a Tag
 	Element  *any         // what an inner stream was made of
 	Flow     Flow         // if it names one
-	callers  []uintptr    // of a Checkpoint
+	callers  [4]uintptr   // of a Checkpoint: an operator, a fluent method, and the user
 }
 
 // Adapter is the Mark between a Mono's protocol and a Flux's.
 var Adapter = new(Mark)
 
-// Checkpoint returns a Mark with the line of the user's code that is assembling it.
-func Checkpoint(label string) *Mark {
-	callers := make([]uintptr, 4) // an operator, a fluent method or two, and the user
-	return &Mark{Operator: "Checkpoint", Label: label, callers: callers[:runtime.Callers(2, callers)]}
+// Name returns the Mark of that operator, or why its argument is bad.
+func Name(name string) (Mark, error) {
+	return Mark{Operator: "Name", Label: name}, checkText("Name", "name", name)
+}
+
+// Tag is [Name] for a Tag.
+func Tag(key, value string) (Mark, error) {
+	return Mark{Operator: "Tag", Tag: &insight.Tag{Key: key, Value: value}}, checkText("Tag", "key", key)
+}
+
+// Checkpoint is [Name] for a Checkpoint, with the line of the user's code that is assembling it.
+func Checkpoint(label string) (Mark, error) {
+	m := Mark{Operator: "Checkpoint", Label: label}
+	runtime.Callers(2, m.callers[:])
+	return m, checkText("Checkpoint", "label", label)
+}
+
+func checkText(operator, argument, text string) error {
+	return fault.Check(operator).That(text != "", argument, "empty", "some text").Err
 }
 
 // On returns the Stage of m.
@@ -90,8 +106,8 @@ func (m *Mark) AddTo(failure error) error {
 
 func (m *Mark) place() millrace.Place {
 	place := millrace.Place{Name: m.Label}
-	frames := runtime.CallersFrames(m.callers)
-	for more := len(m.callers) > 0; more; {
+	frames := runtime.CallersFrames(m.callers[:])
+	for more := m.callers[0] != 0; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
 		place.File, place.Line = frame.File, frame.Line

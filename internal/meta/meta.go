@@ -44,6 +44,8 @@ const (
 	Opaque
 	// Calls is for a stream that makes a user's call in place, when it is asked.
 	Calls
+	// Function is for a Mono that is one call of a user's function, and no further stage.
+	Function
 	// Guarded streams have a Guard, which tells them apart for observers.
 	Guarded
 
@@ -71,8 +73,11 @@ type Stage struct {
 	Mark        *Mark         // set if it only says something about its Upstream
 }
 
-// A DiscardHook is a scope.DiscardHook, which this package cannot import.
-type DiscardHook = func(element any, reason millrace.DiscardReason) (taken bool)
+// A DiscardHook sees the elements, of any stage's type, that will not be delivered.
+type DiscardHook interface {
+	// Offer reports whether the hook had a use for the type of element.
+	Offer(element any, reason millrace.DiscardReason) (taken bool)
+}
 
 // Collects is the Buffer of a stage whose job is to hold everything.
 const Collects = -1
@@ -144,6 +149,15 @@ func (f Facts) SubscribedOn(target *pool.Target) Facts {
 		f.Scheduler = target
 	}
 	f.Traits |= Detached
+	return f
+}
+
+// FunctionOn returns the facts below a PublishOn of a Function, which is called on target.
+func (f Facts) FunctionOn(target *pool.Target) Facts {
+	f = f.SubscribedOn(target)
+	if !target.Anywhere {
+		f.Traits |= Pinned
+	}
 	return f
 }
 

@@ -74,7 +74,7 @@ func (h *handle[T, K]) attach(sc *scope.Scope, down stream.Receiver[T]) stream.S
 	b, r, mode := h.branch, h.branch.router, loop.Joint
 	if b.claimed.Swap(true) {
 		err := fmt.Errorf("%w: %s: each of its streams takes one subscriber; use Share or PublishWith", millrace.ErrInvalidArgument, r.name)
-		return stream.Ended[T](err).Attach(sc, down)
+		return stream.Failed[T](err).Attach(sc, down)
 	}
 	if !sc.SameSubscription(r.Scope()) {
 		mode = loop.Async

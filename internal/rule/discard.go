@@ -4,31 +4,38 @@ import (
 	"reflect"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/scope"
 )
 
-// DiscardHook returns the hook that calls fn with the discarded elements of type D.
-func DiscardHook[D any](fn func(D, millrace.DiscardReason)) scope.DiscardHook {
-	return func(element any, reason millrace.DiscardReason) (taken bool) {
-		eachOfType(element, func(match D) {
-			taken = true
-			fn(match, reason)
-		})
-		return taken
-	}
+// OnDiscard is the meta.DiscardHook of DoOnDiscard. It takes the elements of type D.
+type OnDiscard[D any] func(D)
+
+// Offer implements meta.DiscardHook.
+func (fn OnDiscard[D]) Offer(element any, _ millrace.DiscardReason) bool {
+	return eachOfType(element, fn)
+}
+
+// OnDiscardReason is [OnDiscard] for DoOnDiscardReason.
+type OnDiscardReason[D any] func(D, millrace.DiscardReason)
+
+// Offer implements meta.DiscardHook.
+func (fn OnDiscardReason[D]) Offer(element any, reason millrace.DiscardReason) bool {
+	return eachOfType(element, func(match D) { fn(match, reason) })
 }
 
 // eachOfType calls fn with element if it is a D, or with each D in it if it is a
 // batch. The batch's type is known neither here nor to the user's hook, when D is
 // an interface or batches are nested, so it takes reflection.
-func eachOfType[D any](element any, fn func(D)) {
+func eachOfType[D any](element any, fn func(D)) (found bool) {
 	if match, ok := element.(D); ok {
 		fn(match)
-	} else if element != nil && isBatchOf(reflect.TypeOf(element), reflect.TypeFor[D]()) {
+		return true
+	}
+	if element != nil && isBatchOf(reflect.TypeOf(element), reflect.TypeFor[D]()) {
 		for _, each := range reflect.ValueOf(element).Seq2() {
-			eachOfType(each.Interface(), fn)
+			found = eachOfType(each.Interface(), fn) || found
 		}
 	}
+	return found
 }
 
 // isBatchOf descends only into unnamed slices, so a recursive type cannot trap it.

@@ -5,39 +5,57 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
 )
 
-// A DiscardHook sees an element, of any stage's type, that will not be delivered. It
-// reports whether it had a use for that type.
-type DiscardHook func(element any, reason millrace.DiscardReason) (taken bool)
+// DiscardFunc is a function as a meta.DiscardHook.
+type DiscardFunc func(element any, reason millrace.DiscardReason) (taken bool)
 
-func (hook DiscardHook) offer(element any, reason millrace.DiscardReason) (taken bool) {
-	return hook != nil && hook(element, reason)
+// Offer calls f.
+func (f DiscardFunc) Offer(element any, reason millrace.DiscardReason) bool {
+	return f(element, reason)
 }
 
-// WithDiscardHook returns a Scope in which hook sees each discarded element,
-// before the hooks of s do.
-func (s *Scope) WithDiscardHook(hook DiscardHook) *Scope {
-	child := s.withHooks(Plain)
-	child.hooks.discard = func(element any, reason millrace.DiscardReason) bool {
-		taken := true // if it panics
-		fault.Guard(func() { taken = hook(element, reason) }, s.Report)
-		return s.hooks.discard.offer(element, reason) || taken
-	}
-	return child
+// offer passes an element to the hooks of s, if there are any.
+func (s *Scope) offer(element any, reason millrace.DiscardReason) (taken bool) {
+	return s.hooks.discard != nil && s.hooks.discard.Offer(element, reason)
 }
+
+// A Hooked is the part of a subscription above a user's discard hook.
+type Hooked struct {
+	above withOwnHooks
+	below *Scope
+	hook  meta.DiscardHook
+}
+
+// Open returns a Scope in which hook sees each discarded element, before the hooks of s do.
+func (h *Hooked) Open(s *Scope, hook meta.DiscardHook) *Scope {
+	above := h.above.extend(s, Plain)
+	h.below, h.hook, above.hooks.discard = s, hook, h
+	return above
+}
+
+// Offer implements meta.DiscardHook.
+func (h *Hooked) Offer(element any, reason millrace.DiscardReason) bool {
+	taken := true // if it panics
+	fault.Guard(func() { taken = h.hook.Offer(element, reason) }, h.below.Report)
+	return h.below.offer(element, reason) || taken
+}
+
+// WithDiscardHook is [Hooked.Open] for a stage that embeds none.
+func (s *Scope) WithDiscardHook(hook meta.DiscardHook) *Scope { return new(Hooked).Open(s, hook) }
 
 // WithSalvage returns a Scope in which a discarded element of type T goes to
 // keep, and to no other hook. Several goroutines may call keep at once.
 func (s *Scope) WithSalvage[T any](keep func(T)) *Scope {
 	child := s.withHooks(Plain)
-	child.hooks.discard = func(element any, reason millrace.DiscardReason) bool {
+	child.hooks.discard = DiscardFunc(func(element any, reason millrace.DiscardReason) bool {
 		wanted, ok := element.(T)
 		if ok {
 			keep(wanted)
 		}
-		return ok || s.hooks.discard.offer(element, reason)
-	}
+		return ok || s.offer(element, reason)
+	})
 	return child
 }
 
@@ -48,7 +66,7 @@ func (s *Scope) Discards() bool { return s.hooks.discard != nil || s.hooks.losse
 //
 //go:noinline
 func (s *Scope) DiscardAs[T any](element T, reason millrace.DiscardReason) {
-	taken := s.hooks.discard != nil && s.hooks.discard(element, reason) // not offer, which would box every element
+	taken := s.hooks.discard != nil && s.hooks.discard.Offer(element, reason) // not offer, which would box every element
 	if !taken && reason == millrace.DiscardCancelled {
 		s.hooks.losses.add(1)
 	}
@@ -56,7 +74,7 @@ func (s *Scope) DiscardAs[T any](element T, reason millrace.DiscardReason) {
 
 // DiscardUncounted is Discard for a group or a window, which is no loss in itself.
 func (s *Scope) DiscardUncounted(element any) {
-	s.hooks.discard.offer(element, millrace.DiscardCancelled)
+	s.offer(element, millrace.DiscardCancelled)
 }
 
 // Discard accounts for an element that was on its way when its stream stopped.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/pool"
 )
 
@@ -37,7 +38,7 @@ func settingsOf(ctx context.Context) *Settings {
 // hooks is the part of a Scope that seldom changes, so scopes share it.
 type hooks struct {
 	settings *Settings
-	discard  DiscardHook // one hook sees the elements of every stage above it
+	discard  meta.DiscardHook // one hook sees the elements of every stage above it
 	losses   *Losses
 	demand   *Demand
 	demandOn *pool.Target // see WithDemandOn
@@ -56,16 +57,19 @@ func (h *hooks) withSettingsOf(ctx context.Context) *hooks {
 	return &changed
 }
 
-// withHooks returns a child with a copy of the hooks to change, in one allocation.
-func (s *Scope) withHooks(kind Kind) *Scope {
-	child := new(struct {
-		Scope
-		own hooks
-	})
-	child.Extend(s, kind)
-	child.own, child.hooks = *s.hooks, &child.own
-	return &child.Scope
+// withOwnHooks is a Scope with a copy of its parent's hooks to change.
+type withOwnHooks struct {
+	Scope
+	own hooks
 }
+
+func (w *withOwnHooks) extend(parent *Scope, kind Kind) *Scope {
+	w.Extend(parent, kind)
+	w.own, w.hooks = *parent.hooks, &w.own
+	return &w.Scope
+}
+
+func (s *Scope) withHooks(kind Kind) *Scope { return new(withOwnHooks).extend(s, kind) }
 
 // Observers returns who watches the stages of s, or nil.
 func (s *Scope) Observers() *insight.Observers { return s.hooks.settings.Observers }
@@ -80,11 +84,21 @@ type note struct {
 	next  *note
 }
 
+// withNote is a Scope with one more note than its parent.
+type withNote struct {
+	scope withOwnHooks
+	note  note
+}
+
+func (w *withNote) extend(parent *Scope, kind Kind, value any) *Scope {
+	s := w.scope.extend(parent, kind)
+	w.note, s.hooks.notes = note{value, parent.hooks.notes}, &w.note
+	return s
+}
+
 // WithNote returns a child in which [Scope.Note] finds value.
 func (s *Scope) WithNote[T any](kind Kind, value *T) *Scope {
-	child := s.withHooks(kind)
-	child.hooks.notes = &note{value, s.hooks.notes}
-	return child
+	return new(withNote).extend(s, kind, value)
 }
 
 // Note returns the nearest note of its type, or nil.

@@ -14,16 +14,14 @@ type Losses struct {
 	count  atomic.Int64
 	source atomic.Pointer[string] // the name of one that cannot replay
 	below  *Losses
-	above  Scope
-	hooks  hooks
+	above  withOwnHooks
 }
 
 // Track returns the Scope for the upstream of such a stage. What a user's hook takes is not counted.
 func (l *Losses) Track(s *Scope) *Scope {
-	l.above.Extend(s, Plain)
-	l.below, l.hooks = s.hooks.losses, *s.hooks
-	l.above.hooks, l.hooks.losses = &l.hooks, l
-	return &l.above
+	above := l.above.extend(s, Plain)
+	l.below, above.hooks.losses = s.hooks.losses, l
+	return above
 }
 
 func (l *Losses) add(n int) {
@@ -43,13 +41,13 @@ func (s *Scope) WithRefund() *Scope {
 	}
 	var refunded atomic.Bool
 	child := s.withHooks(Plain)
-	child.hooks.discard = func(element any, reason millrace.DiscardReason) bool {
-		taken := s.hooks.discard(element, reason)
+	child.hooks.discard = DiscardFunc(func(element any, reason millrace.DiscardReason) bool {
+		taken := s.offer(element, reason)
 		if taken && reason == millrace.DiscardCancelled && s.Ended() && !refunded.Swap(true) {
 			s.Lose(-1)
 		}
 		return taken
-	}
+	})
 	return child
 }
 
@@ -92,7 +90,7 @@ func (l *Losses) Veto(operator string, failure error) error {
 	}
 	if lost := l.Take(); lost != "" {
 		advice := "or take those elements with DoOnDiscard"
-		if l.hooks.discard != nil {
+		if l.above.hooks.discard != nil {
 			advice = "since DoOnDiscard did not get them: they were of another type, or a stage such as FlatMap had used them up"
 		}
 		return fmt.Errorf("%w: %s does not recover, because %s; handle the error for each element, %s: %w",

@@ -99,7 +99,7 @@ func (optional[T, P]) after(_ *scope.Scope, v T, err error) (*Node[P], P, error)
 // Then returns the Node that discards the value of src, and goes on with next.
 func Then[T, R any](src *Node[T], next *Node[R]) *Node[R] {
 	node := newBind[T, R](thenKind, src, then[T, R]{next})
-	node.traits |= src.Facts().With(next.Facts()).Traits &^ meta.ThroughRelays
+	node.traits |= src.Facts().With(next.Facts()).Traits &^ (meta.ThroughRelays | meta.Function)
 	return node
 }
 

@@ -85,28 +85,6 @@ func (fn OnSubscribe[T]) Make(sc *scope.Scope, src *Node[T]) (*Node[T], *scope.S
 	return src, sc
 }
 
-// WithDiscardHook returns src with a hook for what its stages discard.
-func WithDiscardHook[T any](name string, src *Node[T], hook scope.DiscardHook) *Node[T] {
-	h := &hooked[T]{name: name, src: src, hook: hook}
-	return h.node.Init(h, src.Facts().Below(meta.ThroughRelays))
-}
-
-type hooked[T any] struct {
-	Detailed
-	node Node[T]
-	name string
-	src  *Node[T]
-	hook scope.DiscardHook
-}
-
-func (h *hooked[T]) Stage() meta.Stage {
-	return meta.Stage{Name: h.name, Upstream: h.src, Hook: h.hook}
-}
-
-func (h *hooked[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
-	return h.src.Start(sc.WithDiscardHook(h.hook), k)
-}
-
 // Transformer is the Factory of TransformDeferred.
 type Transformer[T, R any, S Mono[T], M Mono[R]] struct {
 	Source S

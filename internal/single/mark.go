@@ -5,12 +5,10 @@ import (
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
-// Marked returns src with a mark, which may be nil.
-func Marked[T any](src *Node[T], mark *meta.Mark) *Node[T] {
-	if mark == nil {
-		return src
-	}
-	m := &marked[T]{src: src, mark: mark}
+// Marked returns src with a mark.
+func Marked[T any](src *Node[T], mark meta.Mark) *Node[T] {
+	m, room := allocWith[marked[T], meta.Mark](true)
+	*room, m.src, m.mark = mark, src, room
 	return m.node.Init(m, src.Facts())
 }
 
@@ -23,8 +21,6 @@ type marked[T any] struct {
 }
 
 func (m *marked[T]) Stage() meta.Stage { return m.mark.On(m.src) }
-
-func (m *marked[T]) marked() meta.Node { return m.src }
 
 func (m *marked[T]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	if m.mark.Label == "" {

@@ -170,7 +170,7 @@ func (r *result[T]) replace[_ lazy](sc *scope.Scope, verdict error) error {
 	return sc.Settle(verdict, Outcome(err))
 }
 
-// A Ref is the whole content of a Mono. It is one pointer, so it fits in an
+// A Ref is how a Mono holds its Node. It is one pointer, so it fits in an
 // interface without an allocation.
 type Ref[T any] struct{ node *Node[T] }
 

@@ -15,8 +15,7 @@ func SubscribeOn[T any](src *Node[T], target *pool.Target) *Node[T] {
 
 // newSubscribeOn gives a bare function no Scope of its own, since that schedules nothing.
 func newSubscribeOn[T any](src *Node[T], target *pool.Target) *subscribeOn[T] {
-	_, bare := src.op.(interface{ isCall() })
-	s, above := allocWith[subscribeOn[T], scope.Scope](!bare)
+	s, above := allocWith[subscribeOn[T], scope.Scope](!src.Is(meta.Function))
 	s.src, s.target, s.hop.sc = src, target, above
 	return s
 }
@@ -84,27 +83,11 @@ func failed(sc *scope.Scope, err error) *scope.Scope {
 // PublishOn returns the Node that passes the result of src on from target. As in
 // Reactor, a bare function is called there too.
 func PublishOn[T any](src *Node[T], target *pool.Target) *Node[T] {
-	if !isCall(src) {
+	if !src.Is(meta.Function) {
 		return publishOn(src, target, false)
 	}
-	node := SubscribeOn(src, target)
-	if !target.Anywhere {
-		node.traits |= meta.Pinned
-	}
-	return node
-}
-
-func isCall[T any](n *Node[T]) bool {
-	for {
-		switch op := n.op.(type) {
-		case interface{ isCall() }:
-			return true
-		case interface{ marked() meta.Node }:
-			n, _ = op.marked().(*Node[T])
-		default:
-			return false
-		}
-	}
+	s := newSubscribeOn(src, target)
+	return s.node.Init(s, src.Facts().FunctionOn(target))
 }
 
 func publishOn[T any](src *Node[T], target *pool.Target, internal bool) *Node[T] {

@@ -89,10 +89,10 @@ func TestAPanicOrAGoexitResumesTheContOnce(t *testing.T) {
 func TestAValueWhoseScopeHasEndedIsDiscarded(t *testing.T) {
 	sc := newScope(t)
 	var discarded []any
-	hooked := sc.WithDiscardHook(func(v any, _ millrace.DiscardReason) bool {
+	hooked := sc.WithDiscardHook(scope.DiscardFunc(func(v any, _ millrace.DiscardReason) bool {
 		discarded = append(discarded, v)
 		return true
-	})
+	}))
 	for _, node := range []*Node[int]{
 		supplied(func() int { sc.Stop(errPlanted); return 1 }),
 		supplied(func() int { return 2 }), // is not called
@@ -134,10 +134,10 @@ func TestTheWorkOrTheClockResumesTheContButNeverBoth(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for range 100 {
 			discarded := 0
-			sc := newScope(t).WithDiscardHook(func(any, millrace.DiscardReason) bool {
+			sc := newScope(t).WithDiscardHook(scope.DiscardFunc(func(any, millrace.DiscardReason) bool {
 				discarded++
 				return true
-			})
+			}))
 			got := start(sc, Timeout(supplied(func() int { time.Sleep(time.Second); return 1 }), time.Second))
 			synctest.Wait()
 			require.Len(t, *got, 1)
@@ -148,10 +148,10 @@ func TestTheWorkOrTheClockResumesTheContButNeverBoth(t *testing.T) {
 
 func TestACallbackEndsOnceWithItsFirstAnswer(t *testing.T) {
 	var discarded []any
-	sc := newScope(t).WithDiscardHook(func(v any, _ millrace.DiscardReason) bool {
+	sc := newScope(t).WithDiscardHook(scope.DiscardFunc(func(v any, _ millrace.DiscardReason) bool {
 		discarded = append(discarded, v)
 		return true
-	})
+	}))
 	var ctx context.Context
 	var done func(int, error)
 	got := start(sc, Callback(func(given context.Context, answer func(int, error)) { ctx, done = given, answer }))

@@ -49,6 +49,8 @@ func (d *delivery[T]) Run(Worker) Step {
 func (d *delivery[T]) Fail(err error) Step { return d.frame.fail(d.result.replace(d.frame.sc, err)) }
 
 // Ended returns the Node that fails at once with err or, if that is nil, is empty.
+//
+//go:noinline
 func Ended[T any](err error) *Node[T] {
 	e := &ended[T]{err: err}
 	return e.node.Init(e, meta.Facts{Traits: meta.Inline})
@@ -109,7 +111,7 @@ func (fn runnable) Call(ctx context.Context) (struct{}, error) {
 func Func[T any, F Function[T]](fn F) *Node[T] {
 	c := &call[T, F]{fn: fn}
 	c.node.needsDemand = true
-	return c.node.Init(c, meta.Facts{Traits: meta.Inline | meta.Calls})
+	return c.node.Init(c, meta.Facts{Traits: meta.Inline | meta.Calls | meta.Function})
 }
 
 // Runnable is [Func] for a function with no value, which therefore waits for no demand.
@@ -136,8 +138,6 @@ func (c *call[T, F]) Describe() (string, meta.Node, *pool.Target) {
 	}
 	return "FromFunc", nil, nil
 }
-
-func (*call[T, F]) isCall() {}
 
 func (c *call[T, F]) Begin(sc *scope.Scope, k Cont[T]) Step {
 	if !c.node.Claim() {

@@ -20,7 +20,7 @@ import (
 var stage = meta.Stage{Name: "Test"}
 
 func TestASequencePassesUnmetDemandToTheNextUpstream(t *testing.T) {
-	r := stagetest.Attach(t, stages.InOrder(stage, stages.Range(0, 2), stream.Ended[int](nil), stages.Range(2, 9)))
+	r := stagetest.Attach(t, stages.InOrder(stage, stages.Range(0, 2), stream.Empty[int](), stages.Range(2, 9)))
 	r.Request(3)
 	assert.Equal(t, []int{0, 1, 2}, r.Elements)
 	r.Request(1)

@@ -29,10 +29,10 @@ type Reader[T any] struct {
 func Attach[T any](t *testing.T, plan *stream.Plan[T]) *Reader[T] {
 	r, root := &Reader[T]{During: func() {}}, new(scope.Root)
 	root.Init(t.Context(), scope.Stoppable, scope.IdleFunc(nil))
-	sc := root.Scope.WithDiscardHook(func(v any, _ millrace.DiscardReason) bool {
+	sc := root.Scope.WithDiscardHook(scope.DiscardFunc(func(v any, _ millrace.DiscardReason) bool {
 		record(&r.Mu, &r.Discarded, v)
 		return true
-	})
+	}))
 	r.Subscription = plan.Attach(sc, stream.To(func(v T) bool {
 		record(&r.Mu, &r.Elements, v)
 		r.During()

@@ -1,8 +1,6 @@
 package stream
 
 import (
-	"reflect"
-
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
@@ -23,18 +21,18 @@ func DiscardOf[T any](sc *scope.Scope, from meta.Traits, element T) {
 }
 
 func onDiscard(element any) func() {
-	ref, ok := element.(interface{ untyped() meta.Node })
-	if !ok || !isOurs(reflect.TypeOf(element)) || fault.IsNilPointer(ref.untyped()) {
+	plan := ownPlan(element)
+	if plan == nil || fault.IsNilPointer(plan) {
 		return nil
 	}
-	return ref.untyped().Stage().OnDiscard
+	return plan.Stage().OnDiscard
 }
 
 // DiscardAtEnd hands the DoOnDiscards at the end of plan an element that its consumer could not pass on.
 func DiscardAtEnd[T any](plan *Plan[T], element T, reason millrace.DiscardReason) {
 	for stage := plan.Stage(); stage.Hook != nil || stage.Mark != nil; stage = stage.Upstream.Stage() {
 		if stage.Hook != nil {
-			stage.Hook(element, reason)
+			stage.Hook.Offer(element, reason)
 		}
 	}
 }

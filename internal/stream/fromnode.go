@@ -11,6 +11,8 @@ import (
 )
 
 // FromNode returns the Plan that runs a Mono.
+//
+//go:noinline
 func FromNode[T any](node *single.Node[T]) *Plan[T] {
 	if adapter, ok := node.Operator().(planHolder); ok {
 		plan, _ := adapter.heldPlan().(*Plan[T])
@@ -31,8 +33,8 @@ func NodeOf[T any](p *Plan[T]) *single.Node[T] {
 // Just returns the Plan of one value.
 func Just[T any](value T) *Plan[T] { return FromNode(single.Just(value)) }
 
-// Ended returns the Plan of a stream that ends at once: with err or, if that is nil, complete.
-func Ended[T any](err error) *Plan[T] { return FromNode(single.Ended[T](err)) }
+// Empty returns the Plan of a stream that completes at once.
+func Empty[T any]() *Plan[T] { return FromNode(single.Ended[T](nil)) }
 
 // RunOn calls then on target, or elsewhere with the reason why it could not.
 func RunOn(sc *scope.Scope, target *pool.Target, then func(error)) {

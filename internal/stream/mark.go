@@ -3,7 +3,6 @@ package stream
 import (
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
-	"github.com/millrace-go/millrace/internal/single"
 )
 
 // Marked returns src with a mark, which may be nil.
@@ -13,13 +12,15 @@ func Marked[T any](src *Plan[T], mark *meta.Mark) *Plan[T] {
 	if mark == nil {
 		return src
 	}
-	if node := NodeOf(src); node != nil {
-		return FromNode(single.Marked(node, mark))
-	}
 	return Wire(mark.On(src), func(sc *scope.Scope, down Receiver[T]) Subscription {
-		if below := down.Ender; mark.Label != "" {
-			down.Ender = scope.EnderFunc(func(outcome error) { below.End(sc.Passing(mark, outcome)) })
-		}
-		return src.Attach(sc, down)
+		return src.Attach(sc, To(down.Next, passing(sc, mark, down.Ender)))
 	}).WithFacts(src.facts)
+}
+
+// passing returns down behind mark, whose label is added to the path of a failure.
+func passing(sc *scope.Scope, mark *meta.Mark, down scope.Ender) scope.Ender {
+	if mark.Label == "" {
+		return down
+	}
+	return scope.EnderFunc(func(outcome error) { down.End(sc.Passing(mark, outcome)) })
 }

@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
@@ -64,7 +63,7 @@ func (p *Plan[T]) WithFacts[_ lazy](facts meta.Facts) *Plan[T] { return p.Init(p
 // Subscribe implements [millrace.Publisher].
 func (p *Plan[T]) Subscribe(ctx context.Context, subscriber millrace.Subscriber[T]) {
 	if p == nil {
-		p = Ended[T](single.ErrNilPublisher)
+		p = Failed[T](single.ErrNilPublisher)
 	}
 	subscribe(ctx, p, subscriber)
 }
@@ -117,23 +116,3 @@ func Wire[T any](stage meta.Stage, wire func(sc *scope.Scope, down Receiver[T]) 
 
 func (c *custom[T]) Attach(sc *scope.Scope, down Receiver[T]) Subscription { return c.wire(sc, down) }
 func (c *custom[T]) Describe() meta.Stage                                  { return c.stage }
-
-// Never returns the Plan of a stream that sends nothing.
-func Never[T any]() *Plan[T] {
-	return Wire(meta.Stage{Name: "Never", Traits: meta.Single | meta.Detached}, func(_ *scope.Scope, down Receiver[T]) Subscription {
-		return &never{down: down.Ender}
-	})
-}
-
-type never struct {
-	down  scope.Ender
-	ended atomic.Bool
-}
-
-func (*never) Request(int64) {}
-
-func (n *never) Cancel() {
-	if !n.ended.Swap(true) {
-		n.down.End(scope.ErrCancelled)
-	}
-}

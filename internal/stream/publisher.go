@@ -23,25 +23,42 @@ func Deref[T any](r Ref[T]) *Plan[T] { return r.plan }
 // interface costs a table lookup.
 func (r Ref[T]) untyped() meta.Node { return r.plan }
 
+// A MonoRef is the whole content of a Mono. That it makes its own Plan keeps the protocol of
+// a Mono out of users' builds for the element types that have none.
+type MonoRef[T any] struct{ nodeRef[T] }
+
+type nodeRef[T any] = single.Ref[T]
+
+// MonoRefTo returns a MonoRef to n.
+func MonoRefTo[T any](n *single.Node[T]) MonoRef[T] { return MonoRef[T]{single.RefTo(n)} }
+
+// DerefMono returns the Node of r.
+func DerefMono[T any](r MonoRef[T]) *single.Node[T] { return single.Deref(r.nodeRef) }
+
+func (r MonoRef[T]) untyped() meta.Node { return FromNode(DerefMono(r)) }
+
 // PlanOf returns the Plan behind any Publisher.
 func PlanOf[T any](publisher millrace.Publisher[T]) *Plan[T] {
 	plan, ok := publisher.(*Plan[T])
 	if !ok && publisher != nil {
-		if !isOurs(reflect.TypeOf(publisher)) {
+		own := ownPlan(publisher)
+		if own == nil {
 			return foreign(publisher)
 		}
-		if r, isFlux := publisher.(interface{ untyped() meta.Node }); isFlux {
-			plan, _ = r.untyped().(*Plan[T])
-		} else if node := single.Of[T](publisher); node != nil {
-			return FromNode(node)
-		} else {
-			return foreign(publisher)
-		}
+		plan, _ = own.(*Plan[T])
 	}
 	if plan == nil {
-		return Ended[T](single.ErrNilPublisher)
+		return Failed[T](single.ErrNilPublisher)
 	}
 	return plan
+}
+
+// ownPlan returns the Plan of a Flux, a Mono or a Group, or else nil.
+func ownPlan(publisher any) meta.Node {
+	if ref, ok := publisher.(interface{ untyped() meta.Node }); ok && isOurs(reflect.TypeOf(publisher)) {
+		return ref.untyped()
+	}
+	return nil
 }
 
 // isOurs tells a Flux, a Mono or a Group from a user's type that embeds one, and

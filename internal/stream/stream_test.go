@@ -18,7 +18,7 @@ import (
 )
 
 func TestAttachingSendsNothingUntilTheFirstRequest(t *testing.T) {
-	r := stagetest.Attach(t, stream.Map("Map", stream.Ended[int](stagetest.ErrPlanted), func(v int) int { return v }))
+	r := stagetest.Attach(t, stream.Map("Map", stream.Failed[int](stagetest.ErrPlanted), func(v int) int { return v }))
 	assert.Empty(t, r.Ends)
 	r.Request(0)
 	assert.Equal(t, []error{stagetest.ErrPlanted}, r.Ends)
@@ -59,7 +59,7 @@ func TestAPanicComesBackDownAsAnError(t *testing.T) {
 }
 
 func TestTheLastElementOfARelayWaitsForDemandOrIsDiscarded(t *testing.T) {
-	plan := stream.NewRelay(meta.Stage{Name: "Last"}, stream.Ended[int](nil), func(r *stream.Relay[int]) func(int) bool {
+	plan := stream.NewRelay(meta.Stage{Name: "Last"}, stream.Empty[int](), func(r *stream.Relay[int]) func(int) bool {
 		r.Last(7)
 		return r.Emit
 	})
