@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"github.com/millrace-go/millrace"
-	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -36,9 +35,6 @@ func ToSlice[T any](ctx context.Context, src millrace.Publisher[T]) ([]T, error)
 
 // ForEach calls fn with each element of src, until either ends or fails.
 func ForEach[T any](ctx context.Context, src millrace.Publisher[T], fn func(T) error) error {
-	if fn == nil {
-		return fault.Check("ForEach").Given("fn", false).Err
-	}
 	return stream.ForEach(ctx, stream.PlanOf(src), fn)
 }
 

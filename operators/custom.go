@@ -76,7 +76,7 @@ func Operate[T, R any](src millrace.Publisher[T], name string, setup func(out *E
 		c := &customStage[T, R]{m: m, timer: m.NewTimer(), in: m.Open(plan, 0), inline: plan.Is(meta.Inline) && m.Scheduler() == nil}
 		m.OnStart = func() {
 			if c.on = setup(&c.Emitter); c.on.OnNext == nil {
-				m.Close(fault.Check(name).Given("OnNext", false).Err)
+				m.Close(fault.Missing(name, "OnNext"))
 			}
 		}
 		m.OnClose = c.close

@@ -1,11 +1,11 @@
 package operators
 
 import (
-	"context"
 	"math"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/rule"
@@ -18,12 +18,12 @@ import (
 // FlatMap runs the stream of each element, up to concurrency at a time, and sends
 // their elements as they come. It takes [Prefetch] and [DelayErrors].
 func FlatMap[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P, concurrency int, options ...Option) millrace.Publisher[R] {
-	return flatMap(meta.Stage{Name: "FlatMap", Concurrency: concurrency}, src, fn, false, options)
+	return flatMap("FlatMap", src, fn, flattening{limit: concurrency}, nil, options)
 }
 
 // FlatMapSequential is [FlatMap] that sends the streams in the order of their elements.
 func FlatMapSequential[T, R any, P millrace.Publisher[R]](src millrace.Publisher[T], fn func(T) P, concurrency int, options ...Option) millrace.Publisher[R] {
-	return flatMap(meta.Stage{Name: "FlatMapSequential", Concurrency: concurrency}, src, fn, true, options)
+	return flatMap("FlatMapSequential", src, fn, flattening{limit: concurrency, ordered: true}, nil, options)
 }
 
 // Merge runs all the sources at once, and sends their elements as they come. It
@@ -34,8 +34,8 @@ func Merge[T any](sources []millrace.Publisher[T], options ...Option) millrace.P
 
 func merge[T any](name string, sources []millrace.Publisher[T], ordered bool, options []Option) millrace.Publisher[T] {
 	plans, nodes := plansOf(sources)
-	stage := meta.Stage{Name: name, Others: nodes, Concurrency: max(1, len(plans))}
-	return flatMap(stage, stages.Slice(name, plans), stream.OffloadIfBlocking[T], ordered, options)
+	how := flattening{limit: max(1, len(plans)), ordered: ordered}
+	return flatMap(name, stages.Slice(name, plans), stream.OffloadIfBlocking[T], how, nodes, options)
 }
 
 func plansOf[T any](sources []millrace.Publisher[T]) ([]*stream.Plan[T], []meta.Node) {
@@ -47,78 +47,111 @@ func plansOf[T any](sources []millrace.Publisher[T]) ([]*stream.Plan[T], []meta.
 	return plans, nodes
 }
 
-func flatMap[T, R any, P millrace.Publisher[R]](stage meta.Stage, src millrace.Publisher[T], fn func(T) P, ordered bool, options []Option) millrace.Publisher[R] {
-	prefetch := innerPrefetch
-	if stage.Others != nil { // a merge has few inners, and long ones
-		prefetch = hopPrefetch
-	}
-	args := fault.Check(stage.Name).Given("fn", fn != nil).AtLeast("concurrency", stage.Concurrency, 1)
-	s, err := rule.Configure(args, prefetch, options, "Prefetch", "DelayErrors")
+func flatMap[T, R any, P millrace.Publisher[R]](name string, src millrace.Publisher[T], fn func(T) P, how flattening, merged []meta.Node, options []Option) millrace.Publisher[R] {
+	plan := stream.PlanOf(src)
+	stage, err := how.configure(name, plan, fn != nil, merged, options)
 	if err != nil {
 		return Error[R](err)
 	}
-	stage.Buffer = int(min(stream.Times(int64(stage.Concurrency), int64(s.Prefetch)), math.MaxInt))
-	return flatten(stage, stream.PlanOf(src), flattening{Settings: s, ordered: ordered, usesUp: stage.Others == nil}, func(f *flattener[T, R]) func() { return f.opening(fn) })
-}
-
-// opening returns the start function of a FlatMap.
-func (f *flattener[T, R]) opening[P millrace.Publisher[R]](fn func(T) P) (start func()) {
-	sc, isMono := f.m.Scope(), stream.IsMono[P]()
-	if isMono {
-		sc.ShareGoroutines()
-	}
-	return func() {
-		element := f.outer.Peek() // it stays in the inlet, to be discarded, if fn panics
-		inner := fn(element)
-		f.outer.Skip()
-		var node *single.Node[R]
-		if isMono {
-			node = single.Of[R](inner)
-		} else if plan := stream.PlanOf[R](inner); stream.NodeOf(plan) != nil {
-			node = stream.NodeOf(plan)
-		} else {
-			f.runFlux(stream.Marked(plan, observe.InnerMark(sc, element)))
-			return
+	return loop.NewMachine(stage, func(m *loop.Machine[R]) func() {
+		f, sc, isMono := &inners[R]{m: m}, m.Scope(), stream.IsMono[P]()
+		outer, consumer := m.OpenOuter(plan, how.limit)
+		if f.flattener.consumer = consumer; isMono {
+			sc.ShareGoroutines()
 		}
-		f.runMono(element, node)
-	}
-}
-
-// MapAsync calls fn for up to concurrency elements at a time, on goroutines of
-// its own, and sends the results in order. It takes [DelayErrors].
-func MapAsync[T, R any](src millrace.Publisher[T], fn func(context.Context, T) (R, error), concurrency int, options ...Option) millrace.Publisher[R] {
-	return mapAsync("MapAsync", src, fn, concurrency, true, options)
-}
-
-// MapAsyncUnordered is [MapAsync] that sends each result as soon as it is there.
-func MapAsyncUnordered[T, R any](src millrace.Publisher[T], fn func(context.Context, T) (R, error), concurrency int, options ...Option) millrace.Publisher[R] {
-	return mapAsync("MapAsyncUnordered", src, fn, concurrency, false, options)
-}
-
-func mapAsync[T, R any](name string, src millrace.Publisher[T], fn func(context.Context, T) (R, error), concurrency int, ordered bool, options []Option) millrace.Publisher[R] {
-	s, err := rule.Configure(fault.Check(name).Given("fn", fn != nil).AtLeast("concurrency", concurrency, 1), 1, options, "DelayErrors")
-	if err != nil {
-		return Error[R](err)
-	}
-	stage := meta.Stage{Name: name, Concurrency: concurrency, Buffer: concurrency, Keeps: meta.Patient}
-	return flatten(stage, stream.PlanOf(src), flattening{Settings: s, ordered: ordered}, func(f *flattener[T, R]) func() {
-		sc := f.m.Scope()
-		fn := callsOf(sc, fn)
-		return func() {
-			s := f.acquireCall()
-			if s.caller == nil {
-				s.caller = new(single.Caller[T, R])
+		return f.flattener.open(&how, &m.Loop, m.State(), outer.State(), func() {
+			element := outer.Peek() // it stays in the inlet, to be discarded, if fn panics
+			inner := fn(element)
+			outer.Skip()
+			var node *single.Node[R]
+			if isMono {
+				node = single.Of[R](inner)
+			} else if plan := stream.PlanOf[R](inner); stream.NodeOf(plan) != nil {
+				node = stream.NodeOf(plan)
+			} else {
+				f.runFlux(stream.Marked(plan, observe.InnerMark(sc, element)))
+				return
 			}
-			s.call.Run(s.caller.Start(f.slotScope(s, sc), fn, f.outer.Take(), &s.call))
-		}
+			f.runMono(element, node)
+		})
 	})
 }
 
-// callsOf prepares a stage of sc to call fn on goroutines.
-func callsOf[T, R any](sc *scope.Scope, fn func(context.Context, T) (R, error)) func(context.Context, T) (R, error) {
-	sc.ShareGoroutines()
-	if sc.Observed() {
-		return observe.Calls(sc, fn)
+// configure checks the arguments of a FlatMap, or of a merge of the given streams.
+func (how *flattening) configure(name string, src meta.Node, hasFn bool, merged []meta.Node, options []Option) (stage meta.Stage, err error) {
+	prefetch := innerPrefetch
+	if how.usesUp = merged == nil; !how.usesUp { // a merge has few inners, and long ones
+		prefetch = hopPrefetch
 	}
-	return fn
+	args := fault.Check(name).Given("fn", hasFn).AtLeast("concurrency", how.limit, 1)
+	if how.Settings, err = rule.Configure(args, prefetch, options, "Prefetch", "DelayErrors"); err != nil {
+		return stage, err
+	}
+	stage = how.stage(name, src, int(min(stream.Times(int64(how.limit), int64(how.Prefetch)), math.MaxInt)), 0)
+	if merged != nil {
+		stage.Upstream, stage.Others, stage.Keeps = nil, merged, 0
+	}
+	return stage, nil
+}
+
+// inners starts the inner streams of one subscription of a FlatMap.
+type inners[R any] struct {
+	flattener flattener
+	m         *loop.Machine[R]
+}
+
+// An innerSlot is a slot of a FlatMap.
+type innerSlot[R any] struct {
+	slot  slot
+	out   *loop.Outlet[R]
+	call  loop.Call[R]
+	inlet *loop.Inlet[R]
+	watch *observe.Slot
+}
+
+func (s *innerSlot[R]) send() {
+	if s.slot.inlet == nil {
+		s.out.Emit(s.call.Take())
+	} else {
+		s.inlet.Forward(s.out)
+	}
+}
+
+func (f *inners[R]) acquire[_ lazy](inner meta.Facts) (*innerSlot[R], *scope.Scope) {
+	if f.flattener.idle == nil {
+		s := &innerSlot[R]{out: &f.m.Outlet}
+		s.call.Attach(&f.m.Loop)
+		f.flattener.add(&s.slot, s, s.call.State())
+	}
+	free, sc := f.flattener.acquireFor(inner)
+	s, _ := free.typed.(*innerSlot[R])
+	return s, sc
+}
+
+// runMono starts the inner Mono of element in a slot.
+func (f *inners[R]) runMono[T any](element T, node *single.Node[R]) {
+	s, sc := f.acquire(node.Facts())
+	if sc.Observed() {
+		if s.watch == nil {
+			s.watch = new(observe.Slot)
+		}
+		sc = s.watch.Scope(sc, element)
+	}
+	s.call.Run(node.Start(sc, &s.call))
+	if s.call.Ready() {
+		f.flattener.forward() // before the next callback, as with any other inner
+	}
+}
+
+// runFlux starts any other inner stream in a slot.
+func (f *inners[R]) runFlux[_ lazy](plan *stream.Plan[R]) {
+	s, sc := f.acquire(plan.Facts())
+	if s.inlet == nil {
+		s.inlet = loop.NewInlet[R](&f.m.Loop)
+		if !f.flattener.ordered {
+			s.inlet.Through = s.out
+		}
+	}
+	sc = f.flattener.seat(&s.slot, s.inlet.State(), sc, plan.Facts())
+	s.inlet.Reopen(sc, stages.DiscardUnsent(sc, plan), f.flattener.Prefetch)
 }

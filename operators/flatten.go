@@ -3,13 +3,10 @@ package operators
 import (
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
-	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/queue"
 	"github.com/millrace-go/millrace/internal/router"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
-	"github.com/millrace-go/millrace/internal/single"
-	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -19,104 +16,105 @@ type lazy interface{ struct{} }
 // A flattener runs up to a fixed number of inner streams, one for each outer element.
 // An inner keeps its slot until its last element has been sent on, so the slots bound
 // both the work in flight and the results that wait.
-type flattener[T, R any] struct {
-	m        *loop.Machine[R]
-	outer    *loop.Inlet[T]
+//
+// It sees no element. FlatMap and MapAsync each give it a function that starts an inner,
+// and slots that can send what they hold.
+type flattener struct {
+	*flattening
+	loop     *loop.Loop
+	out      loop.OutletState
+	outer    loop.InletState
 	consumer *stream.Consumer
 	start    func() // takes the next outer element, and starts its inner
-	flattening
 
-	limit  int
 	active int
-	freed  int64                   // slots that the outer has not been told of
-	due    queue.FIFO[*slot[T, R]] // if ordered, all the active slots; otherwise those with news
-	idle   *slot[T, R]             // a stack
+	freed  int64             // slots that the outer has not been told of
+	due    queue.FIFO[*slot] // if ordered, all the active slots; otherwise those with news
+	idle   *slot             // a stack
 	errs   delayedErrors
 }
 
 // flattening is how one operator uses a flattener.
 type flattening struct {
 	rule.Settings
+	limit    int
 	ordered  bool
 	usesUp   bool // an element is gone once its inner has been made, and cannot be discarded
 	ofGroups bool // its elements may be groups, whose source must know when the work on one is done
 }
 
 // A slot runs a Flux through its inlet, or a Mono through its call.
-type slot[T, R any] struct {
-	inlet         *loop.Inlet[R]
-	call          loop.Call[R]
-	nextIdle      *slot[T, R]
-	caller        *single.Caller[T, R] // for MapAsync
-	watch         *observe.Slot
-	onRelease     func() // with ofGroups
-	isCall, isDue bool
-	streak        int // how often it was served first, and had elements left
+type slot struct {
+	typed     interface{ send() }
+	call      loop.CallState
+	inlet     loop.InletState // nil while it runs a Mono
+	nextIdle  *slot
+	onRelease func() // with ofGroups
+	streak    int32  // how often it was served first, and had elements left
+	isDue     bool
 }
 
-func (s *slot[T, R]) ready[_ lazy]() bool {
-	if s.isCall {
+func (s *slot) ready() bool {
+	if s.inlet == nil {
 		return s.call.Ready()
 	}
 	return s.inlet.Ready()
 }
 
-func (s *slot[T, R]) done[_ lazy]() bool {
-	if s.isCall {
+func (s *slot) done() bool {
+	if s.inlet == nil {
 		return s.call.Done()
 	}
 	return s.inlet.Done()
 }
 
-func (s *slot[T, R]) err[_ lazy]() error {
-	if s.isCall {
+func (s *slot) err() error {
+	if s.inlet == nil {
 		return s.call.Err()
 	}
 	return s.inlet.Err()
 }
 
-func flatten[T, R any](stage meta.Stage, src *stream.Plan[T], how flattening, setup func(*flattener[T, R]) (start func())) *stream.Plan[R] {
-	if stage.Others == nil {
-		stage.Upstream, stage.Keeps = src, stage.Keeps|meta.Tied
-	}
-	how.ofGroups = src.Is(meta.Streams)
+// stage describes the operator, whose outer elements come from src.
+func (how *flattening) stage(name string, src meta.Node, buffer int, keeps meta.Traits) meta.Stage {
+	how.ofGroups = src.Facts().Is(meta.Streams)
 	how.usesUp = how.usesUp && !how.ofGroups // a group accounts for its own elements
-	limit := stage.Concurrency
-	return loop.NewMachine(stage, func(m *loop.Machine[R]) func() {
-		f := &flattener[T, R]{m: m, flattening: how, limit: limit, freed: int64(limit)}
-		f.outer, f.consumer = m.OpenOuter(src, f.limit)
-		f.outer.DelayError = how.DelayErrors
-		f.start, m.OnClose = setup(f), func(outcome error) { f.close(outcome) }
-		f.refill()
-		return func() { f.step() }
-	})
+	return meta.Stage{Name: name, Upstream: src, Concurrency: how.limit, Buffer: buffer, Keeps: keeps | meta.Tied}
 }
 
-func (f *flattener[T, R]) step[_ lazy]() {
-	if f.m.InRound() {
+// open is the setup of a Machine, and returns its Step.
+func (f *flattener) open(how *flattening, lp *loop.Loop, out loop.OutletState, outer loop.InletState, start func()) (step func()) {
+	f.flattening, f.loop, f.out, f.outer, f.start = how, lp, out, outer, start
+	f.freed, outer.DelayError, lp.OnClose = int64(how.limit), how.DelayErrors, f.close
+	f.refill()
+	return f.step
+}
+
+func (f *flattener) step() {
+	if f.loop.InRound() {
 		for f.forward() {
 		}
 	}
 	for f.fill(); f.forward(); f.fill() {
-		if f.m.Interrupted() {
+		if f.loop.Interrupted() {
 			f.refill()
 			return
 		}
 	}
-	if f.active == 0 && f.outer.Done() && f.m.Live() {
-		f.m.Close(f.errs.take(f.outer.Err()))
+	if f.active == 0 && f.outer.Done() && f.loop.Live() {
+		f.loop.Close(f.errs.take(f.outer.Err()))
 	}
 }
 
 // fill starts an inner for each outer element that has a slot.
-func (f *flattener[T, R]) fill[_ lazy]() {
-	for f.active < f.limit && f.outer.Ready() && f.m.Live() && !f.m.Starting() {
+func (f *flattener) fill() {
+	for f.active < f.limit && f.outer.Ready() && f.loop.Live() && !f.loop.Starting() {
 		f.start()
 	}
 	f.refill()
 }
 
-func (f *flattener[T, R]) refill[_ lazy]() {
+func (f *flattener) refill() {
 	if f.freed > 0 && !f.outer.Sending() {
 		f.outer.Request(f.freed)
 		f.freed = 0
@@ -124,19 +122,15 @@ func (f *flattener[T, R]) refill[_ lazy]() {
 }
 
 // forward sends on what the first due inner has, and reports whether that got anywhere.
-func (f *flattener[T, R]) forward[_ lazy]() bool {
+func (f *flattener) forward() bool {
 	if f.due.Len() == 0 {
 		return false
 	}
 	s := f.due.At(0)
-	served := s.ready() && f.m.Wanted()
+	served := s.ready() && f.out.Wanted()
 	if served {
-		f.m.FlushRequests()
-		if s.isCall {
-			f.m.Emit(s.call.Take())
-		} else {
-			s.inlet.Forward(&f.m.Outlet)
-		}
+		f.loop.FlushRequests()
+		s.typed.send()
 	}
 	done := s.done()
 	if !done && (f.ordered || s.ready()) {
@@ -153,7 +147,7 @@ func (f *flattener[T, R]) forward[_ lazy]() bool {
 }
 
 // rotate keeps an inner that refills faster than the consumer reads from starving the rest.
-func (f *flattener[T, R]) rotate[_ lazy](s *slot[T, R]) {
+func (f *flattener) rotate(s *slot) {
 	s.streak++
 	if s.streak >= innerPrefetch {
 		s.streak = 0
@@ -162,8 +156,8 @@ func (f *flattener[T, R]) rotate[_ lazy](s *slot[T, R]) {
 }
 
 // close accounts for the inners of a stream that was cut short, and for the errors that it has not sent.
-func (f *flattener[T, R]) close[_ lazy](outcome error) {
-	sc := f.m.Scope()
+func (f *flattener) close(outcome error) {
+	sc := f.loop.Scope()
 	if others := f.active; f.usesUp && others > 0 {
 		if scope.IsFailure(outcome) {
 			others--
@@ -182,81 +176,45 @@ func (f *flattener[T, R]) close[_ lazy](outcome error) {
 	f.errs.report(sc)
 }
 
-func (f *flattener[T, R]) acquire[_ lazy]() (s *slot[T, R]) {
+// add makes a new slot idle. Call it only if there is none.
+func (f *flattener) add(s *slot, typed interface{ send() }, call loop.CallState) {
+	s.typed, s.call, f.idle = typed, call, s
+	call.DelayError, call.OnSignal = f.DelayErrors, f.noticer(s)
+}
+
+// acquire takes an idle slot, and returns sc for the work in it.
+func (f *flattener) acquire(sc *scope.Scope) (*slot, *scope.Scope) {
+	s := f.idle
+	f.idle, s.inlet = s.nextIdle, nil
 	f.active++
-	if s = f.idle; s != nil {
-		f.idle = s.nextIdle
-	} else {
-		s = new(slot[T, R])
-	}
 	if f.ordered {
 		f.due.Push(s)
 	}
-	return s
-}
-
-// acquireCall returns a slot for a Mono.
-func (f *flattener[T, R]) acquireCall[_ lazy]() *slot[T, R] {
-	s := f.acquire()
-	s.isCall = true
-	if s.call.Attach(&f.m.Loop) {
-		s.call.DelayError, s.call.OnSignal = f.DelayErrors, f.noticer(s)
-	}
-	return s
-}
-
-// slotScope returns sc for the work in s.
-func (f *flattener[T, R]) slotScope[_ lazy](s *slot[T, R], sc *scope.Scope) *scope.Scope {
 	if f.ofGroups {
 		sc, s.onRelease = router.OpenSlot(sc, f.consumer)
 	}
-	return sc
+	return s, sc
 }
 
-func (f *flattener[T, R]) innerScope[_ lazy](s *slot[T, R], inner meta.Facts) *scope.Scope {
-	sc := f.slotScope(s, f.consumer.InnerScope(f.m.InnerScope(), inner))
+// acquireFor is acquire for an inner stream with the given facts.
+func (f *flattener) acquireFor(inner meta.Facts) (*slot, *scope.Scope) {
+	s, sc := f.acquire(f.consumer.InnerScope(f.loop.InnerScope(), inner))
 	if f.usesUp {
-		return sc.WithRefund()
+		sc = sc.WithRefund()
+	}
+	return s, sc
+}
+
+// seat puts a Flux in s, and returns sc for it.
+func (f *flattener) seat(s *slot, inlet loop.InletState, sc *scope.Scope, inner meta.Facts) *scope.Scope {
+	s.inlet, inlet.DelayError, inlet.OnSignal = inlet, f.DelayErrors, s.call.OnSignal
+	if f.ordered && inner.Is(meta.Volatile) {
+		return inlet.Seated(sc, inner, func() bool { return f.due.Len() > 0 && f.due.At(0) == s })
 	}
 	return sc
 }
 
-// runMono starts the inner Mono of element in a slot.
-func (f *flattener[T, R]) runMono[_ lazy](element T, node *single.Node[R]) {
-	s := f.acquireCall()
-	sc := f.innerScope(s, node.Facts())
-	if sc.Observed() {
-		if s.watch == nil {
-			s.watch = new(observe.Slot)
-		}
-		sc = s.watch.Scope(sc, element)
-	}
-	s.call.Run(node.Start(sc, &s.call))
-	if s.call.Ready() {
-		f.forward() // before the next callback, as with any other inner
-	}
-}
-
-// runFlux starts any other inner stream in a slot.
-func (f *flattener[T, R]) runFlux[_ lazy](plan *stream.Plan[R]) {
-	s := f.acquire()
-	sc := f.innerScope(s, plan.Facts())
-	s.isCall = false
-	if s.inlet == nil {
-		s.inlet = loop.NewInlet[R](&f.m.Loop)
-		s.inlet.DelayError, s.inlet.OnSignal = f.DelayErrors, f.noticer(s)
-		if !f.ordered {
-			s.inlet.Through = &f.m.Outlet
-		}
-	}
-	if f.ordered && plan.Is(meta.Volatile) {
-		sc = s.inlet.Seated(sc, plan.Facts(), func() bool { return f.due.Len() > 0 && f.due.At(0) == s })
-	}
-	s.inlet.Reopen(sc, stages.DiscardUnsent(sc, plan), f.Prefetch)
-}
-
-//go:noinline
-func (f *flattener[T, R]) noticer[_ lazy](s *slot[T, R]) func() {
+func (f *flattener) noticer(s *slot) func() {
 	if f.ordered {
 		return nil
 	}
@@ -265,7 +223,7 @@ func (f *flattener[T, R]) noticer[_ lazy](s *slot[T, R]) func() {
 
 // notice queues an inner that has news. One that ended with nothing to send
 // needs no demand, so it does not wait behind those that do.
-func (f *flattener[T, R]) notice[_ lazy](s *slot[T, R]) {
+func (f *flattener) notice(s *slot) {
 	switch {
 	case s.isDue:
 	case s.ready():
@@ -276,7 +234,7 @@ func (f *flattener[T, R]) notice[_ lazy](s *slot[T, R]) {
 	}
 }
 
-func (f *flattener[T, R]) release[_ lazy](s *slot[T, R]) {
+func (f *flattener) release(s *slot) {
 	if f.DelayErrors {
 		f.errs.add(s.err())
 	}

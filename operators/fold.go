@@ -3,6 +3,7 @@ package operators
 import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/queue"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -42,7 +43,7 @@ func CollectList[T any, S ~[]T](src millrace.Publisher[T]) millrace.Publisher[S]
 			return outcome
 		}
 		return func(v T) bool {
-			list = append(list, v)
+			list = queue.Append(list, v)
 			return true
 		}
 	})

@@ -48,7 +48,7 @@ func Parallel[T, G any](src millrace.Publisher[T], n int, wrap func(int, millrac
 // [Prefetch], so that no work waits behind a slow element while another rail is free.
 func RunOn[T any](rail millrace.Publisher[T], scheduler schedulers.Scheduler, options ...Option) millrace.Publisher[T] {
 	plan := stream.PlanOf(rail)
-	if plan.Stage().Name == router.BranchStage { // its Request only deals elements out, so it needs no hop
+	if meta.StageOf(plan).Name == router.BranchStage { // its Request only deals elements out, so it needs no hop
 		branch := plan
 		plan = stream.Wire(meta.Stage{Name: "Rail", Upstream: branch, Traits: meta.Detached}, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 			return branch.Attach(sc, down)

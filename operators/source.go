@@ -25,7 +25,7 @@ func Never[T any]() millrace.Publisher[T] { return stream.Never[T]() }
 // Error fails at once with err.
 func Error[T any](err error) millrace.Publisher[T] {
 	if err == nil {
-		err = fault.Check("Error").Given("err", false).Err
+		err = fault.Missing("Error", "err")
 	}
 	return stream.Failed[T](err)
 }
@@ -88,5 +88,5 @@ func FromChan[T any](ch <-chan T) millrace.Publisher[T] {
 
 // missing is the stream of an operator whose argument is nil.
 func missing[T any](operator, argument string) millrace.Publisher[T] {
-	return Error[T](fault.Check(operator).Given(argument, false).Err)
+	return Error[T](fault.Missing(operator, argument))
 }

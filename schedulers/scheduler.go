@@ -66,7 +66,7 @@ func (e *executor) init(owner Scheduler, target pool.Target, stats func() Stats)
 // worker, a panic in task is logged and costs the scheduler no capacity.
 func (e *executor) Schedule(task func()) error {
 	if task == nil {
-		return fault.Check("Schedule").Given("task", false).Err
+		return fault.Missing("Schedule", "task")
 	}
 	return e.target.Schedule(task)
 }

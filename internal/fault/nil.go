@@ -5,7 +5,7 @@ import "reflect"
 // NotNil is [Args.Given] for an interface, which may also hold a nil pointer.
 func (a Args) NotNil(argument string, value any) Args {
 	if IsNilPointer(value) {
-		return a.complain(argument + " is a nil " + reflect.TypeOf(value).String())
+		return a.complain(argument, " is a nil "+reflect.TypeOf(value).String())
 	}
 	return a.Given(argument, value != nil)
 }

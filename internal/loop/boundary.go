@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/millrace-go/millrace/internal/meta"
@@ -16,15 +15,20 @@ func PublishOn[T any](src *stream.Plan[T], target *pool.Target, prefetch int) *s
 	if src.Is(meta.Function) {
 		return stream.SubscribeOn(src, target).WithFacts(src.Facts().FunctionOn(target))
 	}
+	stage, facts := describePublishOn(src, target, prefetch)
+	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		return attachQueued(sc, src, down, sc.Resolve(target), prefetch)
+	}).WithFacts(facts)
+}
+
+func describePublishOn(src meta.Node, target *pool.Target, prefetch int) (meta.Stage, meta.Facts) {
 	stage := meta.Stage{Name: "PublishOn", Upstream: src, Scheduler: target, Buffer: prefetch, Traits: meta.Pinned}
 	facts := stage.Derive(meta.Single | meta.Detached | meta.Tied | meta.Streams)
 	facts.Scheduler = target
 	if target.Anywhere {
 		facts.Traits |= meta.Patient
 	}
-	return stream.Wire(stage, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
-		return attachQueued(sc, src, down, sc.Resolve(target), prefetch)
-	}).WithFacts(facts)
+	return stage, facts
 }
 
 // BufferAsync returns the Plan that takes all that src has at once, and sends it from a
@@ -62,7 +66,7 @@ func Resuming[T any](main meta.Node, stage *stream.Plan[T]) *stream.Plan[T] {
 // OnScheduler returns src with its signals moved to the scheduler of a SubscribeOn
 // below it, if there is one. It is for sources that other goroutines drive.
 func OnScheduler[T any](src *stream.Plan[T]) *stream.Plan[T] {
-	return stream.Wire(src.Stage(), func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+	return stream.Wire(*meta.StageOf(src), func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 		return AttachOn(sc.Scheduler(), sc, src, down)
 	}).WithFacts(src.Facts())
 }
@@ -108,17 +112,27 @@ func newBoundary[T any](sc *scope.Scope, down stream.Receiver[T], scheduler *poo
 // back its own elements.
 func attachQueued[T any](sc *scope.Scope, src *stream.Plan[T], down stream.Receiver[T], scheduler *pool.Target, prefetch int) stream.Subscription {
 	b, m, in := newBoundary(sc, down, scheduler)
-	receiver, first := in.receiver(false, true), int64(prefetch)
-	in.prefetch, in.expected, in.detached, in.traits = first, first, true, src.Facts().Traits
-	if src.Is(meta.Detached) {
-		m.source = src.Attach(&m.scope, receiver)
-		b.begin = func() { m.source.Request(first) }
+	if receiver := in.receiver(false, true); src.Is(meta.Detached) {
+		b.prefetch(&in.inletState, src.Attach(&m.scope, receiver), nil, src.Facts(), prefetch)
 	} else {
-		h := stream.AttachHop(&m.scope, src, receiver, cmp.Or(sc.Scheduler(), pool.Goroutines))
-		m.source, b.begin = h, func() { h.StartInPlace(first) }
+		hop := stream.AttachHop(&m.scope, src, receiver, nil)
+		b.prefetch(&in.inletState, hop, hop, src.Facts(), prefetch)
 	}
-	in.up = m.source
 	return b
+}
+
+// prefetch has the first Request ask up for n elements, through hop unless that is nil.
+func (b *boundary) prefetch(in *inletState, up stream.Subscription, hop *stream.Hop, facts meta.Facts, n int) {
+	first := int64(n)
+	in.prefetch, in.expected, in.detached, in.traits = first, first, true, facts.Traits
+	in.up, in.loop.source = up, up
+	b.begin = func() {
+		if hop == nil {
+			up.Request(first)
+		} else {
+			hop.StartInPlace(first)
+		}
+	}
 }
 
 func (b *boundary) Request(n int64) {

@@ -32,14 +32,19 @@ type slot struct {
 	first          single.Step // runs callbacks in place, so outside the gate
 }
 
-// Attach makes c a Call of lp, and reports whether it was none before.
-func (c *Call[T]) Attach[_ lazy](lp *Loop) (first bool) {
-	if c.loop != nil {
-		return false
-	}
-	c.loop, c.typed, c.answer.handler = lp, c, &c.slot
-	c.nextOfLoop, lp.slots = lp.slots, &c.slot
-	return true
+// A CallState is a Call of any type.
+type CallState = *slot
+
+// State returns the part of a Call that does not depend on the type.
+func (s *slot) State[_ lazy]() CallState { return s }
+
+// Attach makes a new c a Call of lp.
+func (c *Call[T]) Attach[_ lazy](lp *Loop) { c.attach(lp, c) }
+
+//go:noinline
+func (s *slot) attach[_ lazy](lp *Loop, typed interface{ discard() }) {
+	s.loop, s.typed, s.answer.handler = lp, typed, s
+	s.nextOfLoop, lp.slots = lp.slots, s
 }
 
 // Resume implements single.Cont.

@@ -33,23 +33,31 @@ type machinePlan[T any] struct {
 	setup func(*Machine[T]) func()
 }
 
-func (p *machinePlan[T]) Describe() meta.Stage { return p.stage }
+func (p *machinePlan[T]) Describe(s *meta.Stage) { *s = p.stage }
 
 func (p *machinePlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
-	var above meta.Facts
-	if p.stage.Upstream != nil {
-		above = p.stage.Upstream.Facts()
-	}
-	m := AttachMachine(sc, down, p.stage.Upstream, sc.SchedulerBelow(above))
+	m := AttachMachine(sc, down, p.stage.Upstream, schedulerBelow(sc, p.stage.Upstream))
 	m.Step = p.setup(m)
 	return m.Subscription()
+}
+
+func schedulerBelow(sc *scope.Scope, main meta.Node) *pool.Target {
+	if main == nil {
+		return sc.Scheduler()
+	}
+	return sc.SchedulerBelow(main.Facts())
 }
 
 // AttachMachine returns the Machine of one subscription. Main and scheduler may be nil.
 func AttachMachine[T any](sc *scope.Scope, down stream.Receiver[T], main meta.Node, scheduler *pool.Target) *Machine[T] {
 	m := new(Machine[T])
-	m.Loop.init(sc, main, scheduler)
-	m.Outlet.init(&m.Loop, down)
-	m.result, m.exit.stops, m.hops = &m.outletState, &m.scope, scheduler != sc.Scheduler()
+	m.next = down.Next
+	initMachine(&m.Loop, &m.outletState, sc, down.Ender, main, scheduler)
 	return m
+}
+
+func initMachine(lp *Loop, out *outletState, sc *scope.Scope, down scope.Ender, main meta.Node, scheduler *pool.Target) {
+	lp.init(sc, main, scheduler)
+	out.init(lp, down)
+	lp.result, out.exit.stops, out.hops = out, &lp.scope, scheduler != sc.Scheduler()
 }

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -29,17 +30,22 @@ type outletState struct {
 	exit      pendingEnd
 }
 
+// An OutletState is an Outlet of any element type.
+type OutletState = *outletState
+
+// State returns the part of an Outlet that does not depend on the element type.
+func (t *outletState) State[_ lazy]() OutletState { return t }
+
 // NewOutlet adds a downstream to lp, and may be called from any goroutine. The
 // operator must End it, also when it is Cancelled or lp has closed.
 func NewOutlet[T any](lp *Loop, down stream.Receiver[T]) *Outlet[T] {
-	o := new(Outlet[T])
-	o.init(lp, down)
+	o := &Outlet[T]{next: down.Next}
+	o.init(lp, down.Ender)
 	return o
 }
 
-func (o *Outlet[T]) init[_ lazy](lp *Loop, down stream.Receiver[T]) {
-	o.next, o.loop, o.exit.down = down.Next, lp, down.Ender
-	o.signal.handler = (*outletSubscription)(&o.outletState)
+func (t *outletState) init[_ lazy](lp *Loop, down scope.Ender) {
+	t.loop, t.exit.down, t.signal.handler = lp, down, (*outletSubscription)(t)
 }
 
 // Emit sends v, which must be Wanted, and reports whether it used up demand.

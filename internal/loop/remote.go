@@ -42,8 +42,8 @@ const (
 // Connect makes r a downstream of lp. Any goroutine may call it. OnSignal is called
 // behind the gate after each Request and Cancel, even if lp has closed.
 func (r *RemoteOutlet[T]) Connect(lp *Loop, down stream.Receiver[T], mode Mode, onSignal func()) {
-	r.next, r.loop, r.exit.down, r.mode, r.OnSignal = down.Next, lp, down.Ender, mode, onSignal
-	r.signal.handler = (*outletSubscription)(&r.outletState)
+	r.next, r.mode, r.OnSignal = down.Next, mode, onSignal
+	r.init(lp, down.Ender)
 }
 
 // Claim reports whether the downstream will take an element now. If so, Emit must follow.

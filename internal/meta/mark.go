@@ -47,13 +47,21 @@ func checkText(operator, argument, text string) error {
 }
 
 // On returns the Stage of m.
-func (m *Mark) On(upstream Node) Stage { return Stage{Name: m.Operator, Upstream: upstream, Mark: m} }
+func (m *Mark) On(src Node) (s Stage) {
+	m.Describe(&s, src)
+	return s
+}
+
+// Describe is On for a Node's method of that name.
+//
+//go:noinline
+func (m *Mark) Describe(s *Stage, src Node) { s.Name, s.Upstream, s.Mark = m.Operator, src, m }
 
 // Marks returns the marks at the end of n, the last first.
 func Marks(n Node) iter.Seq[*Mark] {
 	return func(yield func(*Mark) bool) {
-		for stage := n.Stage(); stage.Mark != nil && yield(stage.Mark); {
-			stage = stage.Upstream.Stage()
+		for stage := StageOf(n); stage.Mark != nil && yield(stage.Mark); {
+			stage = StageOf(stage.Upstream)
 		}
 	}
 }
@@ -61,7 +69,7 @@ func Marks(n Node) iter.Seq[*Mark] {
 // Unmarked returns the stage that the marks at the end of n, which may be nil, are about.
 func Unmarked(n Node) Node {
 	for n != nil {
-		stage := n.Stage()
+		stage := StageOf(n)
 		if stage.Mark == nil {
 			break
 		}
@@ -74,7 +82,7 @@ func Unmarked(n Node) Node {
 // it, and all the chain's tags. Of two with one key, the later wins.
 func Identify(last Node) (id insight.Identity, by *Mark) {
 	for n := last; n != nil; {
-		stage := n.Stage()
+		stage := StageOf(n)
 		switch m := stage.Mark; {
 		case m == nil:
 		case m.Operator == "Name" && by == nil:

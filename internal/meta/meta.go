@@ -84,8 +84,17 @@ const Collects = -1
 
 // A Node is a stream of any element type.
 type Node interface {
-	Stage() Stage
+	// Describe fills s, which is zero. Returning so large a value would cost users' builds
+	// a copy in each method and wrapper, for each element type.
+	Describe(s *Stage)
 	Facts() Facts
+}
+
+// StageOf returns the description of n.
+func StageOf(n Node) *Stage {
+	s := new(Stage)
+	n.Describe(s)
+	return s
 }
 
 // Facts are what is known of everything above a point in a chain.
@@ -153,6 +162,8 @@ func (f Facts) SubscribedOn(target *pool.Target) Facts {
 }
 
 // FunctionOn returns the facts below a PublishOn of a Function, which is called on target.
+//
+//go:noinline
 func (f Facts) FunctionOn(target *pool.Target) Facts {
 	f = f.SubscribedOn(target)
 	if !target.Anywhere {
@@ -164,7 +175,7 @@ func (f Facts) FunctionOn(target *pool.Target) Facts {
 // HasOnlySource reports whether n is a chain that starts from source, and listens to no other stream.
 func HasOnlySource(n, source Node) bool {
 	for n != nil && n != source {
-		stage := n.Stage()
+		stage := StageOf(n)
 		if len(stage.Others) > 0 {
 			return false
 		}

@@ -39,7 +39,7 @@ func (d *Description) unmark(naming *meta.Mark) {
 			d.flow = m.Flow
 		}
 		d.inner, d.adapted = cmp.Or(d.inner, m.Element), d.adapted || m == meta.Adapter
-		d.node, d.Stage = d.Upstream, d.Upstream.Stage()
+		d.node, d.Stage = d.Upstream, *meta.StageOf(d.Upstream)
 	}
 }
 
@@ -74,7 +74,7 @@ func (d *Description) facts() insight.Facts {
 // guardsAbove yields the names of the guards further up a chain that ends here.
 func (d *Description) guardsAbove(yield func(string) bool) {
 	for n := d.Upstream; d.endsChain && n != nil && n.Facts().Is(meta.Guarded); {
-		stage := n.Stage()
+		stage := meta.StageOf(n)
 		if stage.Guard != nil && !yield(stage.Guard.String()) {
 			return
 		}

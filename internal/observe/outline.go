@@ -23,7 +23,7 @@ type outliner struct {
 // outline takes the scheduler that requests come from, if one is promised.
 func (o *outliner) outline(n meta.Node, scheduler *pool.Target) *insight.Stage {
 	o.stages++
-	d := Description{Stage: n.Stage(), node: n, known: n.Facts(), requester: scheduler}
+	d := Description{Stage: *meta.StageOf(n), node: n, known: n.Facts(), requester: scheduler}
 	d.unmark(o.naming)
 	s := &insight.Stage{ID: o.stages, Facts: d.facts()}
 	add := func(input meta.Node, role insight.Role, scheduler *pool.Target) {

@@ -76,7 +76,7 @@ func (g *Gauge) isWrappedBy(d *Description) bool {
 	if g.Meter.Single && !g.placement.adapted && g.others == nil {
 		return false
 	}
-	for n, depth := d.Upstream, 0; n != nil && depth < deepestWrapping; n, depth = n.Stage().Upstream, depth+1 {
+	for n, depth := d.Upstream, 0; n != nil && depth < deepestWrapping; n, depth = meta.StageOf(n).Upstream, depth+1 {
 		if _, _, declared := g.declares(n); declared {
 			return true
 		}

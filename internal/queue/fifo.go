@@ -1,5 +1,5 @@
-// Package queue holds the two queues of the engine. Both are ready at their
-// zero value and allocate as they fill.
+// Package queue holds the two queues of the engine, and grows its lists. The queues
+// are ready at their zero value and allocate as they fill.
 package queue
 
 // A FIFO is a queue for one goroutine at a time.

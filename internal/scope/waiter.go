@@ -21,7 +21,7 @@ type Waiter struct {
 // Open prepares w, or returns why the call cannot be made.
 func (w *Waiter) Open(ctx context.Context, call string, kind Kind) error {
 	if ctx == nil {
-		return fault.Check(call).Given("ctx", false).Err
+		return fault.Missing(call, "ctx")
 	}
 	w.Init(ctx, kind, w)
 	w.run.tasks.Store(1)

@@ -62,7 +62,11 @@ type Node[T any] struct {
 // An Operator is one kind of Node.
 type Operator[T any] interface {
 	Begin(sc *scope.Scope, k Cont[T]) Step
-	// Describe returns no meta.Stage, because a watched run asks each stage, and copying one is dear.
+	describer
+}
+
+type describer interface {
+	// Describe fills no meta.Stage, because a watched run asks each stage, and that is dear.
 	// A stage of which there is more to say embeds Detailed.
 	Describe() (name string, upstream meta.Node, scheduler *pool.Target)
 }
@@ -73,9 +77,9 @@ type Detailed struct{}
 // Describe implements Operator.
 func (Detailed) Describe() (string, meta.Node, *pool.Target) { return "", nil, nil }
 
-func (n *Node[T]) describe[_ lazy](s *meta.Stage) {
-	if s.Name, s.Upstream, s.Scheduler = n.op.Describe(); s.Name == "" {
-		*s = n.op.(interface{ Stage() meta.Stage }).Stage() //nolint:errcheck // see Detailed
+func describe(op describer, s *meta.Stage) {
+	if s.Name, s.Upstream, s.Scheduler = op.Describe(); s.Name == "" {
+		*s = op.(interface{ Stage() meta.Stage }).Stage() //nolint:errcheck // see Detailed
 	}
 }
 
@@ -91,11 +95,8 @@ func (n *Node[T]) Claim[_ lazy]() bool { return !n.claimed.Load() && !n.claimed.
 // Operator returns the stage that n is the head of.
 func (n *Node[T]) Operator[_ lazy]() Operator[T] { return n.op }
 
-// Stage implements meta.Node.
-func (n *Node[T]) Stage() (s meta.Stage) {
-	n.describe(&s)
-	return s
-}
+// Describe implements meta.Node.
+func (n *Node[T]) Describe(s *meta.Stage) { describe(n.op, s) }
 
 // Facts implements meta.Node.
 func (n *Node[T]) Facts() meta.Facts { return meta.Facts{Scheduler: n.scheduler, Traits: n.traits} }

@@ -3,6 +3,7 @@ package single
 import (
 	"reflect"
 
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -12,9 +13,7 @@ func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
 	name, upstream, scheduler := n.op.Describe()
 	gauge, above := observe.LastGauge(n, name, upstream, scheduler, n.Facts(), sc)
 	if gauge == nil {
-		var d observe.Description
-		n.describe(&d.Stage)
-		gauge, above = observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeFor[T]())
+		gauge, above = newGauge(n, n.op, sc, (*T)(nil))
 	}
 	if gauge == nil {
 		return n.op.Begin(above, k)
@@ -27,6 +26,12 @@ func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
 	g.k = k
 	gauge.Started()
 	return n.op.Begin(above, g)
+}
+
+func newGauge(n meta.Node, op describer, sc *scope.Scope, elementPointer any) (*observe.Gauge, *scope.Scope) {
+	var d observe.Description
+	describe(op, &d.Stage)
+	return observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeOf(elementPointer).Elem())
 }
 
 type gauged[T any] struct {

@@ -58,7 +58,7 @@ func Ended[T any](err error) *Node[T] {
 
 // Missing returns the Node of an operator whose argument is nil.
 func Missing[T any](operator, argument string) *Node[T] {
-	return Ended[T](fault.Check(operator).Given(argument, false).Err)
+	return Ended[T](fault.Missing(operator, argument))
 }
 
 type ended[T any] struct {

@@ -26,7 +26,7 @@ type slice[T any] struct {
 	elements []T
 }
 
-func (s *slice[T]) Describe() meta.Stage { return meta.Stage{Name: s.name} }
+func (s *slice[T]) Describe(stage *meta.Stage) { stage.Name = s.name }
 
 func (s *slice[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 	return s.AttachCounting(sc, nil, down)
@@ -63,7 +63,7 @@ type integers struct {
 	first, count int
 }
 
-func (*integers) Describe() meta.Stage { return meta.Stage{Name: "Range"} }
+func (*integers) Describe(s *meta.Stage) { s.Name = "Range" }
 
 func (n *integers) Attach(sc *scope.Scope, down stream.Receiver[int]) stream.Subscription {
 	return n.AttachCounting(sc, nil, down)

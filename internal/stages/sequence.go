@@ -63,7 +63,7 @@ type sequencePlan[T any] struct {
 	recovers      bool
 }
 
-func (p *sequencePlan[T]) Describe() meta.Stage { return p.stage }
+func (p *sequencePlan[T]) Describe(s *meta.Stage) { *s = p.stage }
 
 func (p *sequencePlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
 	s := p.chooserSource.attach(&p.plan, sc, down)

@@ -44,8 +44,8 @@ type timeoutPlan[T any] struct {
 	expiry *scope.ExpiryError
 }
 
-func (p *timeoutPlan[T]) Describe() meta.Stage {
-	return meta.Stage{Name: spanWords[p.span].operator, Upstream: p.src}
+func (p *timeoutPlan[T]) Describe(s *meta.Stage) {
+	s.Name, s.Upstream = spanWords[p.span].operator, p.src
 }
 
 func (p *timeoutPlan[T]) Attach(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {

@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
 	"github.com/millrace-go/millrace/internal/stream"
 )
@@ -10,18 +11,24 @@ import (
 // a FlatMap's function it is the only way out for what it holds, so whatever it
 // has not sent when it ends is discarded.
 func DiscardUnsent[T any](sc *scope.Scope, inner *stream.Plan[T]) *stream.Plan[T] {
-	l, ok := inner.Operator().(*slice[T])
-	if !ok || !sc.Discards() {
-		return inner
+	if sc.Discards() {
+		if list, ok := inner.Operator().(interface{ discardingUnsent() meta.Node }); ok {
+			inner, _ = list.discardingUnsent().(*stream.Plan[T])
+		}
 	}
-	unsent := l.elements
-	return stream.Wire(inner.Stage(), func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
-		return l.Attach(sc, stream.To(func(v T) bool {
+	return inner
+}
+
+// discardingUnsent is a method so that users' builds compile it only for the types that have slices.
+func (s *slice[T]) discardingUnsent() meta.Node {
+	unsent := s.elements
+	return stream.Wire(meta.Stage{Name: s.name, Traits: listFacts.Traits}, func(sc *scope.Scope, down stream.Receiver[T]) stream.Subscription {
+		return s.Attach(sc, stream.To(func(v T) bool {
 			unsent = unsent[1:]
 			return down.Next(v)
 		}, scope.EnderFunc(func(outcome error) {
 			defer down.End(outcome)
 			sc.DiscardAll(unsent)
 		})))
-	}).WithFacts(inner.Facts())
+	})
 }

@@ -5,6 +5,9 @@ import (
 	"errors"
 
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
+	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/queue"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
@@ -24,14 +27,22 @@ func (w *waiter) End(outcome error) {
 }
 
 func await[T any](ctx context.Context, w *waiter, call string, plan *Plan[T], next func(T) bool) error {
-	if err := w.Open(ctx, call, scope.Plain); err != nil {
+	sc, err := w.open(ctx, call, plan)
+	if err != nil {
 		return err
 	}
-	sc := &w.Scope
-	if call == toSlice {
-		sc = Collecting(sc, plan)
+	return w.run(plan.Attach(sc, Receiver[T]{next, w}))
+}
+
+func (w *waiter) open(ctx context.Context, call string, plan meta.Node) (*scope.Scope, error) {
+	if err := w.Open(ctx, call, scope.Plain); err != nil || call != toSlice {
+		return &w.Scope, err
 	}
-	w.trigger.up = plan.Attach(sc, To(next, w))
+	return Collecting(&w.Scope, plan), nil
+}
+
+func (w *waiter) run(up Subscription) error {
+	w.trigger.up = up
 	w.trigger.start(&w.Root, millrace.Unbounded)
 	return w.Wait()
 }
@@ -53,16 +64,12 @@ func Block[T any](ctx context.Context, plan *Plan[T]) (last T, err error) {
 
 // ToSlice returns the elements of plan; with an error, those that came before it.
 func ToSlice[T any](ctx context.Context, plan *Plan[T]) ([]T, error) {
-	const firstCapacity = 8
 	var state struct {
 		waiter   waiter
 		elements []T
 	}
 	err := await(ctx, &state.waiter, toSlice, plan, func(v T) bool {
-		if state.elements == nil {
-			state.elements = make([]T, 0, firstCapacity)
-		}
-		state.elements = append(state.elements, v)
+		state.elements = queue.Append(state.elements, v)
 		state.waiter.ForgetCommits()
 		return true
 	})
@@ -71,17 +78,26 @@ func ToSlice[T any](ctx context.Context, plan *Plan[T]) ([]T, error) {
 
 // ForEach calls fn with every element that reaches it, until fn fails.
 func ForEach[T any](ctx context.Context, plan *Plan[T], fn func(T) error) error {
+	if fn == nil {
+		return fault.Missing("ForEach", "fn")
+	}
 	w, canEnd := new(waiter), ctx != nil && ctx.Done() != nil
 	return await(ctx, w, "ForEach", plan, func(v T) bool {
 		w.ForgetCommits()
-		err := fn(v)
-		if err != nil && errors.Is(err, millrace.ErrSkip) {
-			err = nil
-		}
-		if err != nil || canEnd && ctx.Err() != nil {
-			w.verdict = err
-			w.trigger.up.Cancel()
+		if err := fn(v); err != nil || canEnd && ctx.Err() != nil {
+			w.stop(err)
 		}
 		return true
 	})
+}
+
+// stop cancels the stream if the consumer has failed, or the context has ended.
+func (w *waiter) stop(err error) {
+	if errors.Is(err, millrace.ErrSkip) {
+		err = nil
+	}
+	if err != nil || w.Context().Err() != nil {
+		w.verdict = err
+		w.trigger.up.Cancel()
+	}
 }

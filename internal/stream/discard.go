@@ -25,12 +25,12 @@ func onDiscard(element any) func() {
 	if plan == nil || fault.IsNilPointer(plan) {
 		return nil
 	}
-	return plan.Stage().OnDiscard
+	return meta.StageOf(plan).OnDiscard
 }
 
 // DiscardAtEnd hands the DoOnDiscards at the end of plan an element that its consumer could not pass on.
 func DiscardAtEnd[T any](plan *Plan[T], element T, reason millrace.DiscardReason) {
-	for stage := plan.Stage(); stage.Hook != nil || stage.Mark != nil; stage = stage.Upstream.Stage() {
+	for stage := meta.StageOf(plan); stage.Hook != nil || stage.Mark != nil; stage = meta.StageOf(stage.Upstream) {
 		if stage.Hook != nil {
 			stage.Hook.Offer(element, reason)
 		}

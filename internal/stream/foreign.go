@@ -16,28 +16,31 @@ import (
 // foreign returns the Plan of a Publisher from outside the module.
 func foreign[T any](publisher millrace.Publisher[T]) *Plan[T] {
 	return Wire(foreignStage(publisher), func(sc *scope.Scope, down Receiver[T]) Subscription {
-		return newBridge(sc, down.Ender, func(ctx context.Context, b *bridge) {
-			publisher.Subscribe(ctx, &adapter[T]{b, down.Next})
-		})
+		a := &adapter[T]{next: down.Next}
+		return a.open(sc, down.Ender, func(ctx context.Context) { publisher.Subscribe(ctx, a) })
 	})
 }
 
+//go:noinline
 func foreignStage(publisher any) meta.Stage {
 	return meta.Stage{Name: fmt.Sprintf("%T", publisher), Traits: meta.Blocking}
-}
-
-func newBridge(sc *scope.Scope, down scope.Ender, subscribe func(context.Context, *bridge)) *bridge {
-	b := &bridge{down: down}
-	b.scope.Extend(sc, scope.Stoppable)
-	b.subscribe = func() { subscribe(b.scope.Handoff(), b) }
-	return b
 }
 
 // An adapter holds a foreign Publisher to the package's protocol, and survives
 // one that breaks the rules.
 type adapter[T any] struct {
-	bridge *bridge
-	next   func(T) bool
+	untypedAdapter
+	next func(T) bool
+}
+
+type untypedAdapter struct{ bridge *bridge }
+
+//go:noinline
+func (a *untypedAdapter) open(sc *scope.Scope, down scope.Ender, subscribe func(context.Context)) *bridge {
+	b := &bridge{down: down}
+	b.scope.Extend(sc, scope.Stoppable)
+	a.bridge, b.subscribe = b, func() { subscribe(b.scope.Handoff()) }
+	return b
 }
 
 type bridge struct {
@@ -166,10 +169,16 @@ func (b *bridge) emitted(taken bool) {
 	b.pumpAndUnlock()
 }
 
-func (a *adapter[T]) OnSubscribe(up millrace.Subscription) { a.bridge.connect(up) }
-func (a *adapter[T]) OnError(err error)                    { a.bridge.end(cmp.Or(err, errNilError), false) }
-func (a *adapter[T]) OnComplete()                          { a.bridge.end(nil, false) }
+//go:noinline
+func (a *untypedAdapter) OnSubscribe(up millrace.Subscription) { a.bridge.connect(up) }
 
+//go:noinline
+func (a *untypedAdapter) OnError(err error) { a.bridge.end(cmp.Or(err, errNilError), false) }
+
+//go:noinline
+func (a *untypedAdapter) OnComplete() { a.bridge.end(nil, false) }
+
+//go:noinline
 func (a *adapter[T]) OnNext(v T) {
 	if a.bridge.admit() {
 		a.bridge.emit(func() bool { return a.next(v) })

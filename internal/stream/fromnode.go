@@ -47,7 +47,7 @@ type nodePlan[T any] struct {
 	node *single.Node[T]
 }
 
-func (p *nodePlan[T]) Describe() meta.Stage { return meta.Adapter.On(p.node) }
+func (p *nodePlan[T]) Describe(s *meta.Stage) { meta.Adapter.Describe(s, p.node) }
 
 func (p *nodePlan[T]) Attach(sc *scope.Scope, down Receiver[T]) Subscription {
 	r := &nodeRun[T]{node: p.node, next: down.Next}

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/millrace-go/millrace"
@@ -11,6 +12,8 @@ import (
 )
 
 // SubscribeOn returns the Plan that starts src, and makes every request to it, on target.
+//
+//go:noinline
 func SubscribeOn[T any](src *Plan[T], target *pool.Target) *Plan[T] {
 	p := &hopPlan[T]{src: src, target: target}
 	return p.plan.Init(p, src.facts.SubscribedOn(target))
@@ -19,15 +22,24 @@ func SubscribeOn[T any](src *Plan[T], target *pool.Target) *Plan[T] {
 type hopPlan[T any] struct {
 	plan   Plan[T]
 	src    *Plan[T]
-	target *pool.Target
+	target *pool.Target // nil in OffloadIfBlocking, which is no stage of its own
 }
 
-func (p *hopPlan[T]) Describe() meta.Stage {
-	return meta.Stage{Name: "SubscribeOn", Upstream: p.src, Scheduler: p.target}
+func (p *hopPlan[T]) Describe(s *meta.Stage) {
+	describeHop(s, p.src, p.target)
+}
+
+//go:noinline
+func describeHop(s *meta.Stage, src meta.Node, target *pool.Target) {
+	if target == nil {
+		src.Describe(s)
+	} else {
+		s.Name, s.Upstream, s.Scheduler = "SubscribeOn", src, target
+	}
 }
 
 func (p *hopPlan[T]) Attach(sc *scope.Scope, down Receiver[T]) Subscription {
-	return AttachHop(sc, p.src, down, sc.Resolve(p.target))
+	return AttachHop(sc, p.src, down, p.target)
 }
 
 // A Hop carries requests to a scheduler. Elements and Cancel go straight past.
@@ -47,13 +59,22 @@ type Hop struct {
 	scope scope.Scope
 }
 
-// AttachHop attaches src so that its requests are made on target.
+// AttachHop attaches src so that its requests are made on target. If that is nil, they
+// are made on the scheduler of sc, or else on goroutines.
+//
+//go:noinline
 func AttachHop[T any](sc *scope.Scope, src *Plan[T], down Receiver[T], target *pool.Target) *Hop {
-	h := &Hop{target: target, down: down.Ender, overlap: src.Is(meta.Unpaced) || src.Is(meta.Blocking) && !src.Is(meta.Inline)}
+	h := newHop(sc, src.facts, down.Ender, target)
+	h.up = src.Attach(&h.scope, Receiver[T]{down.Next, h})
+	return h
+}
+
+func newHop(sc *scope.Scope, src meta.Facts, down scope.Ender, target *pool.Target) *Hop {
+	h := &Hop{down: down, overlap: src.Is(meta.Unpaced) || src.Is(meta.Blocking) && !src.Is(meta.Inline)}
+	h.target = cmp.Or(sc.Resolve(target), sc.Scheduler(), pool.Goroutines)
 	h.task.Job, h.watch = (*hopTask)(h), permit.WatchOf(sc.Values())
 	h.scope.Extend(sc, scope.Plain)
-	h.scope.SetScheduler(target)
-	h.up = src.Attach(&h.scope, Receiver[T]{down.Next, h})
+	h.scope.SetScheduler(h.target)
 	return h
 }
 

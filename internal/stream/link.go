@@ -21,7 +21,7 @@ type mapPlan[T, R any] struct {
 	fn   func(T) R
 }
 
-func (p *mapPlan[T, R]) Describe() meta.Stage { return meta.Stage{Name: p.name, Upstream: p.src} }
+func (p *mapPlan[T, R]) Describe(s *meta.Stage) { s.Name, s.Upstream = p.name, p.src }
 
 func (p *mapPlan[T, R]) Attach(sc *scope.Scope, down Receiver[R]) Subscription {
 	fn, next := p.fn, down.Next
@@ -46,7 +46,7 @@ type filterPlan[T any] struct {
 	keep func(T) bool
 }
 
-func (p *filterPlan[T]) Describe() meta.Stage { return meta.Stage{Name: p.name, Upstream: p.src} }
+func (p *filterPlan[T]) Describe(s *meta.Stage) { s.Name, s.Upstream = p.name, p.src }
 
 func (p *filterPlan[T]) Attach(sc *scope.Scope, down Receiver[T]) Subscription {
 	keep, next := p.keep, down.Next

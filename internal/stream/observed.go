@@ -4,26 +4,39 @@ import (
 	"reflect"
 
 	"github.com/millrace-go/millrace/internal/insight"
+	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
 // attachObserved is Attach for a Scope that somebody watches.
 func attachObserved[T any](p *Plan[T], sc *scope.Scope, down Receiver[T]) Subscription {
-	var d observe.Description
-	d.Stage = p.op.Describe()
-	gauge, sc := observe.NewGauge(p, &d, p.facts, sc, reflect.TypeFor[T]())
-	if gauge == nil {
+	g, sc := newGauged(p, sc, down.Ender, (*T)(nil))
+	if g == nil {
 		return p.op.Attach(sc, down)
 	}
-	g := &gauged{gauge: gauge, down: down.Ender}
-	if op, ok := p.op.(SelfCounting[T]); ok && !gauge.Queues() && !sc.Discards() {
-		g.up = op.AttachCounting(sc, &gauge.Meter, To(down.Next, g))
+	next := down.Next
+	if op, ok := p.op.(SelfCounting[T]); ok && g.mayCountItself(sc) {
+		g.up = op.AttachCounting(sc, &g.gauge.Meter, Receiver[T]{next, g})
 	} else {
-		g.up = p.op.Attach(sc, To(counted(gauge, down.Next), g))
+		g.up = p.op.Attach(sc, Receiver[T]{counted(g.gauge, next), g})
 	}
 	return g
 }
+
+// newGauged returns nil for a stage that needs no gauge.
+func newGauged(n meta.Node, sc *scope.Scope, down scope.Ender, elementPointer any) (*gauged, *scope.Scope) {
+	var d observe.Description
+	n.Describe(&d.Stage)
+	gauge, sc := observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeOf(elementPointer).Elem())
+	if gauge == nil {
+		return nil, sc
+	}
+	return &gauged{gauge: gauge, down: down}, sc
+}
+
+//go:noinline
+func (g *gauged) mayCountItself(sc *scope.Scope) bool { return !g.gauge.Queues() && !sc.Discards() }
 
 // A SelfCounting stage is a list, a Map or a Filter. It is no more than one call for each
 // element, so a second to count them would double its cost.
@@ -49,6 +62,7 @@ func Send[T any](meter *insight.Meter, next func(T) bool, v T) bool {
 	return taken
 }
 
+//go:noinline
 func counted[T any](gauge *observe.Gauge, next func(T) bool) func(T) bool {
 	if gauge.Queues() {
 		return func(v T) bool {

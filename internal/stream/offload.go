@@ -1,8 +1,6 @@
 package stream
 
 import (
-	"cmp"
-
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/scope"
@@ -18,9 +16,8 @@ func OffloadIfBlocking[T any](src *Plan[T]) *Plan[T] {
 	if !src.Is(meta.Blocking | meta.Inline) {
 		return src
 	}
-	return Wire(src.Stage(), func(sc *scope.Scope, down Receiver[T]) Subscription {
-		return AttachHop(sc, src, down, cmp.Or(sc.Scheduler(), pool.Goroutines))
-	}).WithFacts(src.facts.SubscribedOn(pool.Goroutines))
+	p := &hopPlan[T]{src: src}
+	return p.plan.Init(p, src.facts.SubscribedOn(pool.Goroutines))
 }
 
 // Offload returns src with no work left in its Request: that goes to the scheduler of

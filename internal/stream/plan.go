@@ -42,22 +42,29 @@ type Plan[T any] struct {
 // An Operator is one kind of Plan.
 type Operator[T any] interface {
 	Attach(sc *scope.Scope, down Receiver[T]) Subscription
-	Describe() meta.Stage
+	Describe(s *meta.Stage)
 }
 
 // Init makes p the head of op.
 func (p *Plan[T]) Init[_ lazy](op Operator[T], facts meta.Facts) *Plan[T] {
-	if facts.MayLose() && facts.Traits&(meta.Single|meta.Streams) == 0 && isFlux((*T)(nil)) {
-		facts.Traits |= meta.Streams // a stage such as Defer hides whether they are groups
-	}
-	p.op, p.facts = op, facts
+	p.op, p.facts = op, withStreams(facts, (*T)(nil))
 	return p
+}
+
+// withStreams adds the trait Streams where a stage such as Defer hides whether the elements are groups.
+func withStreams(facts meta.Facts, elementPointer any) meta.Facts {
+	if facts.MayLose() && facts.Traits&(meta.Single|meta.Streams) == 0 && isFlux(elementPointer) {
+		facts.Traits |= meta.Streams
+	}
+	return facts
 }
 
 // Operator returns the stage that p is the head of.
 func (p *Plan[T]) Operator[_ lazy]() Operator[T] { return p.op }
 
 // WithFacts replaces the facts of a newly built Plan.
+//
+//go:noinline
 func (p *Plan[T]) WithFacts[_ lazy](facts meta.Facts) *Plan[T] { return p.Init(p.op, facts) }
 
 // Subscribe implements [millrace.Publisher].
@@ -68,8 +75,8 @@ func (p *Plan[T]) Subscribe(ctx context.Context, subscriber millrace.Subscriber[
 	subscribe(ctx, p, subscriber)
 }
 
-// Stage implements meta.Node.
-func (p *Plan[T]) Stage() meta.Stage { return p.op.Describe() }
+// Describe implements meta.Node.
+func (p *Plan[T]) Describe(s *meta.Stage) { p.op.Describe(s) }
 
 // Facts implements meta.Node.
 func (p *Plan[T]) Facts() meta.Facts { return p.facts }
@@ -80,8 +87,7 @@ func (p *Plan[T]) Is[_ lazy](traits meta.Traits) bool { return p.facts.Is(traits
 // Attach wires a subscription to p. The caller must go on to Request or Cancel.
 func (p *Plan[T]) Attach[_ lazy](sc *scope.Scope, down Receiver[T]) Subscription {
 	if sc.Depth() > deepestStack {
-		sc, down = newStack(sc, down)
-		return stackBreak{p.Attach(sc, down)}
+		return attachOnNewStack(p, sc, down)
 	}
 	if sc.Observed() {
 		return attachObserved(p, sc, down)
@@ -115,4 +121,4 @@ func Wire[T any](stage meta.Stage, wire func(sc *scope.Scope, down Receiver[T]) 
 }
 
 func (c *custom[T]) Attach(sc *scope.Scope, down Receiver[T]) Subscription { return c.wire(sc, down) }
-func (c *custom[T]) Describe() meta.Stage                                  { return c.stage }
+func (c *custom[T]) Describe(s *meta.Stage)                                { *s = c.stage }

@@ -82,21 +82,37 @@ func NewRelay[T, R any](stage meta.Stage, src *Plan[T], setup func(r *Relay[R]) 
 }
 
 func attachRelay[T, R any](sc *scope.Scope, src *Plan[T], down Receiver[R], setup func(*Relay[R]) func(T) bool) Subscription {
-	r := &Relay[R]{next: down.Next}
-	r.scope, r.Above, r.down = sc, sc, down.Ender
-	if sc.Discards() {
+	r := newRelay(sc, down, src.facts)
+	next := setup(r)
+	return attachAbove(&r.relay, src, next)
+}
+
+// The two halves of attachRelay are compiled for each element type, and not for each pair.
+
+//go:noinline
+func newRelay[R any](sc *scope.Scope, down Receiver[R], above meta.Facts) *Relay[R] {
+	r, next := &Relay[R]{next: down.Next}, down.Next
+	if r.init(sc, down.Ender, above); sc.Discards() {
 		r.next = func(v R) bool {
 			r.passing = true
-			return down.Next(v)
+			return next(v)
 		}
 	}
-	r.streams = src.Is(meta.Streams)
-	next := setup(r)
+	return r
+}
+
+//go:noinline
+func attachAbove[T any](r *relay, src *Plan[T], next func(T) bool) Subscription {
 	if !r.Transparent || r.Above.Discards() {
-		next = guarded(&r.relay, next)
+		next = guarded(r, next)
 	}
-	r.up = src.Attach(r.Above, Receiver[T]{next, (*relaySubscription)(&r.relay)})
-	return (*relaySubscription)(&r.relay)
+	r.up = src.Attach(r.Above, Receiver[T]{next, (*relaySubscription)(r)})
+	return (*relaySubscription)(r)
+}
+
+//go:noinline
+func (r *relay) init[_ lazy](sc *scope.Scope, down scope.Ender, above meta.Facts) {
+	r.scope, r.Above, r.down, r.streams = sc, sc, down, above.Is(meta.Streams)
 }
 
 // guarded is not inlined, or every caller would compile a copy of its closure.

@@ -13,19 +13,35 @@ import (
 //
 //go:noinline
 func Failed[T any](err error) *Plan[T] {
-	return silent[T](meta.Stage{Name: "Error", Traits: meta.Single | meta.Inline}, err)
+	p := &silent[T]{failure: err}
+	p.plan.op, p.plan.facts.Traits = p, meta.Single|meta.Inline
+	return &p.plan
 }
 
 // Never returns the Plan of a stream that sends nothing.
 func Never[T any]() *Plan[T] {
-	return silent[T](meta.Stage{Name: "Never", Traits: meta.Single | meta.Detached}, nil)
+	return Failed[T](nil).WithFacts(meta.Facts{Traits: meta.Single | meta.Detached})
 }
 
-// silent returns the Plan of a stream with no elements, which ends only if it has a failure.
-func silent[T any](stage meta.Stage, failure error) *Plan[T] {
-	return Wire(stage, func(sc *scope.Scope, down Receiver[T]) Subscription {
-		return &silence{scope: sc, down: down.Ender, failure: failure}
-	})
+// silent is a stream with no elements, which ends only if it has a failure.
+type silent[T any] struct {
+	plan    Plan[T]
+	failure error
+}
+
+func (p *silent[T]) Describe(s *meta.Stage) {
+	if s.Name = "Error"; p.failure == nil {
+		s.Name = "Never"
+	}
+}
+
+func (p *silent[T]) Attach(sc *scope.Scope, down Receiver[T]) Subscription {
+	return newSilence(sc, down.Ender, p.failure)
+}
+
+//go:noinline
+func newSilence(sc *scope.Scope, down scope.Ender, failure error) Subscription {
+	return &silence{scope: sc, down: down, failure: failure}
 }
 
 type silence struct {

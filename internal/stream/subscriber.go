@@ -38,9 +38,10 @@ func subscribe[T any](ctx context.Context, plan *Plan[T], subscriber millrace.Su
 		s.subscriber.OnNext(v)
 		return true
 	}, s})
-	s.subscription.greet(subscriber.OnSubscribe)
+	s.subscription.greet(subscriber)
 }
 
+//go:noinline
 func (s *subscribed[T]) End(outcome error) {
 	subscriber := s.subscriber
 	s.subscriber = nil // rule 3.13
@@ -53,9 +54,9 @@ func (s *subscription) open(ctx context.Context, hasSubscriber bool) {
 	s.root.TakeHandoff()
 }
 
-func (s *subscription) greet(onSubscribe func(millrace.Subscription)) {
+func (s *subscription) greet(subscriber interface{ OnSubscribe(millrace.Subscription) }) {
 	defer s.trigger.start(&s.root, 0)
-	fault.Guard(func() { onSubscribe(s) }, s.fail)
+	fault.Guard(func() { subscriber.OnSubscribe(s) }, s.fail)
 }
 
 func (s *subscription) Request(n int64) {
