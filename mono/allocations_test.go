@@ -30,6 +30,8 @@ func nativeOperators(t *testing.T) []nativeOperator {
 	bulkhead := resilience.NewBulkhead("db", 100, 0)
 	backoff := resilience.NewBackoff(2, time.Second)
 	toOne, recoverToOne := func(int) number { return one }, func(error) number { return one }
+	yes := mono.Just(true)
+	toTrue := func(int) mono.Mono[bool] { return yes }
 	return []nativeOperator{
 		{"Map", func(m number) number { return m.Map(increment) }},
 		{"TryMap", func(m number) number { return m.TryMap(func(_ context.Context, v int) (int, error) { return v, nil }) }},
@@ -55,6 +57,14 @@ func nativeOperators(t *testing.T) []nativeOperator {
 		{"TransformDeferred", func(m number) number {
 			return m.TransformDeferred(func(_ context.Context, m number) number { return m })
 		}},
+		{"ZipWhen", func(m number) number { return m.ZipWhen(toOne, add) }},
+		{"DelayUntil", func(m number) number { return m.DelayUntil(toOne) }},
+		{"FilterWhen", func(m number) number { return m.FilterWhen(toTrue) }},
+		{"Timestamp", func(m number) number { return m.Timestamp(func(v int, _ time.Time) int { return v }) }},
+		{"Elapsed", func(m number) number { return m.Elapsed(func(v int, _ time.Duration) int { return v }) }},
+		{"DoOnDiscard", func(m number) number { return m.DoOnDiscard(func(int) {}) }},
+		{"Name", func(m number) number { return m.Name("load") }},
+		{"Checkpoint", func(m number) number { return m.Checkpoint("load") }},
 		{"ZipWith", func(m number) number { return m.ZipWith(one, add) }},
 	}
 }

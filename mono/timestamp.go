@@ -14,10 +14,14 @@ type Timing[T any] = operators.Timing[T]
 
 // Timed has the value in a [Timing], with the time at which it came and how long that took.
 func (m Mono[T]) Timed[E Timing[T]]() Mono[E] {
-	return of(single.Timed("Timed", m.node(), func(v T, subscribed time.Time) E {
-		now := time.Now()
-		return E(Timing[T]{Value: v, At: now, Elapsed: now.Sub(subscribed), SinceSubscription: now.Sub(subscribed)})
-	}))
+	return of(single.Timed[T, E]("Timed", m.node(), timer[T, E]{}))
+}
+
+type timer[T any, E Timing[T]] struct{}
+
+func (timer[T, E]) Since(v T, subscribed time.Time) E {
+	now := time.Now()
+	return E(Timing[T]{Value: v, At: now, Elapsed: now.Sub(subscribed), SinceSubscription: now.Sub(subscribed)})
 }
 
 // Timestamp has fn of the value and the time at which it came.
@@ -25,7 +29,7 @@ func (m Mono[T]) Timestamp[R any](fn func(T, time.Time) R) Mono[R] {
 	if fn == nil {
 		return missing[R]("Timestamp", "fn")
 	}
-	return of(single.Transform[T, R]("Timestamp", m.node(), rule.Map[T, R](func(v T) R { return fn(v, time.Now()) })))
+	return of(single.Transform[T, R]("Timestamp", m.node(), rule.Stamp[T, R](fn)))
 }
 
 // Elapsed has fn of the value and the time that it took since the subscription.
@@ -33,5 +37,5 @@ func (m Mono[T]) Elapsed[R any](fn func(T, time.Duration) R) Mono[R] {
 	if fn == nil {
 		return missing[R]("Elapsed", "fn")
 	}
-	return of(single.Timed("Elapsed", m.node(), func(v T, subscribed time.Time) R { return fn(v, time.Since(subscribed)) }))
+	return of(single.Timed[T, R]("Elapsed", m.node(), single.Elapsed[T, R](fn)))
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/single"
-	"github.com/millrace-go/millrace/operators"
+	"github.com/millrace-go/millrace/internal/stages"
 )
 
 // ZipWith runs both Monos at once, and has fn of their values. One that blocks
@@ -22,7 +22,10 @@ func (m Mono[T]) ZipWith[U, R any](other Mono[U], fn func(T, U) R, options ...Op
 // ZipWhen runs the Mono that other makes of the value, and has fn of both values.
 // If that Mono has none, the first value is discarded.
 func (m Mono[T]) ZipWhen[U, R any](other func(T) Mono[U], fn func(T, U) R) Mono[R] {
-	return wrap(operators.ZipWhen(m.plan(), other, fn))
+	if err := fault.Check("ZipWhen").Given("other", other != nil).Given("fn", fn != nil).Err; err != nil {
+		return Error[R](err)
+	}
+	return of(single.Hold[T, U, R](single.ZipWhen, m.node(), stages.ZipWhen[T, U, R, Mono[U]]{Make: other, Combine: fn}))
 }
 
 // Zip is [Mono.ZipWith] for any number of Monos of one type, and has their values

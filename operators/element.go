@@ -8,19 +8,13 @@ import (
 	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // Next cancels src at its first element, and sends that once src has released what it holds.
 func Next[T any](src millrace.Publisher[T]) millrace.Publisher[T] {
-	return transparent(meta.Stage{Name: "Next", Traits: meta.Single, MayEnd: true}, src, func(r *stream.Relay[T]) func(T) bool {
-		r.OnRequest = func(n, before int64) int64 { return max(0, min(n, 1-before)) }
-		return func(v T) bool {
-			r.Last(v)
-			r.Stop(nil)
-			return true
-		}
-	})
+	return stages.Next(stream.PlanOf(src))
 }
 
 // ElementAt sends the element at index, or fails with ErrEmpty.

@@ -4,6 +4,7 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/queue"
+	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -52,11 +53,7 @@ func CollectList[T any, S ~[]T](src millrace.Publisher[T]) millrace.Publisher[S]
 // fold is a relay that reads all of src once its one result is requested. It
 // gives that result with Last.
 func fold[T, R any](stage meta.Stage, src millrace.Publisher[T], setup func(*stream.Relay[R]) func(T) bool) millrace.Publisher[R] {
-	stage.Traits |= meta.Single
-	return stream.NewRelay(stage, stream.PlanOf(src), func(r *stream.Relay[R]) func(T) bool {
-		r.Transparent, r.OnRequest = true, requestAll
-		return setup(r)
-	})
+	return stages.Fold(stage, stream.PlanOf(src), setup)
 }
 
 // foldFromFirst is a fold whose seed is the first element. It is empty if src is, and
@@ -80,5 +77,3 @@ func foldFromFirst[T any](stage meta.Stage, src millrace.Publisher[T], combine f
 		}
 	})
 }
-
-func requestAll(n, _ int64) int64 { return stream.Times(n, millrace.Unbounded) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -26,7 +27,7 @@ func Timestamp[T, R any](src millrace.Publisher[T], fn func(T, time.Time) R) mil
 	if fn == nil {
 		return missing[R]("Timestamp", "fn")
 	}
-	return withTiming("Timestamp", src, func(t Timing[T]) R { return fn(t.Value, t.At) })
+	return stream.Apply[T, R]("Timestamp", stream.PlanOf(src), rule.Stamp[T, R](fn))
 }
 
 // Elapsed sends fn of each element and the time since the one before.

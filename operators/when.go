@@ -2,42 +2,46 @@ package operators
 
 import (
 	"github.com/millrace-go/millrace"
+	"github.com/millrace-go/millrace/internal/fault"
 	"github.com/millrace-go/millrace/internal/loop"
 	"github.com/millrace-go/millrace/internal/meta"
+	"github.com/millrace-go/millrace/internal/rule"
+	"github.com/millrace-go/millrace/internal/single"
+	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
 // When runs all the sources at once, discards their elements, and sends one empty
 // struct when all have completed. It takes [DelayErrors].
 func When[T any](sources []millrace.Publisher[T], options ...Option) millrace.Publisher[struct{}] {
-	ends := make([]millrace.Publisher[struct{}], len(sources))
+	ends := make([]*single.Node[struct{}], len(sources))
 	for i, source := range sources {
-		ends[i] = endOf("When", source)
+		ends[i] = endOf(source)
 	}
-	return whenAll("When", ends, options)
+	return whenAll(single.ZipKind{Name: "When"}, options, ends...)
 }
 
 // And is [When] for two sources of any types.
 func And[T, U any](a millrace.Publisher[T], b millrace.Publisher[U], options ...Option) millrace.Publisher[struct{}] {
-	both := whenAll("And", []millrace.Publisher[struct{}]{endOf("And", a), endOf("And", b)}, options)
-	return loop.Following(stream.PlanOf(a), stream.PlanOf(both))
+	return whenAll(single.ZipKind{Name: "And", OfUpstream: true}, options, endOf(a), endOf(b))
 }
 
-func whenAll(name string, ends []millrace.Publisher[struct{}], options []Option) millrace.Publisher[struct{}] {
-	return fold(meta.Stage{Name: name}, merge(name, ends, false, options), func(r *stream.Relay[struct{}]) func(struct{}) bool {
-		r.OnEnd = func(outcome error) error {
-			if outcome == nil {
-				r.Last(struct{}{})
-			}
-			return outcome
-		}
-		return func(struct{}) bool { return true }
-	})
+func whenAll(kind single.ZipKind, options []Option, ends ...*single.Node[struct{}]) millrace.Publisher[struct{}] {
+	s, err := rule.Configure(fault.Check(kind.Name), 1, options, "Prefetch", "DelayErrors")
+	if err != nil {
+		return Error[struct{}](err)
+	}
+	kind.DelayErrors = s.DelayErrors
+	return stream.FromNode(single.When(kind, ends))
 }
 
-// endOf is src without its elements.
-func endOf[T any](name string, src millrace.Publisher[T]) millrace.Publisher[struct{}] {
-	return fold(meta.Stage{Name: name}, src, func(r *stream.Relay[struct{}]) func(T) bool { return r.Drop[T] })
+// endOf discards the elements of src, and has a value when src has completed.
+func endOf[T any](src millrace.Publisher[T]) *single.Node[struct{}] {
+	plan := stream.OffloadIfBlocking(stream.PlanOf(src))
+	if !plan.Is(meta.Single) {
+		plan = stages.Fold(meta.Stage{Name: "IgnoreElements"}, plan, func(r *stream.Relay[T]) func(T) bool { return r.Drop[T] })
+	}
+	return single.EndOf(stream.ToNode(plan))
 }
 
 // SequenceEqual sends whether a and b have equal elements in the same order. It

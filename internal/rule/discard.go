@@ -31,8 +31,9 @@ func eachOfType[D any](element any, fn func(D)) (found bool) {
 		return true
 	}
 	if element != nil && isBatchOf(reflect.TypeOf(element), reflect.TypeFor[D]()) {
-		for _, each := range reflect.ValueOf(element).Seq2() {
-			found = eachOfType(each.Interface(), fn) || found
+		batch := reflect.ValueOf(element)
+		for i := range batch.Len() {
+			found = eachOfType(batch.Index(i).Interface(), fn) || found
 		}
 	}
 	return found

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/fault"
@@ -40,6 +41,12 @@ type Map[T, R any] func(T) R
 
 // Apply implements Element.
 func (fn Map[T, R]) Apply(_ *scope.Scope, v T) (R, error) { return fn(v), nil }
+
+// Stamp is a Map that is told the time.
+type Stamp[T, R any] func(T, time.Time) R
+
+// Apply implements Element.
+func (fn Stamp[T, R]) Apply(_ *scope.Scope, v T) (R, error) { return fn(v, time.Now()), nil }
 
 // TryMap may fail.
 type TryMap[T, R any] func(context.Context, T) (R, error)

@@ -23,6 +23,7 @@ type kind struct {
 	on       outcomes // those that it acts on
 	switches bool     // it may go on with a further Node
 	recovers bool
+	internal bool // it is only part of how another stage is built
 	eager    bool // it has no use for the value, so the upstream waits for no demand
 }
 
@@ -60,11 +61,14 @@ type bind[T, R any, F continuation[T, R]] struct {
 }
 
 func newBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *Node[R] {
-	facts := src.Facts().Below(meta.ThroughRelays)
-	if kind.switches {
+	return allocBind[T, R](kind, src, fn).init()
+}
+
+func (b *bind[T, R, F]) init[_ lazy]() *Node[R] {
+	facts := b.src.Facts().Below(meta.ThroughRelays)
+	if b.kind.switches {
 		facts.Traits = facts.Traits&^(meta.Inline|meta.Patient|meta.Streams) | meta.Opaque
 	}
-	b := allocBind[T, R](kind, src, fn)
 	return b.node.Init(b, facts)
 }
 
@@ -75,7 +79,7 @@ func allocBind[T, R any, F continuation[T, R]](kind *kind, src *Node[T], fn F) *
 }
 
 func (b *bind[T, R, F]) Stage() meta.Stage {
-	stage := meta.Stage{Name: b.kind.name, Upstream: b.src}
+	stage := meta.Stage{Name: b.kind.name, Upstream: b.src, Internal: b.kind.internal}
 	if known, ok := any(b.fn).(interface{ other() meta.Node }); ok {
 		stage.Others = []meta.Node{known.other()}
 	} else if b.kind.flattens() {

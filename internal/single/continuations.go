@@ -15,6 +15,7 @@ var (
 	optionalKind       = &kind{name: "SingleOptional", on: onValue | onEmpty}
 	thenKind           = &kind{name: "Then", on: onValue | onEmpty, switches: true, eager: true}
 	thenReturnKind     = &kind{name: "ThenReturn", on: onValue | onEmpty, eager: true}
+	endKind            = &kind{name: "Wait", on: onValue | onEmpty, internal: true}
 	ignoreKind         = &kind{name: "IgnoreElements", on: onValue, eager: true}
 	switchIfEmptyKind  = &kind{name: "SwitchIfEmpty", on: onEmpty, switches: true}
 	defaultIfEmptyKind = &kind{name: "DefaultIfEmpty", on: onEmpty}
@@ -42,11 +43,6 @@ type flatMap[T, R any, M Mono[R]] func(T) M
 
 func (fn flatMap[T, R, M]) after(_ *scope.Scope, v T, _ error) (_ *Node[R], none R, _ error) {
 	return nodeOf[R](fn(v)), none, nil
-}
-
-// Bind is [FlatMap] for the operator called name.
-func Bind[T, R any](name string, src *Node[T], fn func(T) Ref[R]) *Node[R] {
-	return newBind[T, R](&kind{name: name, on: onValue, switches: true}, src, flatMap[T, R, Ref[R]](fn))
 }
 
 // Handle returns the Node of what fn emits for the value.
@@ -115,6 +111,11 @@ func (t then[T, R]) after(sc *scope.Scope, v T, err error) (_ *Node[R], none R, 
 // ThenReturn is [Then] with a value that is known already.
 func ThenReturn[T, R any](src *Node[T], value R) *Node[R] {
 	return newBind[T, R](thenReturnKind, src, thenReturn[T, R]{value, nil})
+}
+
+// EndOf is [ThenReturn] for an arm of a When, which waits for demand.
+func EndOf[T any](src *Node[T]) *Node[None] {
+	return newBind[T, None](endKind, src, thenReturn[T, None]{})
 }
 
 // Ignore returns the Node that discards the value of src, and is empty.

@@ -4,30 +4,76 @@ import (
 	"github.com/millrace-go/millrace"
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/pool"
-	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
-// Holding returns a Node for one run, which keeps v until other has ended, and then has
-// what fn makes of the two. If it has no value, it discards v.
-func Holding[T, U, R any, F rule.Pairing[T, U, R]](name string, v T, other *Node[U], fn F) *Node[R] {
-	h := &holding[T, U, R, F]{name: name, other: other, fn: fn, held: result[T]{v: v}}
-	return h.node.Init(h, other.Facts().Below(meta.ThroughRelays))
+// A Gate says what ZipWhen, DelayUntil and FilterWhen do with an element: it waits for the
+// Node that Other makes of it, and Pair then decides.
+type Gate[T, U, R any] interface {
+	Other(v T) *Node[U]
+	// Pair takes the element, and that Node's value if it had one. False leaves the element out.
+	Pair(v T, other U, found bool) (R, bool)
 }
 
-type holding[T, U, R any, F rule.Pairing[T, U, R]] struct {
+// A HoldKind names one of those operators, and the stage that holds its element.
+type HoldKind struct {
+	kind  kind
+	inner string
+}
+
+// The operators that have a Gate.
+var (
+	ZipWhen    = newHoldKind("ZipWhen", "ZipWhen")
+	DelayUntil = newHoldKind("DelayUntil", "Hold")
+	FilterWhen = newHoldKind("FilterWhen", "Hold")
+)
+
+func newHoldKind(name, inner string) *HoldKind {
+	return &HoldKind{kind{name: name, on: onValue, switches: true}, inner}
+}
+
+// Name returns the name of the operator.
+func (k *HoldKind) Name() string { return k.kind.name }
+
+// Hold returns the Node that passes the value of src through gate.
+func Hold[T, U, R any, F Gate[T, U, R]](kind *HoldKind, src *Node[T], gate F) *Node[R] {
+	b, h := allocWith[bind[T, R, *holding[T, U, R, F]], holding[T, U, R, F]](true)
+	h.kind, h.gate = kind, gate
+	b.kind, b.src, b.fn = &kind.kind, src, h
+	return b.init()
+}
+
+// Holding returns a Node for one run, which passes v through gate. If it has no value, it discards v.
+func Holding[T, U, R any, F Gate[T, U, R]](kind *HoldKind, v T, gate F) *Node[R] {
+	return (&holding[T, U, R, F]{kind: kind, gate: gate}).hold(v)
+}
+
+type holding[T, U, R any, F Gate[T, U, R]] struct {
 	node  Node[R]
-	name  string
+	kind  *HoldKind
+	gate  F
 	other *Node[U]
-	fn    F
 
 	frame frame[R]
 	held  result[T]
 	input result[U]
 }
 
+func (h *holding[T, U, R, F]) after(_ *scope.Scope, v T, _ error) (_ *Node[R], none R, _ error) {
+	if !h.node.Claim() {
+		h = &holding[T, U, R, F]{kind: h.kind, gate: h.gate}
+	}
+	return h.hold(v), none, nil
+}
+
+func (h *holding[T, U, R, F]) hold[_ lazy](v T) *Node[R] {
+	h.other = h.gate.Other(v)
+	h.held.v = v
+	return h.node.Init(h, h.other.Facts().Below(meta.ThroughRelays))
+}
+
 func (h *holding[T, U, R, F]) Describe() (string, meta.Node, *pool.Target) {
-	return h.name, h.other, nil
+	return h.kind.inner, h.other, nil
 }
 
 func (h *holding[T, U, R, F]) Begin(sc *scope.Scope, k Cont[R]) Step {
@@ -36,7 +82,7 @@ func (h *holding[T, U, R, F]) Begin(sc *scope.Scope, k Cont[R]) Step {
 }
 
 func (h *holding[T, U, R, F]) Resume(u U, err error) Step {
-	h.input = result[U]{u, err}
+	h.input, h.other = result[U]{u, err}, nil
 	return h
 }
 
@@ -44,11 +90,13 @@ func (h *holding[T, U, R, F]) Run(Worker) Step {
 	if failure := Outcome(h.input.err); failure != nil {
 		return h.Fail(failure)
 	}
-	if r, ok := h.fn.Pair(h.held.v, h.input.v, h.input.err == nil); ok {
+	v := h.held.v
+	r, ok := h.gate.Pair(v, h.input.v, h.input.err == nil)
+	h.held, h.input = result[T]{err: NoValue}, result[U]{err: NoValue}
+	if ok {
 		return h.frame.finish(r, nil)
 	}
-	h.held.err, h.input.err = NoValue, NoValue
-	h.frame.sc.Drop(h.held.v)
+	h.frame.sc.Drop(v)
 	return h.frame.fail(nil)
 }
 

@@ -21,6 +21,7 @@ type join struct {
 	owner       joiner
 	arms        []joinArm
 	delayErrors bool
+	onlyEnds    bool
 	scheduler   *pool.Target // where the values are combined, if the arms may leave it
 
 	below      *scope.Scope
@@ -231,6 +232,9 @@ func (j *join) verdict() error {
 }
 
 func (j *join) discardAll() {
+	if j.onlyEnds {
+		return
+	}
 	for _, a := range j.arms {
 		a.discard(j.below)
 	}

@@ -1,6 +1,8 @@
 package single
 
 import (
+	"slices"
+
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/scope"
 )
@@ -36,6 +38,7 @@ type ZipKind struct {
 	Name        string
 	OfUpstream  bool // the first arm is the stream that it is applied to
 	DelayErrors bool
+	onlyEnds    bool // the arms' values are no elements, and are not discarded
 }
 
 func (k ZipKind) stage(arms []meta.Node) meta.Stage {
@@ -133,28 +136,63 @@ func (z *zip[A, B, C, D, R, F]) fail(err error) Step {
 
 // ZipAll returns the Node of the values of at least one source, in order.
 func ZipAll[T any, M Mono[T]](kind ZipKind, sources []M) *Node[[]T] {
-	z := &zipAll[T]{kind: kind, arms: make([]arm[T], len(sources))}
+	z := &zipAll[T, []T, values[T]]{kind: kind, arms: make([]arm[T], len(sources))}
 	for i, source := range sources {
 		z.arms[i].src = nodeOf[T](source)
 	}
+	return z.init()
+}
+
+// When returns the Node that has a value once each of ends has had one.
+func When(kind ZipKind, ends []*Node[None]) *Node[None] {
+	if len(ends) == 0 {
+		return Just(None{})
+	}
+	kind.onlyEnds = true
+	z := &zipAll[None, None, nothing]{kind: kind, arms: make([]arm[None], len(ends))}
+	for i, end := range ends {
+		z.arms[i].src = end
+	}
+	return z.init()
+}
+
+// A gatherer takes the values of the arms, and makes one of them.
+type gatherer[T, R any] interface{ gather(arms []arm[T]) R }
+
+type values[T any] struct{}
+
+func (values[T]) gather(arms []arm[T]) []T {
+	all := make([]T, len(arms))
+	for i := range arms {
+		all[i] = arms[i].take()
+	}
+	return all
+}
+
+type nothing struct{}
+
+func (nothing) gather([]arm[None]) None { return None{} }
+
+type zipAll[T, R any, G gatherer[T, R]] struct {
+	Detailed
+	node Node[R]
+	kind ZipKind
+	arms []arm[T]
+
+	frame frame[R]
+	join  join
+	room  [4]joinArm
+}
+
+func (z *zipAll[T, R, G]) init[_ lazy]() *Node[R] {
 	facts := z.arms[0].src.Facts()
 	for i := range z.arms {
-		facts = kind.facts(facts, z.arms[i].src.Facts())
+		facts = z.kind.facts(facts, z.arms[i].src.Facts())
 	}
 	return z.node.Init(z, facts)
 }
 
-type zipAll[T any] struct {
-	Detailed
-	node Node[[]T]
-	kind ZipKind
-	arms []arm[T]
-
-	frame frame[[]T]
-	join  join
-}
-
-func (z *zipAll[T]) Stage() meta.Stage {
+func (z *zipAll[T, R, G]) Stage() meta.Stage {
 	nodes := make([]meta.Node, len(z.arms))
 	for i := range z.arms {
 		nodes[i] = z.arms[i].src
@@ -162,34 +200,31 @@ func (z *zipAll[T]) Stage() meta.Stage {
 	return z.kind.stage(nodes)
 }
 
-func (z *zipAll[T]) Begin(sc *scope.Scope, k Cont[[]T]) Step {
+func (z *zipAll[T, R, G]) Begin(sc *scope.Scope, k Cont[R]) Step {
 	facts := z.node.Facts()
 	if !z.node.Claim() {
 		original := z.arms
-		z = &zipAll[T]{kind: z.kind, arms: make([]arm[T], len(original))}
+		z = &zipAll[T, R, G]{kind: z.kind, arms: make([]arm[T], len(original))}
 		for i := range original {
 			z.arms[i].src = original[i].src
 		}
 	}
-	arms := make([]joinArm, len(z.arms))
+	arms := slices.Grow(z.room[:0], len(z.arms))
 	for i := range z.arms {
-		arms[i] = &z.arms[i]
+		arms = append(arms, &z.arms[i])
 	}
-	z.frame, z.join.delayErrors = frame[[]T]{sc, k}, z.kind.DelayErrors
+	z.frame, z.join.delayErrors, z.join.onlyEnds = frame[R]{sc, k}, z.kind.DelayErrors, z.kind.onlyEnds
 	return z.join.begin(sc, z, arms, facts)
 }
 
-func (z *zipAll[T]) Run(Worker) Step {
-	values := make([]T, len(z.arms))
-	for i := range z.arms {
-		values[i] = z.arms[i].take()
-	}
-	return z.frame.finish(values, nil)
+func (z *zipAll[T, R, G]) Run(Worker) Step {
+	var g G
+	return z.frame.finish(g.gather(z.arms), nil)
 }
 
-func (z *zipAll[T]) Fail(err error) Step {
+func (z *zipAll[T, R, G]) Fail(err error) Step {
 	z.join.discardAll()
 	return z.fail(err)
 }
 
-func (z *zipAll[T]) fail(err error) Step { return z.frame.fail(err) }
+func (z *zipAll[T, R, G]) fail(err error) Step { return z.frame.fail(err) }
