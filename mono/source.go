@@ -3,7 +3,6 @@ package mono
 import (
 	"context"
 
-	"github.com/millrace-go/millrace/internal/pool"
 	"github.com/millrace-go/millrace/internal/single"
 	"github.com/millrace-go/millrace/operators"
 )
@@ -44,5 +43,5 @@ func Go[T any](fn func(context.Context) (T, error)) Mono[T] {
 	if fn == nil {
 		return missing[T]("Go", "fn")
 	}
-	return of(single.SubscribeOn(single.Func[T](single.Spawned[T](fn)), pool.Goroutines))
+	return of(single.Go(fn))
 }

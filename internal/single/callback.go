@@ -70,6 +70,7 @@ func (r *callbackRun[T]) done(v T, err error) {
 	}
 	r.end.result = answer
 	if end := r.finishHalf(); end != nil {
+		pool.GrowStackToStart() // the caller is often a new goroutine, and the stages below run on it
 		Drive(onScheduler(r.scope.Scheduler(), r.end.frame.sc, end), Worker{})
 	}
 }

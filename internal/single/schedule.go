@@ -1,6 +1,8 @@
 package single
 
 import (
+	"context"
+
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/observe"
 	"github.com/millrace-go/millrace/internal/pool"
@@ -11,6 +13,13 @@ import (
 func SubscribeOn[T any](src *Node[T], target *pool.Target) *Node[T] {
 	s := newSubscribeOn(src, target)
 	return s.node.Init(s, src.Facts().SubscribedOn(target))
+}
+
+// Go returns the Node of one call of fn on a goroutine. Its two stages share an allocation.
+func Go[T any](fn func(context.Context) (T, error)) *Node[T] {
+	s, c := allocWith[subscribeOn[T], call[T, spawned[T]]](true)
+	s.src, s.target = c.init(fn), pool.Goroutines
+	return s.node.Init(s, s.src.Facts().SubscribedOn(s.target))
 }
 
 // newSubscribeOn gives a bare function no Scope of its own, since that schedules nothing.

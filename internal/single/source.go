@@ -89,11 +89,10 @@ type Fallible[T any] func(context.Context) (T, error)
 // Call implements Function.
 func (fn Fallible[T]) Call(ctx context.Context) (T, error) { return fn(ctx) }
 
-// Spawned is the Function of Go. It differs from Fallible only in the name of its stage.
-type Spawned[T any] func(context.Context) (T, error)
+// spawned is the Function of Go. It differs from Fallible only in the name of its stage.
+type spawned[T any] func(context.Context) (T, error)
 
-// Call implements Function.
-func (fn Spawned[T]) Call(ctx context.Context) (T, error) { return fn(ctx) }
+func (fn spawned[T]) Call(ctx context.Context) (T, error) { return fn(ctx) }
 
 // Supplier is the Function of FromSupplier.
 type Supplier[T any] func() T
@@ -109,8 +108,11 @@ func (fn runnable) Call(ctx context.Context) (struct{}, error) {
 
 // Func returns the Node of one call of fn.
 func Func[T any, F Function[T]](fn F) *Node[T] {
-	c := &call[T, F]{fn: fn}
-	c.node.needsDemand = true
+	return new(call[T, F]).init(fn)
+}
+
+func (c *call[T, F]) init[_ lazy](fn F) *Node[T] {
+	c.fn, c.node.needsDemand = fn, true
 	return c.node.Init(c, meta.Facts{Traits: meta.Inline | meta.Calls | meta.Function})
 }
 
@@ -129,7 +131,7 @@ type call[T any, F Function[T]] struct {
 
 func (c *call[T, F]) Describe() (string, meta.Node, *pool.Target) {
 	switch any(c.fn).(type) {
-	case Spawned[T]:
+	case spawned[T]:
 		return "Go", nil, nil
 	case runnable:
 		return "FromRunnable", nil, nil
