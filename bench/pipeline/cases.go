@@ -18,7 +18,7 @@ const (
 	shortLength = 8
 	// The elements of all the streams of one run. Both divide evenly among 32 goroutines.
 	shortTotal = 10_240
-	longTotal  = 102_400
+	longTotal  = 1_024_000
 )
 
 // split shares n elements among streams.

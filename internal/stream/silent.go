@@ -41,21 +41,18 @@ func (p *silent[T]) Attach(sc *scope.Scope, down Receiver[T]) Subscription {
 
 //go:noinline
 func newSilence(sc *scope.Scope, down scope.Ender, failure error) Subscription {
-	return &silence{scope: sc, down: down, failure: failure}
+	if failure == nil {
+		return &silence{down: down}
+	}
+	return &failing{silence: silence{down: down}, scope: sc, failure: failure}
 }
 
 type silence struct {
-	scope   *scope.Scope
-	down    scope.Ender
-	failure error
-	ended   atomic.Bool
+	down  scope.Ender
+	ended atomic.Bool
 }
 
-func (s *silence) Request(int64) {
-	if s.failure != nil {
-		s.end(s.scope.AsCancelled(cmp.Or(s.scope.Interruption(), s.failure)))
-	}
-}
+func (*silence) Request(int64) {}
 
 func (s *silence) Cancel() { s.end(scope.ErrCancelled) }
 
@@ -63,4 +60,14 @@ func (s *silence) end(outcome error) {
 	if !s.ended.Swap(true) {
 		s.down.End(outcome)
 	}
+}
+
+type failing struct {
+	silence
+	scope   *scope.Scope
+	failure error
+}
+
+func (f *failing) Request(int64) {
+	f.end(f.scope.AsCancelled(cmp.Or(f.scope.Interruption(), f.failure)))
 }
