@@ -98,3 +98,16 @@ func TestSPSCKeepsOrderBetweenTwoGoroutines(t *testing.T) {
 		require.Equal(t, i, v)
 	}
 }
+
+func TestAppendKeepsTheOrderAndSeldomGrows(t *testing.T) {
+	var list, want []int
+	growths := 0
+	for i := range 8 << 10 {
+		before := cap(list)
+		if list, want = Append(list, i), append(want, i); cap(list) != before {
+			growths++
+		}
+	}
+	assert.Equal(t, want, list)
+	assert.Equal(t, 11, growths)
+}
