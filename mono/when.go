@@ -6,12 +6,13 @@ import (
 )
 
 // When runs all the sources at once, discards their elements, and has a value when all have
-// completed. The first error cancels the rest. For sources of different types, use [Mono.And].
+// completed. The first error cancels the rest. As in a zip, a call that blocks needs [Go] or a
+// SubscribeOn of its own to run beside the others. For sources of different types, use [Mono.And].
 func When[T any](sources ...millrace.Publisher[T]) Mono[struct{}] {
 	return wrap(operators.When(sources))
 }
 
-// WhenDelayError is [When] that lets every source finish, and joins their errors.
+// WhenDelayError is [When] that lets every source finish, and joins their errors in the order of the sources.
 func WhenDelayError[T any](sources ...millrace.Publisher[T]) Mono[struct{}] {
 	return wrap(operators.When(sources, DelayErrors()))
 }

@@ -70,10 +70,14 @@ func (s *Stage) callsInPlace() bool {
 	return s.Inline && slices.ContainsFunc(slices.Collect(s.All()), (*Stage).isFunc)
 }
 
-// serialArms warns of a zip whose calls cannot overlap.
+func (s *Stage) isJoin() bool {
+	return strings.HasPrefix(s.Operator, "Zip") || s.Operator == "When" || s.Operator == "And"
+}
+
+// serialArms warns of a zip or a When whose calls cannot overlap.
 func (s *Stage) serialArms() []string {
 	first := slices.IndexFunc(s.Inputs, func(arm *Stage) bool { return arm.CallsInPlace })
-	if first < 0 || !strings.HasPrefix(s.Operator, "Zip") ||
+	if first < 0 || !s.isJoin() ||
 		!slices.ContainsFunc(s.Inputs[first+1:], func(arm *Stage) bool { return arm.CallsInPlace || !arm.Inline }) {
 		return nil
 	}

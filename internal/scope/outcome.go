@@ -82,6 +82,29 @@ func IsFailedRelease(err error) bool {
 	return ok
 }
 
+// A releaseCause is a failed release as the cause of a Scope. It matches that error but hides its
+// mark, or each stage that ends with the cause would seem to have a failed release of its own.
+type releaseCause struct{ error } //nolint:errname // it only stands for another error
+
+func (c *releaseCause) Is(target error) bool { return errors.Is(c.error, target) }
+
+func (c *releaseCause) As(target any) bool {
+	_, isMark := target.(*failedRelease)
+	return !isMark && errors.As(c.error, target)
+}
+
+func isCauseFrom(cause, failure error) bool {
+	c, ok := cause.(*releaseCause) //nolint:errorlint // one that is wrapped says more
+	return ok && errors.Is(failure, c.error)
+}
+
+func asCause(failure error) error {
+	if IsFailedRelease(failure) {
+		return &releaseCause{failure}
+	}
+	return failure
+}
+
 // Settle returns the outcome of a stage that had decided on verdict, and has now heard
 // how an upstream that it cancelled has ended. A failed release is added to the
 // verdict. Any other error goes to the hook.
@@ -90,7 +113,7 @@ func (s *Scope) Settle(verdict, late error) error {
 	case late == nil:
 	case !IsFailedRelease(late):
 		s.Report(late)
-	case IsFailure(verdict) && !errors.Is(late, verdict) && !fault.IsOnly(verdict, context.Canceled):
+	case IsFailure(verdict) && !errors.Is(late, verdict) && !isCauseFrom(verdict, late) && !fault.IsOnly(verdict, context.Canceled):
 		return errors.Join(verdict, late)
 	default:
 		return late

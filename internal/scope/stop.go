@@ -62,7 +62,7 @@ func (s *Scope) Stop(outcome error) {
 	switch {
 	case st == nil:
 	case IsFailure(outcome) && !s.Ended():
-		s.realize().stop(context.Canceled, outcome)
+		s.realize().stop(context.Canceled, asCause(outcome))
 	case st.real || !s.state.CompareAndSwap(st, stoppedUntouched(st.quiet)):
 		s.realize().stop(s.reason())
 	}

@@ -113,7 +113,7 @@ func ThenReturn[T, R any](src *Node[T], value R) *Node[R] {
 	return newBind[T, R](thenReturnKind, src, thenReturn[T, R]{value, nil})
 }
 
-// EndOf is [ThenReturn] for an arm of a When, which waits for demand.
+// EndOf is [ThenReturn] for an arm of a When.
 func EndOf[T any](src *Node[T]) *Node[None] {
 	return newBind[T, None](endKind, src, thenReturn[T, None]{})
 }

@@ -220,6 +220,7 @@ func (e *joinEnd) Fail(error) Step {
 	return e
 }
 
+// verdict settles the delayed errors of a join that was cut short, so that none is lost.
 func (j *join) verdict() error {
 	if first := j.first.Load(); first != nil {
 		return Outcome(first.err)
@@ -228,7 +229,14 @@ func (j *join) verdict() error {
 	for i, a := range j.arms {
 		errs[i] = Outcome(a.state().err)
 	}
-	return cmp.Or(j.below.Interruption(), fault.Several(errs...))
+	verdict := j.below.Interruption()
+	if verdict == nil {
+		return fault.Several(errs...)
+	}
+	for _, err := range errs {
+		verdict = j.above.Settle(verdict, err)
+	}
+	return verdict
 }
 
 func (j *join) discardAll() {

@@ -38,7 +38,7 @@ type ZipKind struct {
 	Name        string
 	OfUpstream  bool // the first arm is the stream that it is applied to
 	DelayErrors bool
-	onlyEnds    bool // the arms' values are no elements, and are not discarded
+	onlyEnds    bool // the arms' values are no elements: they wait for no demand, and are not discarded
 }
 
 func (k ZipKind) stage(arms []meta.Node) meta.Stage {
@@ -179,6 +179,7 @@ type zipAll[T, R any, G gatherer[T, R]] struct {
 	kind ZipKind
 	arms []arm[T]
 
+	facts meta.Facts
 	frame frame[R]
 	join  join
 	room  [4]joinArm
@@ -213,13 +214,20 @@ func (z *zipAll[T, R, G]) Begin(sc *scope.Scope, k Cont[R]) Step {
 	for i := range z.arms {
 		arms = append(arms, &z.arms[i])
 	}
-	z.frame, z.join.delayErrors, z.join.onlyEnds = frame[R]{sc, k}, z.kind.DelayErrors, z.kind.onlyEnds
+	z.facts, z.frame, z.join.delayErrors, z.join.onlyEnds = facts, frame[R]{sc, k}, z.kind.DelayErrors, z.kind.onlyEnds
+	if z.kind.onlyEnds {
+		sc = sc.WithDemand(nil)
+	}
 	return z.join.begin(sc, z, arms, facts)
 }
 
 func (z *zipAll[T, R, G]) Run(Worker) Step {
 	var g G
-	return z.frame.finish(g.gather(z.arms), nil)
+	v, sc := g.gather(z.arms), z.frame.sc
+	if z.kind.onlyEnds && sc.AwaitedDemand() != nil {
+		return follow(sc, z.facts, false, nil, Just(v)).Start(scopeAfter(sc, z.facts), z.frame.takeCont())
+	}
+	return z.frame.finish(v, nil)
 }
 
 func (z *zipAll[T, R, G]) Fail(err error) Step {
