@@ -13,7 +13,7 @@ func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
 	name, upstream, scheduler := n.op.Describe()
 	gauge, above := observe.LastGauge(n, name, upstream, scheduler, n.Facts(), sc)
 	if gauge == nil {
-		gauge, above = newGauge(n, n.op, sc, (*T)(nil))
+		gauge, above = newGauge(n, n.op, sc, reflect.TypeFor[T]())
 	}
 	if gauge == nil {
 		return n.op.Begin(above, k)
@@ -28,10 +28,10 @@ func startObserved[T any](n *Node[T], sc *scope.Scope, k Cont[T]) Step {
 	return n.op.Begin(above, g)
 }
 
-func newGauge(n meta.Node, op describer, sc *scope.Scope, elementPointer any) (*observe.Gauge, *scope.Scope) {
+func newGauge(n meta.Node, op describer, sc *scope.Scope, element reflect.Type) (*observe.Gauge, *scope.Scope) {
 	var d observe.Description
 	describe(op, &d.Stage)
-	return observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeOf(elementPointer).Elem())
+	return observe.NewGauge(n, &d, n.Facts(), sc, element)
 }
 
 type gauged[T any] struct {

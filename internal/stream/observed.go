@@ -11,7 +11,7 @@ import (
 
 // attachObserved is Attach for a Scope that somebody watches.
 func attachObserved[T any](p *Plan[T], sc *scope.Scope, down Receiver[T]) Subscription {
-	g, sc := newGauged(p, sc, down.Ender, (*T)(nil))
+	g, sc := newGauged(p, sc, down.Ender, reflect.TypeFor[T]())
 	if g == nil {
 		return p.op.Attach(sc, down)
 	}
@@ -25,10 +25,10 @@ func attachObserved[T any](p *Plan[T], sc *scope.Scope, down Receiver[T]) Subscr
 }
 
 // newGauged returns nil for a stage that needs no gauge.
-func newGauged(n meta.Node, sc *scope.Scope, down scope.Ender, elementPointer any) (*gauged, *scope.Scope) {
+func newGauged(n meta.Node, sc *scope.Scope, down scope.Ender, element reflect.Type) (*gauged, *scope.Scope) {
 	var d observe.Description
 	n.Describe(&d.Stage)
-	gauge, sc := observe.NewGauge(n, &d, n.Facts(), sc, reflect.TypeOf(elementPointer).Elem())
+	gauge, sc := observe.NewGauge(n, &d, n.Facts(), sc, element)
 	if gauge == nil {
 		return nil, sc
 	}

@@ -44,7 +44,7 @@ func newSilence(sc *scope.Scope, down scope.Ender, failure error) Subscription {
 	if failure == nil {
 		return &silence{down: down}
 	}
-	return &failing{silence: silence{down: down}, scope: sc, failure: failure}
+	return &failing{down: down, scope: sc, failure: failure}
 }
 
 type silence struct {
