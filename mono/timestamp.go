@@ -14,12 +14,12 @@ type Timing[T any] = operators.Timing[T]
 
 // Timed has the value in a [Timing], with the time at which it came and how long that took.
 func (m Mono[T]) Timed[E Timing[T]]() Mono[E] {
-	return of(single.Timed[T, E]("Timed", m.node(), timer[T, E]{}))
+	return of(single.Timed[T, E]("Timed", m.node(), stopwatch[T, E]{}))
 }
 
-type timer[T any, E Timing[T]] struct{}
+type stopwatch[T any, E Timing[T]] struct{}
 
-func (timer[T, E]) Since(v T, subscribed time.Time) E {
+func (stopwatch[T, E]) Since(v T, subscribed time.Time) E {
 	now := time.Now()
 	return E(Timing[T]{Value: v, At: now, Elapsed: now.Sub(subscribed), SinceSubscription: now.Sub(subscribed)})
 }

@@ -33,10 +33,10 @@ func ZipWhen[T, U, R any, P millrace.Publisher[U]](src millrace.Publisher[T], ot
 	return eachHeld[T, U, R](single.ZipWhen, src, stages.ZipWhen[T, U, R, P]{Make: other, Combine: fn})
 }
 
-// eachHeld passes each element through gate, one after another.
-func eachHeld[T, U, R any, F single.Gate[T, U, R]](kind *single.HoldKind, src millrace.Publisher[T], gate F) millrace.Publisher[R] {
+// eachHeld passes each element through pairing, one after another.
+func eachHeld[T, U, R any, F single.Pairing[T, U, R]](kind *single.HoldKind, src millrace.Publisher[T], pairing F) millrace.Publisher[R] {
 	plan := stream.PlanOf(src)
-	held := stages.ConcatMapMono(kind.Name(), plan, func(v T) *single.Node[R] { return single.Holding[T, U, R](kind, v, gate) })
+	held := stages.ConcatMapMono(kind.Name(), plan, func(v T) *single.Node[R] { return single.Holding[T, U, R](kind, v, pairing) })
 	if plan.Is(meta.Single) {
 		return stream.MarkSingle(held)
 	}

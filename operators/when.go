@@ -7,7 +7,6 @@ import (
 	"github.com/millrace-go/millrace/internal/meta"
 	"github.com/millrace-go/millrace/internal/rule"
 	"github.com/millrace-go/millrace/internal/single"
-	"github.com/millrace-go/millrace/internal/stages"
 	"github.com/millrace-go/millrace/internal/stream"
 )
 
@@ -39,7 +38,7 @@ func whenAll(kind single.ZipKind, options []Option, ends ...*single.Node[struct{
 func endOf[T any](src millrace.Publisher[T]) *single.Node[struct{}] {
 	plan := stream.OffloadIfBlocking(stream.PlanOf(src))
 	if !plan.Is(meta.Single) {
-		plan = stages.Fold(meta.Stage{Name: "IgnoreElements"}, plan, func(r *stream.Relay[T]) func(T) bool { return r.Drop[T] })
+		plan = stream.PlanOf(IgnoreElements(plan))
 	}
 	return single.EndOf(stream.ToNode(plan))
 }

@@ -19,7 +19,7 @@ type Mark struct {
 	Tag      *insight.Tag // of a Tag
 	Element  *any         // what an inner stream was made of
 	Flow     Flow         // if it names one
-	callers  [4]uintptr   // of a Checkpoint: an operator, a fluent method, and the user
+	callers  [4]uintptr   // of a Checkpoint: an operator, a fluent method or two, and the user
 }
 
 // Adapter is the Mark between a Mono's protocol and a Flux's.

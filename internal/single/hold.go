@@ -7,9 +7,9 @@ import (
 	"github.com/millrace-go/millrace/internal/scope"
 )
 
-// A Gate says what ZipWhen, DelayUntil and FilterWhen do with an element: it waits for the
+// A Pairing says what ZipWhen, DelayUntil and FilterWhen do with an element: it waits for the
 // Node that Other makes of it, and Pair then decides.
-type Gate[T, U, R any] interface {
+type Pairing[T, U, R any] interface {
 	Other(v T) *Node[U]
 	// Pair takes the element, and that Node's value if it had one. False leaves the element out.
 	Pair(v T, other U, found bool) (R, bool)
@@ -21,7 +21,7 @@ type HoldKind struct {
 	inner string
 }
 
-// The operators that have a Gate.
+// The operators that have a Pairing.
 var (
 	ZipWhen    = newHoldKind("ZipWhen", "ZipWhen")
 	DelayUntil = newHoldKind("DelayUntil", "Hold")
@@ -35,24 +35,24 @@ func newHoldKind(name, inner string) *HoldKind {
 // Name returns the name of the operator.
 func (k *HoldKind) Name() string { return k.kind.name }
 
-// Hold returns the Node that passes the value of src through gate.
-func Hold[T, U, R any, F Gate[T, U, R]](kind *HoldKind, src *Node[T], gate F) *Node[R] {
+// Hold returns the Node that passes the value of src through pairing.
+func Hold[T, U, R any, F Pairing[T, U, R]](kind *HoldKind, src *Node[T], pairing F) *Node[R] {
 	b, h := allocWith[bind[T, R, *holding[T, U, R, F]], holding[T, U, R, F]](true)
-	h.kind, h.gate = kind, gate
+	h.kind, h.pairing = kind, pairing
 	b.kind, b.src, b.fn = &kind.kind, src, h
 	return b.init()
 }
 
-// Holding returns a Node for one run, which passes v through gate. If it has no value, it discards v.
-func Holding[T, U, R any, F Gate[T, U, R]](kind *HoldKind, v T, gate F) *Node[R] {
-	return (&holding[T, U, R, F]{kind: kind, gate: gate}).hold(v)
+// Holding returns a Node for one run, which passes v through pairing. If it has no value, it discards v.
+func Holding[T, U, R any, F Pairing[T, U, R]](kind *HoldKind, v T, pairing F) *Node[R] {
+	return (&holding[T, U, R, F]{kind: kind, pairing: pairing}).hold(v)
 }
 
-type holding[T, U, R any, F Gate[T, U, R]] struct {
-	node  Node[R]
-	kind  *HoldKind
-	gate  F
-	other *Node[U]
+type holding[T, U, R any, F Pairing[T, U, R]] struct {
+	node    Node[R]
+	kind    *HoldKind
+	pairing F
+	other   *Node[U]
 
 	frame frame[R]
 	held  result[T]
@@ -61,13 +61,13 @@ type holding[T, U, R any, F Gate[T, U, R]] struct {
 
 func (h *holding[T, U, R, F]) after(_ *scope.Scope, v T, _ error) (_ *Node[R], none R, _ error) {
 	if !h.node.Claim() {
-		h = &holding[T, U, R, F]{kind: h.kind, gate: h.gate}
+		h = &holding[T, U, R, F]{kind: h.kind, pairing: h.pairing}
 	}
 	return h.hold(v), none, nil
 }
 
 func (h *holding[T, U, R, F]) hold[_ lazy](v T) *Node[R] {
-	h.other = h.gate.Other(v)
+	h.other = h.pairing.Other(v)
 	h.held.v = v
 	return h.node.Init(h, h.other.Facts().Below(meta.ThroughRelays))
 }
@@ -91,7 +91,7 @@ func (h *holding[T, U, R, F]) Run(Worker) Step {
 		return h.Fail(failure)
 	}
 	v := h.held.v
-	r, ok := h.gate.Pair(v, h.input.v, h.input.err == nil)
+	r, ok := h.pairing.Pair(v, h.input.v, h.input.err == nil)
 	h.held, h.input = result[T]{err: NoValue}, result[U]{err: NoValue}
 	if ok {
 		return h.frame.finish(r, nil)

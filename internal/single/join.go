@@ -220,7 +220,7 @@ func (e *joinEnd) Fail(error) Step {
 	return e
 }
 
-// verdict settles the delayed errors of a join that was cut short, so that none is lost.
+// verdict returns the error of the join. If it was cut short, the delayed errors are settled, so that none is lost.
 func (j *join) verdict() error {
 	if first := j.first.Load(); first != nil {
 		return Outcome(first.err)

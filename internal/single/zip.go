@@ -179,7 +179,6 @@ type zipAll[T, R any, G gatherer[T, R]] struct {
 	kind ZipKind
 	arms []arm[T]
 
-	facts meta.Facts
 	frame frame[R]
 	join  join
 	room  [4]joinArm
@@ -209,12 +208,13 @@ func (z *zipAll[T, R, G]) Begin(sc *scope.Scope, k Cont[R]) Step {
 		for i := range original {
 			z.arms[i].src = original[i].src
 		}
+		z.node.Init(z, facts)
 	}
 	arms := slices.Grow(z.room[:0], len(z.arms))
 	for i := range z.arms {
 		arms = append(arms, &z.arms[i])
 	}
-	z.facts, z.frame, z.join.delayErrors, z.join.onlyEnds = facts, frame[R]{sc, k}, z.kind.DelayErrors, z.kind.onlyEnds
+	z.frame, z.join.delayErrors, z.join.onlyEnds = frame[R]{sc, k}, z.kind.DelayErrors, z.kind.onlyEnds
 	if z.kind.onlyEnds {
 		sc = sc.WithDemand(nil)
 	}
@@ -225,7 +225,8 @@ func (z *zipAll[T, R, G]) Run(Worker) Step {
 	var g G
 	v, sc := g.gather(z.arms), z.frame.sc
 	if z.kind.onlyEnds && sc.AwaitedDemand() != nil {
-		return follow(sc, z.facts, false, nil, Just(v)).Start(scopeAfter(sc, z.facts), z.frame.takeCont())
+		facts := z.node.Facts()
+		return follow(sc, facts, false, nil, Just(v)).Start(scopeAfter(sc, facts), z.frame.takeCont())
 	}
 	return z.frame.finish(v, nil)
 }

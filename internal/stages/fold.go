@@ -10,13 +10,12 @@ import (
 func Fold[T, R any](stage meta.Stage, src *stream.Plan[T], setup func(*stream.Relay[R]) func(T) bool) *stream.Plan[R] {
 	stage.Traits |= meta.Single
 	return stream.NewRelay(stage, src, func(r *stream.Relay[R]) func(T) bool {
-		r.Transparent, r.OnRequest = true, RequestAll
+		r.Transparent, r.OnRequest = true, requestAll
 		return setup(r)
 	})
 }
 
-// RequestAll is the OnRequest of a relay that needs every element to answer any demand.
-func RequestAll(n, _ int64) int64 { return stream.Times(n, millrace.Unbounded) }
+func requestAll(n, _ int64) int64 { return stream.Times(n, millrace.Unbounded) }
 
 // Next cancels src at its first element, and sends that once src has released what it holds.
 func Next[T any](src *stream.Plan[T]) *stream.Plan[T] {

@@ -10,17 +10,15 @@ import (
 
 // Failed returns the Plan of a stream that fails at once. It is no Mono, so that a stage
 // which checks its arguments does not make users' builds compile that protocol.
-//
-//go:noinline
-func Failed[T any](err error) *Plan[T] {
-	p := &silent[T]{failure: err}
-	p.plan.op, p.plan.facts.Traits = p, meta.Single|meta.Inline
-	return &p.plan
-}
+func Failed[T any](err error) *Plan[T] { return newSilent[T](err, meta.Inline) }
 
 // Never returns the Plan of a stream that sends nothing.
-func Never[T any]() *Plan[T] {
-	return Failed[T](nil).WithFacts(meta.Facts{Traits: meta.Single | meta.Detached})
+func Never[T any]() *Plan[T] { return newSilent[T](nil, meta.Detached) }
+
+//go:noinline
+func newSilent[T any](failure error, traits meta.Traits) *Plan[T] {
+	p := &silent[T]{failure: failure}
+	return p.plan.Init(p, meta.Facts{Traits: meta.Single | traits})
 }
 
 // silent is a stream with no elements, which ends only if it has a failure.
